@@ -31,10 +31,24 @@ void ring_finish(struct ring *ring)
 	free(ring->data);
 }
 
+/*
+ * An empty ring starts over, so that only as much of its memory is ever touched as there was a need
+ * for. The reader has nothing to release then, which makes this safe.
+ */
+static size_t start_over(struct ring *ring, size_t position)
+{
+	position += bytes_to_end(ring, position);
+	atomic_store_explicit(&ring->released, position, memory_order_relaxed);
+	atomic_store_explicit(&ring->written, position, memory_order_release);
+	return position;
+}
+
 void *ring_reserve(struct ring *ring, size_t size)
 {
 	size_t start = atomic_load_explicit(&ring->written, memory_order_relaxed);
 	size_t used = start - atomic_load_explicit(&ring->released, memory_order_acquire);
+	if (used == 0)
+		start = start_over(ring, start);
 	size_t needed = sizeof(uint64_t) + (size + 7) / 8 * 8;
 	size_t skipped = needed > bytes_to_end(ring, start) ? bytes_to_end(ring, start) : 0;
 	if (used + skipped + needed > ring->capacity)
@@ -54,8 +68,9 @@ void ring_commit(struct ring *ring)
 
 const void *ring_peek(struct ring *ring)
 {
+	size_t end = atomic_load_explicit(&ring->written, memory_order_acquire);
 	size_t start = atomic_load_explicit(&ring->released, memory_order_relaxed);
-	if (start == atomic_load_explicit(&ring->written, memory_order_acquire))
+	if ((ptrdiff_t)(end - start) <= 0) /* below 0 while it starts over */
 		return NULL;
 
 	if (*word_at(ring, start) == SKIP_TO_START)

@@ -8,13 +8,13 @@
 struct ring {
 	unsigned char *data;
 	size_t capacity;
-	atomic_size_t written;  /* bytes ever committed */
-	atomic_size_t released; /* bytes ever consumed */
-	size_t reserved_end;    /* the writer's alone */
-	size_t peeked_end;      /* the reader's alone */
+	atomic_size_t written; /* these two only grow */
+	atomic_size_t released;
+	size_t reserved_end; /* the writer's alone */
+	size_t peeked_end;   /* the reader's alone */
 };
 
-/* The capacity is rounded up to a power of two. Records up to half of it fit an empty ring. */
+/* The capacity is rounded up to a power of two. A record takes 8 bytes more than its size. */
 void ring_init(struct ring *ring, size_t capacity);
 void ring_finish(struct ring *ring);
 

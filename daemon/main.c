@@ -134,7 +134,8 @@ static void start_watch(void *data)
 {
 	struct daemon *daemon = data;
 	struct problem problem;
-	if (!server_start_recording(daemon->server, &daemon->config.watch.settings, &problem)) {
+	if (!server_start_recording(daemon->server, &daemon->config.watch.settings, NULL,
+				    &problem)) {
 		log_error("the configured flight recorder cannot start yet: %s", problem.text);
 		timer_set(daemon->watch_retry, clock_now_ns() + WATCH_RETRY_NS);
 	}
@@ -202,10 +203,17 @@ static struct watch *watch_signals(struct daemon *daemon, struct loop *loop)
 	return loop_watch(loop, signalfd(-1, &stop_signals, SFD_CLOEXEC), EPOLLIN, on_stop, daemon);
 }
 
-static int serve(struct daemon *daemon, struct loop *loop, struct trace_dir *traces, int socket_fd)
+static int serve(struct daemon *daemon, struct loop *loop, gid_t group, int socket_fd)
 {
 	const struct config *config = &daemon->config;
 	struct watch *signals = watch_signals(daemon, loop);
+	struct trace_dir *traces =
+		trace_dir_create(loop, config->trace_dir, config->quota_bytes, group);
+	if (!traces) {
+		log_error("cannot start: %s", strerror(errno));
+		watch_destroy(signals);
+		return EXIT_FAILURE;
+	}
 	struct engine *engine = engine_create(loop);
 	daemon->server = server_create(engine, traces, config->group);
 	daemon->watch_retry = loop_timer(loop, on_watch_due, daemon);
@@ -234,6 +242,7 @@ static int serve(struct daemon *daemon, struct loop *loop, struct trace_dir *tra
 	server_destroy(daemon->server);
 	producer_destroy(producer);
 	engine_destroy(engine);
+	trace_dir_destroy(traces);
 	return is_listening ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -266,8 +275,8 @@ static bool detach(void)
 static int run(struct daemon *daemon)
 {
 	const struct config *config = &daemon->config;
-	struct trace_dir traces = { .path = config->trace_dir, .quota_bytes = config->quota_bytes };
-	if (!find_group(config->group, &traces.group))
+	gid_t group;
+	if (!find_group(config->group, &group))
 		return EXIT_USAGE;
 	int error = config->root ? root_set(config->root) : 0;
 	if (error) {
@@ -283,9 +292,8 @@ static int run(struct daemon *daemon)
 		return EXIT_FAILURE;
 	}
 
-	int status = serve(daemon, loop, &traces, socket_fd);
+	int status = serve(daemon, loop, group, socket_fd);
 	loop_destroy(loop);
-	trace_dir_finish(&traces);
 	return status;
 }
 

@@ -3,15 +3,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
+#include "daemon/closer.h"
 #include "daemon/control/client_sink.h"
+#include "daemon/control/errand.h"
 #include "daemon/control/requests.h"
+#include "daemon/control/traces.h"
 #include "protos/message.h"
-
-#define FILE_CHUNK_BYTES ((size_t)128 * 1024)
 
 size_t client_backlog(const struct client *client)
 {
@@ -87,25 +86,6 @@ void client_fail(struct client *client, bool is_mistake, const char *format, ...
 	free(reply.error);
 }
 
-void client_send_file(struct client *client, int fd)
-{
-	client->file_fd = fd;
-	update_events(client);
-}
-
-static void send_file_chunk(struct client *client)
-{
-	char *chunk = xreallocarray(NULL, FILE_CHUNK_BYTES, 1);
-	ssize_t size = read(client->file_fd, chunk, FILE_CHUNK_BYTES);
-	if (size > 0)
-		client_send_data(client, chunk, (size_t)size);
-	else if (size == 0)
-		client_finish(client, &(Gputap__Reply)GPUTAP__REPLY__INIT);
-	else
-		client_fail(client, false, "cannot read the trace: %s", strerror(errno));
-	free(chunk);
-}
-
 static void take_requests(struct client *client)
 {
 	void *message;
@@ -149,7 +129,7 @@ static void on_ready(void *data, uint32_t events)
 		return;
 	}
 	if (client->file_fd >= 0 && client_backlog(client) == 0)
-		send_file_chunk(client);
+		traces_fetch(client);
 	update_events(client);
 }
 
@@ -173,7 +153,10 @@ void client_destroy(struct client *client)
 	array_remove_pointer(&client->server->clients, client);
 	watch_destroy(client->delay);
 	watch_destroy(client->watch);
-	close_fd(&client->file_fd);
+	errand_abandon(client->errand);
+	if (client->file)
+		client->file->ops->destroy(client->file);
+	close_in_background(client->file_fd);
 	message_destroy(client->request);
 	array_finish(&client->received);
 	array_finish(&client->unsent);

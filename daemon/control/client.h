@@ -20,7 +20,9 @@ struct client {
 	struct client_sink *sink; /* while a foreground recording streams here */
 
 	uint32_t awaited_id; /* the recording whose end is the reply */
-	int file_fd;         /* a trace that is being fetched, or -1 */
+	struct errand *errand;
+	struct sink *file; /* for a background recording that has yet to start */
+	int file_fd;       /* a trace that is being fetched, or negative */
 };
 
 /* Takes the descriptor, and joins the server's clients. */
@@ -33,9 +35,6 @@ void client_send_data(struct client *client, const void *data, size_t size);
 void client_finish(struct client *client, Gputap__Reply *reply);
 void client_finish_with(struct client *client, Gputap__Recording *recording);
 void client_fail(struct client *client, bool is_mistake, const char *format, ...) PRINTF_LIKE(3);
-
-/* Takes the descriptor, and sends the file as fast as the peer reads it. */
-void client_send_file(struct client *client, int fd);
 
 size_t client_backlog(const struct client *client);
 

@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "daemon/control/client_sink.h"
 #include "daemon/control/describe.h"
+#include "daemon/control/errand.h"
+#include "daemon/control/traces.h"
+#include "daemon/sinks/file_sink.h"
 #include "protos/vocabulary.h"
 
 #define MAX_MARK_BYTES 200
@@ -29,15 +32,25 @@ static struct recording *start_foreground(struct client *client, const Gputap__S
 	return recording;
 }
 
+static struct recording *start_background(struct client *client, const Gputap__Settings *settings,
+					  struct problem *problem)
+{
+	struct recording *recording =
+		server_start_recording(client->server, settings, client->file, problem);
+	if (recording)
+		client->file = NULL;
+	return recording;
+}
+
 static void start(struct client *client)
 {
 	const Gputap__Request *request = client->request;
 	struct engine *engine = client->server->engine;
 	bool is_background = request->kind_case == GPUTAP__REQUEST__KIND_START;
 	struct problem problem;
-	struct recording *recording =
-		is_background ? server_start_recording(client->server, request->start, &problem)
-			      : start_foreground(client, request->record, &problem);
+	struct recording *recording = is_background
+					      ? start_background(client, request->start, &problem)
+					      : start_foreground(client, request->record, &problem);
 	if (!recording) {
 		client_fail(client, problem.is_mistake, "%s", problem.text);
 		return;
@@ -77,10 +90,39 @@ static bool wait_for_apps(struct client *client)
 	return true;
 }
 
+static void on_file_created(struct errand *errand, struct client *client)
+{
+	(void)errand;
+	if (client->file->has_failed)
+		client_fail(client, false, "%s", client->file->error);
+	else
+		start(client);
+}
+
+/* The settings are tried first, since making room for a file may remove an incident. */
+static void create_file(struct client *client)
+{
+	struct problem problem;
+	struct recording *trial =
+		engine_prepare(client->server->engine, client->request->start, &problem);
+	if (!trial) {
+		client_fail(client, problem.is_mistake, "%s", problem.text);
+	} else if (errand_may_start(client)) {
+		client->file = file_sink_create(client->server->traces);
+		errand_start(client, NULL, NULL, on_file_created);
+	}
+	recording_destroy(trial);
+}
+
 static void on_inventory_ready(void *data)
 {
 	struct client *client = data;
-	if (client->request->kind_case == GPUTAP__REQUEST__KIND_LIST)
+	const Gputap__Request *request = client->request;
+	if (request->kind_case == GPUTAP__REQUEST__KIND_START && !request->start->watch) {
+		create_file(client); /* and the GPUs stay held for as long as the client lasts */
+		return;
+	}
+	if (request->kind_case == GPUTAP__REQUEST__KIND_LIST)
 		send_inventory(client);
 	else if (!client->is_done && !wait_for_apps(client))
 		start(client);
@@ -176,6 +218,12 @@ static void stop(struct client *client, uint32_t id)
 	report_finished(client, id);
 }
 
+static void on_history_saved(struct errand *errand, struct client *client)
+{
+	(void)errand;
+	send_recordings(client, is_watching);
+}
+
 static void add_point(struct client *client, char *name, bool is_trigger)
 {
 	struct engine *engine = client->server->engine;
@@ -198,58 +246,16 @@ static void add_point(struct client *client, char *name, bool is_trigger)
 		else
 			recording_add_instant(*recording, now_ns, &mark);
 	}
-	if (is_taken && is_trigger)
-		engine_flush(engine);
-	if (is_taken)
-		send_recordings(client, test);
-	else
+	if (!is_taken) {
 		client_fail(client, false, "%s",
 			    is_trigger ? "no flight recorder is running; `gputap watch` starts one"
 				       : "no recording is running");
-}
-
-static void send_traces(struct client *client)
-{
-	const struct trace_dir *dir = client->server->traces;
-	struct pool pool = { 0 };
-	struct array files = { 0 }, list = { 0 };
-	int error = trace_dir_list(dir, &files);
-	array_for_each(struct trace_file, file, &files) {
-		Gputap__Trace *trace = pool_alloc(&pool, 1, sizeof(*trace));
-		gputap__trace__init(trace);
-		trace->name = file->name;
-		trace->bytes = (uint64_t)file->bytes;
-		trace->is_open = file->is_open;
-		array_add_pointer(&list, trace);
+	} else if (is_trigger) {
+		engine_flush(engine);
+		errand_start(client, NULL, NULL, on_history_saved);
+	} else {
+		send_recordings(client, is_running);
 	}
-	Gputap__Reply reply = GPUTAP__REPLY__INIT;
-	reply.traces = pool_adopt_pointers(&pool, &list, &reply.n_traces);
-	if (error)
-		client_fail(client, false, "cannot list %s: %s", dir->path, strerror(-error));
-	else
-		client_finish(client, &reply);
-	array_finish(&files);
-	pool_finish(&pool);
-}
-
-static void fetch_trace(struct client *client, const char *name)
-{
-	int fd = trace_dir_open_for_reading(client->server->traces, name);
-	if (fd < 0)
-		client_fail(client, false, "cannot read the trace \"%.200s\": %s", name,
-			    strerror(-fd));
-	else
-		client_send_file(client, fd);
-}
-
-static void remove_trace(struct client *client, const char *name)
-{
-	int error = trace_dir_remove(client->server->traces, name);
-	if (error)
-		client_fail(client, false, "cannot remove the trace \"%.200s\": %s", name,
-			    strerror(-error));
-	else
-		client_finish(client, &(Gputap__Reply)GPUTAP__REPLY__INIT);
 }
 
 void requests_begin(struct client *client)
@@ -277,13 +283,13 @@ void requests_begin(struct client *client)
 		add_point(client, request->trigger, true);
 		break;
 	case GPUTAP__REQUEST__KIND_LIST_TRACES:
-		send_traces(client);
+		traces_list(client);
 		break;
 	case GPUTAP__REQUEST__KIND_FETCH_TRACE:
-		fetch_trace(client, request->fetch_trace);
+		traces_fetch(client);
 		break;
 	case GPUTAP__REQUEST__KIND_REMOVE_TRACE:
-		remove_trace(client, request->remove_trace);
+		traces_remove(client);
 		break;
 	default:
 		client_fail(client, true, "this gputapd does not know that request; is it older?");

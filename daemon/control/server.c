@@ -6,11 +6,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "daemon/closer.h"
 #include "daemon/control/access.h"
 #include "daemon/control/client.h"
 #include "daemon/control/describe.h"
-#include "daemon/frames/closer.h"
-#include "daemon/sinks/file_sink.h"
 #include "daemon/sinks/history_sink.h"
 #include "protos/message.h"
 
@@ -159,7 +158,7 @@ static void on_finished(void *data, const struct recording *recording)
 }
 
 struct recording *server_start_recording(struct server *server, const Gputap__Settings *settings,
-					 struct problem *problem)
+					 struct sink *file, struct problem *problem)
 {
 	struct recording *recording = engine_prepare(server->engine, settings, problem);
 	if (!recording)
@@ -169,13 +168,7 @@ struct recording *server_start_recording(struct server *server, const Gputap__Se
 	struct sink *sink =
 		watch ? history_sink_create(server->traces, watch->keep_ns, watch->after_ns,
 					    (size_t)watch->buffer_bytes)
-		      : file_sink_create(server->traces, false);
-	if (sink->has_failed) {
-		problem_set(problem, false, "%s", sink->error);
-		sink->ops->destroy(sink);
-		recording_destroy(recording);
-		return NULL;
-	}
+		      : file;
 	recording->finished = on_finished;
 	recording->finished_data = server;
 	engine_start(server->engine, recording, sink);

@@ -29,8 +29,11 @@ void server_destroy(struct server *server);
 bool server_listen(struct server *server, int listening_fd);
 void server_add_client(struct server *server, int fd);
 
-/* A background recording or a flight recorder. Call it when a hold on the inventory is ready. */
+/*
+ * A flight recorder, or a background recording, which takes `file` if it starts. Call it when a
+ * hold on the inventory is ready.
+ */
 struct recording *server_start_recording(struct server *server, const Gputap__Settings *settings,
-					 struct problem *problem);
+					 struct sink *file, struct problem *problem);
 
 #endif

@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "base/socket.h"
 #include "base/util.h"
-#include "daemon/frames/closer.h"
+#include "daemon/closer.h"
 #include "daemon/frames/shared_ring.h"
 
 #define MAX_CLIENTS 128

@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "daemon/frames/closer.h"
+#include "daemon/closer.h"
 
 /* An app that claims to have lost more between two drains is not believed. */
 #define MAX_DROPPED (1U << 20)

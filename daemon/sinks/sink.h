@@ -14,8 +14,7 @@ struct sink_ops {
 	/* Whole packets. The encoder's state is that at the end of them. */
 	void (*write)(struct sink *sink, const struct encoder *encoder, const void *data,
 		      size_t size);
-	/* The bytes not yet delivered. This is also when a sink reports a failure that came later.
-	 */
+	/* The bytes not yet delivered. Asked at each drain. */
 	size_t (*backlog)(struct sink *sink);
 	/* Optional. Whether a recording that has ended must still wait before it says so. */
 	bool (*is_busy)(struct sink *sink);

@@ -2,19 +2,26 @@
 #ifndef DAEMON_SINKS_TRACE_DIR_H
 #define DAEMON_SINKS_TRACE_DIR_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 #include "base/array.h"
+#include "daemon/worker.h"
 
 #define NO_GROUP ((gid_t)-1)
 
 struct trace_dir {
-	const char *path;
+	char *path;
 	int64_t quota_bytes;
 	gid_t group; /* may read the traces */
+	struct worker *worker;
+	_Atomic int64_t set_aside_bytes; /* for the incidents of the flight recorders that run */
+
+	/* The worker's. */
 	int64_t used_bytes;
+	int64_t recording_bytes; /* of those, what is not an incident */
 	struct array open_files; /* struct trace_file * */
 };
 
@@ -26,14 +33,21 @@ struct trace_file {
 	bool is_open;
 };
 
-void trace_dir_finish(struct trace_dir *dir);
+/* Touches no disk. Returns NULL and sets errno if there can be no worker. */
+struct trace_dir *trace_dir_create(struct loop *loop, const char *path, int64_t quota_bytes,
+				   gid_t group);
+void trace_dir_destroy(struct trace_dir *dir);
 
-/* Names and creates a file, and returns its descriptor. It is open until trace_dir_release. */
-int trace_dir_create_file(struct trace_dir *dir, struct trace_file *file, bool is_incident);
+/* The disk may hang in any of the calls below, so they are for jobs of the worker. */
+
+/* Names and creates a trace or, by file->is_incident, an incident, and returns its descriptor. */
+int trace_dir_create_file(struct trace_dir *dir, struct trace_file *file);
+
+/* Once it is closed. An empty file is removed. */
 void trace_dir_release(struct trace_dir *dir, struct trace_file *file);
 
-/* False if the file may not grow so much. An incident may push out the oldest incidents. */
-bool trace_dir_reserve(struct trace_dir *dir, struct trace_file *file, size_t bytes);
+/* False if the file may not grow so much. The oldest incidents may be removed to make room. */
+bool trace_dir_reserve(struct trace_dir *dir, struct trace_file *file, size_t size);
 
 /* Adds a struct trace_file for each trace, oldest first. */
 int trace_dir_list(const struct trace_dir *dir, struct array *files);

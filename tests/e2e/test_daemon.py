@@ -15,17 +15,6 @@ from support.harness import BUILD, Daemon, gputap, spawn, wait_until
 from support.trace import Trace, eventually
 
 
-@pytest.fixture
-def board(tmp_path):
-    return Board(tmp_path, FREQUENCY)
-
-
-@pytest.fixture
-def daemon(board):
-    with Daemon(*board.daemon_arguments(), env=board.env) as running:
-        yield running
-
-
 def test_foreground_recording_streams_to_the_client(daemon, tmp_path):
     daemon.run("record", "--duration", "200ms", "-o", tmp_path / "t.pftrace")
     assert Trace(tmp_path / "t.pftrace").frequencies_khz()[0][1] == 500_000

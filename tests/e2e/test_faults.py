@@ -11,7 +11,7 @@ import pytest
 
 from support import control
 from support.board import FREQUENCY, TEMPERATURE, Board, now_ns, usage
-from support.harness import Daemon, recording, summary, wait_until
+from support.harness import Daemon, recording, spawn, summary, wait_until
 from support.trace import Trace, eventually
 
 
@@ -76,6 +76,33 @@ def test_stalled_disk_drops_and_counts_while_sampling_goes_on(tmp_path):
         wait_until(lambda: b"samples were dropped" in path.read_bytes())
         stopped, = daemon.query("stop")
     assert summary(path)["recording"]["dropped"] == stopped["dropped"] > 0
+
+
+def test_hung_folder_holds_up_only_what_needs_it(daemon, board, tmp_path):
+    daemon.run("watch", "--after", "0s")
+    board.cells["folder_hangs"] = 1
+    waiting = [spawn("--socket", daemon.socket, verb) for verb in ("start", "trigger", "pull")]
+    wait_until(lambda: board.cells["listings"])
+    daemon.run("record", "--duration", "200ms", "-o", tmp_path / "t.pftrace")
+    assert [row["kind"] for row in daemon.query("status")] == ["watch"]
+    for client in waiting:
+        assert "does not answer" in client.communicate()[1] and client.returncode == 1
+    assert "does not answer" in daemon.run("start", status=1, timeout=9).stderr
+
+    board.cells["folder_hangs"] = 0
+    incident, = wait_until(lambda: list(daemon.traces.glob("incident-*")))
+    eventually(incident, lambda t: t.events("trigger"))
+    wait_until(lambda: not list(daemon.traces.glob("trace-*")))
+    eventually(start(daemon), lambda t: t.frequencies_khz())
+
+
+def test_daemon_exits_while_the_folder_hangs(daemon, board):
+    board.cells["folder_hangs"] = 1
+    client = spawn("--socket", daemon.socket, "start")
+    wait_until(lambda: board.cells["listings"])
+    daemon.process.terminate()
+    client.communicate()
+    assert (daemon.process.wait(20), client.returncode) == (0, 1)
 
 
 def test_hung_probe_stops_only_its_own_source(tmp_path):

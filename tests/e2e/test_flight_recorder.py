@@ -1,6 +1,8 @@
 """`gputap watch`, its rules and its incidents."""
+import itertools
 import os
 import pathlib
+import re
 import signal
 import subprocess
 import time
@@ -8,22 +10,11 @@ import time
 import pytest
 
 from support import desktop
-from support.board import FREQUENCY, TEMPERATURE, Board, now_ns
+from support.board import FREQUENCY, TEMPERATURE, now_ns
 from support.fake_adreno import FakeKgsl
 from support.frames import Ring, frame_record
-from support.harness import BUILD, Daemon, counters, environment, summary, wait_until
+from support.harness import BUILD, Daemon, counters, environment, spawn, summary, wait_until
 from support.trace import Trace, eventually
-
-
-@pytest.fixture
-def board(tmp_path):
-    return Board(tmp_path, FREQUENCY)
-
-
-@pytest.fixture
-def daemon(board):
-    with Daemon(*board.daemon_arguments(), env=board.env) as running:
-        yield running
 
 
 def incidents(daemon):
@@ -32,6 +23,19 @@ def incidents(daemon):
 
 def trigger(daemon, *name):
     return pathlib.Path(daemon.query("trigger", *name)[0]["path"])
+
+
+def peak_kib(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", pathlib.Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def add_incidents(daemon, count, size):
+    daemon.traces.mkdir(exist_ok=True)
+    paths = [daemon.traces / f"incident-20200101-00000{n}-1.pftrace" for n in range(count)]
+    for number, path in enumerate(paths):
+        path.write_bytes(bytes(size))
+        os.utime(path, (number + 1, number + 1))
+    return paths
 
 
 def wait_until_saved(daemon):
@@ -143,13 +147,9 @@ def test_gpu_reset_fires(tmp_path):
 
 def test_quota_removes_only_the_oldest_incidents(tmp_path, board):
     with Daemon(*board.daemon_arguments("--quota", "12K")) as daemon:
-        daemon.traces.mkdir()
+        old = add_incidents(daemon, 4, 2048)
         kept = daemon.traces / "trace-20200101-000000-1.pftrace"
         kept.write_bytes(bytes(4096))
-        old = [daemon.traces / f"incident-20200101-00000{n}-1.pftrace" for n in range(4)]
-        for number, path in enumerate(old):
-            path.write_bytes(bytes(2048))
-            os.utime(path, (number + 1, number + 1))
         daemon.run("watch", "--after", "0s")
         new = trigger(daemon)
         wait_until_saved(daemon)
@@ -160,6 +160,35 @@ def test_quota_removes_only_the_oldest_incidents(tmp_path, board):
         kept.write_bytes(bytes(12 * 1024))
         assert "quota" in daemon.run("trigger", status=1).stderr
         assert new.exists() and daemon.query("status")[0]["state"] == "running"
+
+
+def test_incidents_give_way_to_a_recording_down_to_half_of_the_quota(board):
+    board.cells["counts_microseconds"] = 1
+    with Daemon(*board.daemon_arguments("--quota", "160K"), env=board.env) as daemon:
+        old = add_incidents(daemon, 8, 20 * 1024)
+        daemon.run("start", "--counters", "no such counter", status=2)
+        assert incidents(daemon) == old
+        daemon.run("start", "--period", "1ms")
+        wait_until(lambda: daemon.query("status")[0]["state"] == "failed")
+        assert incidents(daemon) == old[4:]
+        assert re.findall(r"removed (\S+),", daemon.log.read_text()) == [p.name for p in old[:4]]
+
+
+def test_recording_never_removes_the_newest_incident(board):
+    with Daemon(*board.daemon_arguments("--quota", "20K")) as daemon:
+        only = add_incidents(daemon, 1, 20 * 1024)
+        assert "quota" in daemon.run("start", status=1).stderr
+        assert incidents(daemon) == only
+
+
+def test_recording_leaves_room_for_an_incident(board):
+    board.cells["counts_microseconds"] = 1
+    with Daemon(*board.daemon_arguments("--quota", "160K"), env=board.env) as daemon:
+        daemon.run("watch", "--buffer", "64K", "--after", "0s")
+        path = pathlib.Path(daemon.query("start", "--period", "1ms")[0]["path"])
+        wait_until(lambda: daemon.query("status")[0]["state"] == "failed")
+        assert 0 < path.stat().st_size <= (160 - 64) * 1024
+        assert Trace(trigger(daemon)).events("trigger")
 
 
 def test_watch_can_come_from_the_configuration_file(tmp_path, board):
@@ -203,8 +232,30 @@ def test_gpu_that_came_during_the_history_is_described_once(daemon, board):
 
 
 def test_incidents_do_not_pile_up_on_a_hung_disk(daemon, board):
-    daemon.run("watch", "--after", "0s")
+    daemon.run("watch", "--after", "0s", "--on", "GPU temperature > 90")
     board.cells["disk_stalls"] = 1
-    wait_until(lambda: "disk does not keep up" in daemon.run("trigger", status=None).stderr)
-    assert len(incidents(daemon)) == 2
+    degrees = itertools.cycle([95, 40])
+
+    def is_behind():
+        board.set(TEMPERATURE, 1000 * next(degrees))
+        return "disk does not keep up" in daemon.run("status").stdout + daemon.log.read_text()
+    wait_until(is_behind)
+    stop = spawn("--socket", daemon.socket, "stop", daemon.query("status")[0]["id"])
+    wait_until(lambda: len({daemon.query("status")[0]["elapsed_ns"] for _ in range(2)}) == 1)
     board.cells["disk_stalls"] = 0
+    stop.communicate()
+    wait_until_saved(daemon)
+    assert len(incidents(daemon)) in (2, 3), "the last trigger may come as the disk returns"
+    assert all(Trace(path).events("trigger") for path in incidents(daemon))
+
+
+def test_saving_does_not_copy_the_history(daemon, board):
+    daemon.run("watch", "--keep", "1h", "--after", "0s")
+    with Ring(f"{daemon.socket}-frames") as ring:
+        while daemon.query("status")[0]["bytes"] < 4 << 20:
+            for _ in range(2000):
+                ring.write(frame_record(now_ns(), stream=64, name=b"x" * 47))
+            wait_until(ring.is_drained)
+    before_kib = peak_kib(daemon.process.pid)
+    assert trigger(daemon).stat().st_size > 4 << 20
+    assert peak_kib(daemon.process.pid) - before_kib < 2048

@@ -2,8 +2,10 @@
  * Makes the kernel misbehave, for the file whose path ends in $FAULTY_FILE, for trace files, and
  * for the clock. Tests steer it through the cells named below.
  */
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -11,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -69,16 +72,29 @@ static ssize_t faulty_pread(int fd, void *buffer, size_t size, int64_t offset)
 	return syscall(SYS_pread64, fd, buffer, size, offset);
 }
 
-static ssize_t faulty_write(int fd, const void *buffer, size_t size)
+static ssize_t faulty_writev(int fd, const struct iovec *pieces, int count)
 {
 	if (!is_named(fd, ".pftrace"))
-		return syscall(SYS_write, fd, buffer, size);
+		return syscall(SYS_writev, fd, pieces, count);
 
 	wait_while("disk_stalls");
 	int64_t disk_bytes = *CELL("disk_bytes"), room = disk_bytes - lseek(fd, 0, SEEK_CUR);
-	if (disk_bytes && room <= 0)
+	if (!disk_bytes)
+		return syscall(SYS_writev, fd, pieces, count);
+	if (room <= 0)
 		return fail_with(*CELL("disk_errno"));
-	return syscall(SYS_write, fd, buffer, disk_bytes ? MIN(size, (size_t)room) : size);
+	return syscall(SYS_write, fd, pieces->iov_base, MIN(pieces->iov_len, (size_t)room));
+}
+
+/* The daemon lists the trace folder before it creates a file there. */
+static DIR *faulty_opendir(const char *path)
+{
+	if (fnmatch("*/traces", path, 0) == 0) {
+		++*CELL("listings");
+		wait_while("folder_hangs");
+	}
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 ? NULL : fdopendir(fd);
 }
 
 /* CLOCK_MONOTONIC stands still while the system is suspended. */
@@ -94,6 +110,10 @@ static int faulty_clock_gettime(clockid_t clock, struct timespec *time)
 
 FAKE_FIXED(ssize_t, pread64, faulty_pread(fd, buffer, size, offset), int fd, void *buffer,
 	   size_t size, int64_t offset)
-FAKE_FIXED(ssize_t, write, faulty_write(fd, buffer, size), int fd, const void *buffer, size_t size)
+FAKE_FIXED(ssize_t, write, faulty_writev(fd, &(struct iovec){ (void *)buffer, size }, 1), int fd,
+	   const void *buffer, size_t size)
+FAKE_FIXED(ssize_t, writev, faulty_writev(fd, pieces, count), int fd, const struct iovec *pieces,
+	   int count)
+FAKE_FIXED(DIR *, opendir, faulty_opendir(path), const char *path)
 FAKE_FIXED(int, clock_gettime, faulty_clock_gettime(clock, time), clockid_t clock,
 	   struct timespec *time)

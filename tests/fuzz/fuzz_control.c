@@ -29,6 +29,16 @@ static char *in_folder(const char *name)
 	return path;
 }
 
+static void remove_traces(void)
+{
+	struct trace_dir traces = { .path = in_folder("traces") };
+	struct array files = { 0 };
+	trace_dir_list(&traces, &files);
+	array_for_each(const struct trace_file, file, &files)
+		trace_dir_remove(&traces, file->name);
+	array_finish(&files);
+}
+
 static void remove_system(void)
 {
 	rmdir(in_folder("traces"));
@@ -54,10 +64,11 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	return atexit(remove_system);
 }
 
-static bool awaits_inventory(const struct server *server)
+static bool awaits_answer(const struct server *server)
 {
 	const struct client *client = server->clients.size ? *(void **)server->clients.data : NULL;
-	return client && client->hold.ready && !client->is_done && !client->sink;
+	return client && (client->hold.ready || client->errand) && !client->is_done &&
+	       !client->sink;
 }
 
 static void do_nothing(void *data, uint32_t events)
@@ -72,14 +83,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	send(ends[0], data, size, MSG_DONTWAIT);
 
-	struct trace_dir traces = { in_folder("traces"), .quota_bytes = 1 << 20,
-				    .group = NO_GROUP };
 	struct loop *loop = loop_create();
+	struct trace_dir *traces = trace_dir_create(loop, in_folder("traces"), 1 << 20, NO_GROUP);
 	struct engine *engine = engine_create(loop);
-	struct server *server = server_create(engine, &traces, NULL);
+	struct server *server = server_create(engine, traces, NULL);
 	struct watch *nudge = loop_timer(loop, do_nothing, NULL);
 	server_add_client(server, ends[1]);
-	for (int turn = 0; turn < 8 || awaits_inventory(server); turn++) {
+	for (int turn = 0; turn < 8 || awaits_answer(server); turn++) {
 		timer_set(nudge, clock_now_ns() + (turn < 8 ? 0 : NS_PER_MS));
 		loop_dispatch(loop);
 	}
@@ -87,13 +97,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	watch_destroy(nudge);
 	server_destroy(server);
 	engine_destroy(engine);
+	trace_dir_destroy(traces);
 	loop_destroy(loop);
-
-	struct array files = { 0 };
-	trace_dir_list(&traces, &files);
-	array_for_each(const struct trace_file, file, &files)
-		trace_dir_remove(&traces, file->name);
-	array_finish(&files);
-	trace_dir_finish(&traces);
+	remove_traces();
 	return 0;
 }

@@ -88,11 +88,27 @@ static void full_ring_refuses_until_it_is_read(void **state)
 	ring_finish(&ring);
 }
 
+static void empty_ring_starts_over(void **state)
+{
+	(void)state;
+	struct ring ring;
+	ring_init(&ring, CAPACITY);
+	for (size_t size = 8; size < CAPACITY; size += 8) {
+		assert_ptr_equal(ring_reserve(&ring, size), ring.data + 8);
+		assert_null(ring_peek(&ring));
+		ring_commit(&ring);
+		assert_ptr_equal(ring_peek(&ring), ring.data + 8);
+		ring_release(&ring);
+	}
+	ring_finish(&ring);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_record_arrives_whole_and_in_order_or_is_counted),
 		cmocka_unit_test(full_ring_refuses_until_it_is_read),
+		cmocka_unit_test(empty_ring_starts_over),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

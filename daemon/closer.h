@@ -2,8 +2,8 @@
  * Closes descriptors that an app had a hand in. Closing can block for as long as the app likes: it
  * may have sent a file of its own file system, or a socket that lingers. So a thread does it.
  */
-#ifndef DAEMON_FRAMES_CLOSER_H
-#define DAEMON_FRAMES_CLOSER_H
+#ifndef DAEMON_CLOSER_H
+#define DAEMON_CLOSER_H
 
 #include <stdbool.h>
 

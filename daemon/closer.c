@@ -1,4 +1,4 @@
-#include "daemon/frames/closer.h"
+#include "daemon/closer.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,0 +1,13 @@
+/* Answers the requests for what is in the trace folder. */
+#ifndef DAEMON_CONTROL_TRACES_H
+#define DAEMON_CONTROL_TRACES_H
+
+#include "daemon/control/client.h"
+
+void traces_list(struct client *client);
+void traces_remove(struct client *client);
+
+/* Sends the next part of the trace. Call it again whenever the peer has taken the last. */
+void traces_fetch(struct client *client);
+
+#endif
