@@ -37,7 +37,9 @@ sysroot:
 		libcmocka-dev libcmocka0 libjson-c-dev libzstd-dev zlib1g-dev \
 		libegl-dev libgles-dev libgl-dev libglx-dev
 
-device: sysroot
+device:
+	@scripts/install-packages scripts/packages.txt packaging/packages.txt
+	$(MAKE) sysroot
 	$(MAKE) $(CROSS_FLAGS) LDFLAGS='-fuse-ld=lld -static -s' \
 		$(CROSS_BUILD)/gputapd $(CROSS_BUILD)/gputap-recorder
 	install -D $(CROSS_BUILD)/gputapd $(DEVICE_DIR)/gputapd

@@ -38,7 +38,7 @@ $(foreach kind,program data link template,$(eval remove_$(kind) = $$(RM) '$$(DES
 # What `make device` and `make ndk` have built goes along.
 install: all
 	$(call INSTALLED_FILES,install)
-	install -D -m 644 -t '$(DESTDIR)$(DOC_DIR)' CHANGELOG.md init/gputapd.conf docs/*.md
+	install -D -m 644 -t '$(DESTDIR)$(DOC_DIR)' CHANGELOG.md init/gputapd.conf docs/*.md docs/*.png
 	install -D -m 644 -t '$(DESTDIR)$(DOC_DIR)/gpus' docs/gpus/*.md
 	for file in $$(cd $(BUILD) && find device -type f 2>/dev/null); do \
 		install -D $(BUILD)/$$file '$(DESTDIR)$(PRIVATE_DIR)'/$$file || exit; \
@@ -50,7 +50,8 @@ uninstall:
 
 DEB_TREE := $(BUILD)/deb/debian/gputap
 
-deb: all device
+# `device` installs what the rest needs, so that is left to a second make.
+deb: device
 	$(RM) -r $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(abspath $(DEB_TREE)) PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
