@@ -58,12 +58,14 @@ static int print_overview(const struct verb *const *verbs, FILE *out)
 	return out == stdout ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
-static int print_verb_help(const struct verb *verb, const struct option_set *set)
+static int print_verb_help(const struct verb *verb)
 {
+	struct option_set set = { 0 };
+	add_verb(&set, verb);
 	printf("Usage: gputap %s [OPTION...]%s%s\n\n%s.\n\n", verb->name, verb->operands ? " " : "",
 	       verb->operands ? verb->operands : "", verb->purpose);
-	for (size_t i = 0; i < set->count; i++) {
-		const struct verb_option *option = set->options[i];
+	for (size_t i = 0; i < set.count; i++) {
+		const struct verb_option *option = set.options[i];
 		char letter[] = { '-', option->letter, ',', '\0' }, usage[64];
 		format_into(usage, sizeof(usage), "%s%s%s", option->name,
 			    argument_kind(option) == required_argument ? " " : "",
@@ -131,15 +133,35 @@ static int print_version(void)
 	return EXIT_SUCCESS;
 }
 
+/* `--adb SERIAL` leaves a stray word, since the value is optional. */
+static int refuse_word(const struct call *call, const char *what, const char *word)
+{
+	const char *serial = call_option(call, "adb");
+	return call_mistake(call, "%s \"%s\"%s%s", what, word,
+			    call->verb && call->verb->takes_command ? "; a command goes after --"
+								    : "",
+			    serial && !serial[0] ? "; a serial goes in --adb=SERIAL" : "");
+}
+
+static size_t count_words_after_dashes(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--") == 0)
+			return (size_t)(argc - i - 1);
+	}
+	return 0;
+}
+
 static int parse_verb(struct call *call, int argc, char **argv)
 {
 	const struct verb *verb = call->verb;
 	struct option_set set = { 0 };
 	add_verb(&set, verb);
+	size_t command_length = count_words_after_dashes(argc, argv);
 	if (!read_options(call, &set, true, argc, argv))
 		return EXIT_USAGE;
 	if (call_option(call, "help"))
-		return print_verb_help(verb, &set);
+		return print_verb_help(verb);
 	if (call_option(call, "version"))
 		return print_version();
 
@@ -148,8 +170,10 @@ static int parse_verb(struct call *call, int argc, char **argv)
 	if (call->operand_count < verb->min_operands)
 		return call_mistake(call, "%s needs %s", verb->name, verb->operands);
 	if (call->operand_count > verb->max_operands)
-		return call_mistake(call, "unexpected argument \"%s\"",
-				    call->operands[verb->max_operands]);
+		return refuse_word(call, "unexpected argument", call->operands[verb->max_operands]);
+	/* Without the dashes, we would take the command's options for ours. */
+	if (verb->takes_command && call->operand_count > command_length)
+		return refuse_word(call, "unexpected argument", call->operands[0]);
 	return read_format(call);
 }
 
@@ -164,13 +188,15 @@ int arguments_parse(struct call *call, const struct verb *const *verbs, int argc
 
 	if (optind == argc && call_option(call, "version"))
 		return print_version();
-	if (optind == argc || strcmp(argv[optind], "help") == 0)
+	bool wants_help = optind < argc && strcmp(argv[optind], "help") == 0;
+	const char *name = argv[optind + wants_help];
+	if (!name)
 		return print_overview(verbs, argc > 1 ? stdout : stderr);
 	for (size_t i = 0; verbs[i]; i++) {
-		if (strcmp(verbs[i]->name, argv[optind]) == 0)
+		if (strcmp(verbs[i]->name, name) == 0)
 			call->verb = verbs[i];
 	}
 	if (!call->verb)
-		return call_mistake(call, "unknown verb \"%s\"", argv[optind]);
-	return parse_verb(call, argc, argv);
+		return refuse_word(call, "unknown verb", name);
+	return wants_help ? print_verb_help(call->verb) : parse_verb(call, argc, argv);
 }

@@ -3,9 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -13,16 +11,13 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
-#include "cli/transfer.h"
 
 struct foreground {
 	struct connection connection;
 	struct command command;
 	struct progress progress;
-	const char *path;
-	int file_fd;
+	struct destination *trace;
 	int signal_fd;
-	off_t bytes;
 	int64_t duration_ns;
 	int64_t first_signal_ns;
 	bool is_stopping;
@@ -37,25 +32,13 @@ static void stop(struct foreground *self)
 	self->is_stopping = true;
 }
 
-static bool write_data(struct foreground *self, const ProtobufCBinaryData *data)
-{
-	int error = write_all(self->file_fd, data->data, data->len);
-	if (!error) {
-		self->bytes += (off_t)data->len;
-		return true;
-	}
-	bool is_whole = ftruncate(self->file_fd, self->bytes) == 0;
-	log_error("cannot write %s: %s%s", self->path, strerror(-error),
-		  is_whole && self->bytes ? "; it holds what was recorded until now" : "");
-	return false;
-}
-
 static void take_reply(struct foreground *self)
 {
 	progress_clear(&self->progress);
 	self->status = connection_receive(&self->connection);
 	const Gputap__Reply *reply = self->connection.reply;
-	if (!self->status && reply->has_data && !write_data(self, &reply->data))
+	if (!self->status && reply->has_data &&
+	    !destination_write(self->trace, reply->data.data, reply->data.len))
 		self->status = EXIT_FAILURE;
 
 	const Gputap__Recording *ended = reply && reply->n_recordings ? reply->recordings[0] : NULL;
@@ -69,7 +52,7 @@ static void take_reply(struct foreground *self)
 	if (self->status || reply->is_last)
 		connection_close(&self->connection);
 	else
-		progress_show(&self->progress, (uint64_t)self->bytes);
+		progress_show(&self->progress, (uint64_t)self->trace->bytes);
 }
 
 static void take_signal(struct foreground *self)
@@ -108,33 +91,28 @@ static void run(struct foreground *self, const struct call *call, const Gputap__
 	output_obstacles(started->inventory);
 	progress_init(&self->progress, call, self->duration_ns);
 	self->signal_fd = signals_catch();
-	if (call->operand_count &&
-	    !command_start(&self->command, call->operands, started->frames_socket)) {
-		self->status = self->command.status;
-		self->is_empty = true;
-	} else {
+	if (!call->operand_count ||
+	    command_start(&self->command, call->operands, started->frames_socket))
 		follow(self);
-	}
+	else
+		self->status = self->command.status;
 	signals_release(&self->signal_fd);
 }
 
-int record_in_foreground(const struct call *call, Gputap__Settings *settings, const char *path,
-			 int *command_status)
+int record_in_foreground(const struct call *call, Gputap__Settings *settings,
+			 struct destination *trace, int *command_status)
 {
-	struct foreground self = { .path = path,
-				   .file_fd = -1,
-				   .duration_ns = settings->duration_ns };
+	struct foreground self = { .trace = trace, .duration_ns = settings->duration_ns };
 	self.status = connection_ask(&self.connection, call, &REQUEST(RECORD, record, settings));
 	const Gputap__Started *started = self.status ? NULL : self.connection.reply->started;
-	if (started)
-		self.file_fd = transfer_create_output(call, path);
-	if (started && self.file_fd >= 0)
+	if (started && destination_open(trace))
 		run(&self, call, started);
 	else if (!self.status)
 		self.status = EXIT_FAILURE;
 	connection_close(&self.connection);
 
-	int closed = transfer_close_output(self.file_fd, path, !self.is_empty);
+	if (!destination_close(trace, !self.is_empty) && !self.status)
+		self.status = EXIT_FAILURE;
 	*command_status = self.command.status;
-	return self.status ? self.status : closed;
+	return self.status;
 }

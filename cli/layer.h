@@ -7,4 +7,7 @@
  */
 void layer_prepare_environment(const char *frames_socket);
 
+/* Says what that environment is, for an app that the user starts. */
+void layer_explain_preloading(const char *frames_socket);
+
 #endif

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,8 @@ static const struct verb *const verbs[] = {
 int main(int argc, char **argv)
 {
 	log_init("gputap", getenv("GPUTAP_DEBUG") ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO);
+	/* If our parent left it ignored, we would never learn that a command or adb has ended. */
+	signal(SIGCHLD, SIG_DFL);
 
 	struct call call = { 0 };
 	int status = arguments_parse(&call, verbs, argc, argv);

@@ -80,6 +80,18 @@ int output_recordings(Gputap__Recording *const *recordings, size_t count, enum o
 	return output_table(&table, format);
 }
 
+int output_outcome(const Gputap__Reply *reply, const struct call *call)
+{
+	int status = output_recordings(reply->recordings, reply->n_recordings, call->format);
+	for (size_t i = 0; i < reply->n_recordings; i++) {
+		if (reply->recordings[i]->error) {
+			log_error("%s", reply->recordings[i]->error);
+			status = EXIT_FAILURE;
+		}
+	}
+	return status;
+}
+
 void output_gpu_heading(const Gputap__Gpu *gpu)
 {
 	char *heading = xasprintf("GPU %u: %s (%s%s%s)", gpu->id, gpu->name, gpu->driver,

@@ -12,6 +12,9 @@ int output_table(struct table *table, enum output_format format);
 int output_recordings(Gputap__Recording *const *recordings, size_t count,
 		      enum output_format format);
 
+/* The same in answer to a request, which has failed if one of them has an error. */
+int output_outcome(const Gputap__Reply *reply, const struct call *call);
+
 /* "GPU 0: Radeon RX 580 (amdgpu, 0000:09:00.0)" */
 void output_gpu_heading(const Gputap__Gpu *gpu);
 

@@ -1,10 +1,8 @@
 #include "cli/transfer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -16,23 +14,24 @@ const char *trace_name_of(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-int transfer_trace(const struct call *call, const char *name, int fd, const char *path)
+int transfer_trace(const struct call *call, const char *name, struct destination *destination)
 {
 	struct connection connection;
-	int error = 0;
 	int status =
 		connection_ask(&connection, call, &REQUEST(FETCH_TRACE, fetch_trace, (char *)name));
-	while (!status && !error && !connection.reply->is_last) {
-		error = write_all(fd, connection.reply->data.data, connection.reply->data.len);
-		status = connection_receive(&connection);
+	while (!status && !connection.reply->is_last) {
+		const ProtobufCBinaryData *data = &connection.reply->data;
+		status = destination_write(destination, data->data, data->len)
+				 ? connection_receive(&connection)
+				 : EXIT_FAILURE;
 	}
 	connection_close(&connection);
 	/* The daemon's copy may be removed next. A pipe has no disk, and gives EINVAL. */
-	if (!status && !error && fsync(fd) < 0 && errno != EINVAL)
-		error = -errno;
-	if (error)
-		log_error("cannot write %s: %s", path, strerror(-error));
-	return error ? EXIT_FAILURE : status;
+	if (!status && fsync(destination->fd) < 0 && errno != EINVAL) {
+		log_error("cannot write %s: %s", destination->path, strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
 }
 
 int transfer_remove_trace(const struct call *call, const char *name)
@@ -41,23 +40,4 @@ int transfer_remove_trace(const struct call *call, const char *name)
 	if (!status && USES_ADB(call))
 		adb_remove_frames(call, name);
 	return status;
-}
-
-int transfer_create_output(const struct call *call, const char *path)
-{
-	return strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-				      : call_create_output(call, path);
-}
-
-int transfer_close_output(int fd, const char *path, bool is_kept)
-{
-	if (fd < 0)
-		return EXIT_SUCCESS;
-	struct stat file;
-	if (!is_kept && strcmp(path, "-") != 0 && lstat(path, &file) == 0 && S_ISREG(file.st_mode))
-		unlink(path);
-	if (close(fd) == 0)
-		return EXIT_SUCCESS;
-	log_error("cannot write %s: %s", path, strerror(errno));
-	return EXIT_FAILURE;
 }

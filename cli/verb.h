@@ -41,6 +41,7 @@ struct verb {
 	const char *operands; /* for the usage line: "FILE..." */
 	size_t min_operands;
 	size_t max_operands;
+	bool takes_command;                   /* its operands, which must follow `--` */
 	const char *purpose;                  /* one line */
 	const char *details;                  /* optional, for --help; whole lines */
 	const struct verb_option *options[6]; /* lists, so that verbs can share some */
@@ -57,12 +58,6 @@ void call_option_values(const struct call *call, const char *name, struct array 
 
 /* Prints the mistake and where help is. Returns EXIT_USAGE. */
 int call_mistake(const struct call *call, const char *format, ...) PRINTF_LIKE(2);
-
-/*
- * Creates the file that -o names, for its owner alone, and replaces an existing one only with
- * --force. Returns the descriptor, or -1 after saying why.
- */
-int call_create_output(const struct call *call, const char *path);
 
 extern const struct verb list_verb;
 extern const struct verb doctor_verb;

@@ -6,6 +6,7 @@
 #define CLI_ADB_ADB_H
 
 #include "cli/connection.h"
+#include "cli/destination.h"
 
 /* A macro, so that the build for the device needs nothing else from this folder. */
 #ifdef GPUTAP_RECORDER_ONLY
@@ -18,7 +19,7 @@
 int adb_ask(struct connection *connection, const struct call *call, const Gputap__Request *request);
 
 /* As record_in_foreground, but the trace grows on the device and is fetched at the end. */
-int adb_record(const struct call *call, Gputap__Settings *settings, const char *path,
+int adb_record(const struct call *call, Gputap__Settings *settings, struct destination *trace,
 	       int *command_status);
 
 /* Undoes what a `record` that lost its device had changed there, once its recording is over. */

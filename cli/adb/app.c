@@ -84,10 +84,13 @@ static bool place_files(struct adb_device *device, const char *package, const ch
 			   "cat " LAYER " | run-as %s sh -c 'rm -f " LAYER "; cat >" LAYER
 			   " && chmod 500 " LAYER " && : >" FRAMES_FILE "'",
 			   package);
+	/* Losing the device while undoing makes this run again, and the frames must outlast that.
+	 */
 	const char *collect = adb_format(device,
-					 "run-as %s cat " FRAMES_FILE " | cat >%s.frames && "
+					 "if run-as %s sh -c 'test -e " FRAMES_FILE "'; then "
+					 "run-as %s cat " FRAMES_FILE " | cat >%s.frames; fi && "
 					 "run-as %s rm -f " FRAMES_FILE " " LAYER,
-					 package, adb_quote(device, trace_name), package);
+					 package, package, adb_quote(device, trace_name), package);
 	return changes_make(device, place, collect);
 }
 

@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "cli/installed.h"
 #include "daemon/platform.h"
 
 #define PRODUCTS_VARIABLE "GPUTAP_DEVICE_DIR"
@@ -179,19 +180,14 @@ bool adb_shell(struct adb_device *device, const char *format, ...)
 
 const char *adb_find_product(struct adb_device *device, const char *machine, const char *name)
 {
-	char program[PATH_MAX] = "/";
-	realpath("/proc/self/exe", program);
-	*strrchr(program, '/') = '\0';
-
+	if (strchr(machine, '/'))
+		return NULL;
 	const char *chosen = getenv(PRODUCTS_VARIABLE);
-	const char *const places[] = { "/device", "/../lib/gputap/device" };
-	for (size_t i = 0; i < ARRAY_LEN(places); i++) {
-		char *path = adb_format(device, "%s%s/%s/%s", chosen ? chosen : program,
-					chosen ? "" : places[i], machine, name);
-		if (!strchr(machine, '/') && access(path, R_OK) == 0)
-			return path;
-	}
-	return NULL;
+	char *wanted = adb_format(device, "%s/%s/%s", chosen ? chosen : "device", machine, name);
+	char *found = chosen ? realpath(wanted, NULL) : find_installed(wanted);
+	const char *path = found ? adb_format(device, "%s", found) : NULL;
+	free(found);
+	return path;
 }
 
 bool adb_push(struct adb_device *device, const char *path, const char *name)

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -22,6 +21,7 @@
 struct remote {
 	const struct call *call;
 	struct adb_device *device;
+	struct destination *trace;
 	const char *package; /* or NULL */
 	struct command command;
 	struct progress progress;
@@ -75,6 +75,8 @@ static void take_news(struct remote *self, const Gputap__Recording *ours)
 {
 	self->has_ended = !ours || ours->is_finished;
 	if (!ours) {
+		/* After the end it may just have been idle, while the device was away. */
+		self->has_failed |= clock_now_ns() < self->end_ns;
 		log_info("gputapd has exited in the meantime; fetching what it wrote");
 	} else if (!ours->is_finished) {
 		progress_show(&self->progress, ours->bytes);
@@ -168,19 +170,18 @@ static int start_work(struct remote *self)
 	return status;
 }
 
-static int fetch(const struct remote *self, int fd, const char *path)
+static int fetch(const struct remote *self)
 {
-	int status = transfer_trace(self->call, self->trace_name, fd, path);
+	int status = transfer_trace(self->call, self->trace_name, self->trace);
 	if (!status && self->package)
-		status = adb_add_frames(self->call, self->trace_name, path);
+		status = adb_add_frames(self->call, self->trace_name, self->trace->path);
 	return status;
 }
 
-/* `fd` is negative if the trace is not wanted. Returns whether the file is worth keeping. */
-static bool conclude(struct remote *self, int fd, const char *path)
+/* Returns whether our file is worth keeping. */
+static bool conclude(struct remote *self, bool is_wanted)
 {
-	bool is_wanted = fd >= 0 && !self->is_empty;
-	if (!self->has_ended || (is_wanted && fetch(self, fd, path) != 0)) {
+	if (!self->has_ended || (is_wanted && fetch(self) != 0)) {
 		log_error("%s stays on the device; `gputap --adb %s` fetches it", self->trace_name,
 			  self->has_ended || self->end_ns != INT64_MAX
 				  ? "pull"
@@ -192,16 +193,15 @@ static bool conclude(struct remote *self, int fd, const char *path)
 	return is_wanted;
 }
 
-static int record(struct remote *self, Gputap__Settings *settings, const char *path)
+static int record(struct remote *self, Gputap__Settings *settings)
 {
 	self->signal_fd = signals_catch();
-	int status = prepare_device(self, settings), fd = -1;
+	int status = prepare_device(self, settings);
 	if (!status)
 		status = start(self, settings);
 	bool has_started = !status;
 	if (has_started) {
-		fd = transfer_create_output(self->call, path);
-		status = fd < 0 ? EXIT_FAILURE : start_work(self);
+		status = destination_open(self->trace) ? start_work(self) : EXIT_FAILURE;
 		self->is_stopping = status != 0;
 		follow(self);
 	}
@@ -209,25 +209,25 @@ static int record(struct remote *self, Gputap__Settings *settings, const char *p
 		self->has_failed = true;
 	signals_release(&self->signal_fd);
 
-	bool is_kept = has_started && conclude(self, status ? -1 : fd, path);
-	if (transfer_close_output(fd, path, is_kept) != 0 || self->has_failed)
+	bool is_kept = has_started && conclude(self, !status && !self->is_empty);
+	if (!destination_close(self->trace, is_kept) || self->has_failed)
 		return status ? status : EXIT_FAILURE;
 	return status;
 }
 
-int adb_record(const struct call *call, Gputap__Settings *settings, const char *path,
+int adb_record(const struct call *call, Gputap__Settings *settings, struct destination *trace,
 	       int *command_status)
 {
-	struct remote self = { .call = call, .package = call_option(call, "app") };
+	struct remote self = { .call = call, .trace = trace, .package = call_option(call, "app") };
 	if (self.package && !is_package_name(self.package))
 		return call_mistake(call, "\"%s\" is not a package name such as com.example.game",
 				    self.package);
-	if (self.package && strcmp(path, "-") == 0)
+	if (self.package && trace->is_stdout)
 		return call_mistake(call, "--app adds its frames to a file, so not to stdout");
 	SET_OPTIONAL(settings, expects_frames, self.package != NULL);
 
 	self.device = adb_daemon(call);
-	int status = self.device ? record(&self, settings, path) : EXIT_FAILURE;
+	int status = self.device ? record(&self, settings) : EXIT_FAILURE;
 	*command_status = self.command.status;
 	return status;
 }

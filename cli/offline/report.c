@@ -1,9 +1,8 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/log.h"
+#include "cli/destination.h"
 #include "cli/offline/input.h"
 #include "metrics/report/report.h"
 
@@ -32,43 +31,39 @@ static bool is_same_file(const char *one, const char *other)
 	       a.st_ino == b.st_ino;
 }
 
-static int write_page(const struct call *call, const struct summary *summary, const char *path)
+static int write_page(const struct summary *summary, struct destination *page)
 {
-	if (strcmp(path, "-") == 0) {
-		report_write(summary, stdout);
-		return EXIT_SUCCESS;
-	}
-	int fd = call_create_output(call, path);
-	if (fd < 0)
-		return EXIT_FAILURE;
-	FILE *out = fdopen(fd, "w");
-	if (out) {
-		report_write(summary, out);
-		bool has_failed = ferror(out);
-		if (fclose(out) == 0 && !has_failed) {
-			if (!call_option(call, "output"))
-				log_info("wrote %s", path);
-			return EXIT_SUCCESS;
-		}
-	}
-	log_error("cannot write %s: %s", path, strerror(errno));
-	return EXIT_FAILURE;
+	char *text;
+	size_t size;
+	FILE *memory = open_memstream(&text, &size);
+	if (!memory)
+		abort();
+	report_write(summary, memory);
+	if (fclose(memory) != 0)
+		abort();
+
+	bool is_written = destination_open(page) && destination_write(page, text, size);
+	free(text);
+	return destination_close(page, is_written) && is_written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int report(const struct call *call, const char *trace, const char *page)
+static int report(const struct call *call, const char *trace, const char *path)
 {
 	struct summary_request request = REPORT_REQUEST;
+	struct destination page;
 	int status = input_parse_window(call, &request);
+	if (!status)
+		status = destination_init(&page, call, path);
 	if (status)
 		return status;
-	if (is_same_file(trace, page))
+	if (is_same_file(trace, path))
 		return call_mistake(call, "the page would replace the trace; pass another -o");
-	if (strcmp(page, "-") == 0 && isatty(STDOUT_FILENO))
-		return call_mistake(call, "the page is not for a terminal; pass -o PAGE.html");
 
 	struct summary *summary = input_read(trace, &request);
-	status = summary ? write_page(call, summary, page) : EXIT_FAILURE;
+	status = summary ? write_page(summary, &page) : EXIT_FAILURE;
 	summary_destroy(summary);
+	if (page.is_kept && !call_option(call, "output"))
+		log_info("wrote %s", path);
 	return status;
 }
 

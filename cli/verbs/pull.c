@@ -63,7 +63,8 @@ static int fetch(const struct call *call, const Gputap__Trace *trace, const char
 		log_error("cannot create %s: %s", path, strerror(errno));
 		return EXIT_FAILURE;
 	}
-	int status = transfer_trace(call, trace->name, fd, path);
+	int status =
+		transfer_trace(call, trace->name, &(struct destination){ .path = path, .fd = fd });
 	close(fd);
 	if (!status)
 		status = put_in_place(call, trace, partial, path);
@@ -75,7 +76,8 @@ static int pull(const struct call *call, const Gputap__Trace *trace, struct tabl
 {
 	const char *folder = call_option(call, "output"), *state = "in the daemon";
 	char path[PATH_MAX];
-	format_into(path, sizeof(path), "%s%s%s", folder ? folder : "", folder ? "/" : "",
+	bool needs_slash = folder && folder[0] && folder[strlen(folder) - 1] != '/';
+	format_into(path, sizeof(path), "%s%s%s", folder ? folder : "", needs_slash ? "/" : "",
 		    trace->name);
 
 	struct stat here;
@@ -139,8 +141,11 @@ static int pull_all(const Gputap__Reply *reply, const struct call *call)
 		puts("gputapd has no traces.");
 		return EXIT_SUCCESS;
 	}
-	if (call_option(call, "output") && !call_option(call, "list"))
-		mkdir(call_option(call, "output"), 0777);
+	const char *folder = call_option(call, "output");
+	if (folder && !call_option(call, "list") && mkdir(folder, 0777) < 0 && errno != EEXIST) {
+		log_error("cannot create the folder %s: %s", folder, strerror(errno));
+		return EXIT_FAILURE;
+	}
 
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));

@@ -1,8 +1,5 @@
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <time.h>
 
 #include "base/log.h"
 #include "cli/adb/adb.h"
@@ -24,9 +21,6 @@ static const struct verb_option options[] = {
 
 static int summarize(const struct call *call, const char *path)
 {
-	struct stat file;
-	if (strcmp(path, "-") == 0 || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
-		return EXIT_SUCCESS;
 	log_info("wrote %s", path);
 #ifdef GPUTAP_RECORDER_ONLY
 	(void)call;
@@ -37,8 +31,8 @@ static int summarize(const struct call *call, const char *path)
 #endif
 }
 
-static int record_here(const struct call *call, Gputap__Settings *settings, const char *path,
-		       int *command_status)
+static int record_here(const struct call *call, Gputap__Settings *settings,
+		       struct destination *trace, int *command_status)
 {
 	if (call_option(call, "app"))
 		return call_mistake(call,
@@ -48,7 +42,7 @@ static int record_here(const struct call *call, Gputap__Settings *settings, cons
 	int undo_fd = -1;
 	int status = call_option(call, "unlock") ? unlock_switches(call, settings, &undo_fd) : 0;
 	if (!status)
-		status = record_in_foreground(call, settings, path, command_status);
+		status = record_in_foreground(call, settings, trace, command_status);
 	close_fd(&undo_fd);
 	restore_switches(call);
 	return status;
@@ -56,21 +50,21 @@ static int record_here(const struct call *call, Gputap__Settings *settings, cons
 
 static int run(const struct call *call)
 {
-	char dated[64];
-	time_t now = time(NULL);
-	strftime(dated, sizeof(dated), "gputap-%Y%m%d-%H%M%S.pftrace", localtime(&now));
-	const char *path = call_option(call, "output") ? call_option(call, "output") : dated;
-
 	struct recording_options chosen;
+	struct destination trace = { 0 };
 	int status = settings_from_call(&chosen, call), command_status = 0;
+	if (!status)
+		status = destination_init(&trace, call, call_option(call, "output"));
 	if (!status && USES_ADB(call) && !call_option(call, "root"))
-		status = adb_record(call, &chosen.settings, path, &command_status);
+		status = adb_record(call, &chosen.settings, &trace, &command_status);
 	else if (!status)
-		status = record_here(call, &chosen.settings, path, &command_status);
+		status = record_here(call, &chosen.settings, &trace, &command_status);
 	recording_options_finish(&chosen);
 
-	if (!status)
-		status = summarize(call, path);
+	if (trace.is_kept && status)
+		log_info("%s holds what was recorded until now", trace.path);
+	else if (trace.is_kept)
+		status = summarize(call, trace.path);
 	return command_status ? command_status : status;
 }
 
@@ -78,6 +72,7 @@ const struct verb record_verb = {
 	.name = "record",
 	.operands = "[-- COMMAND...]",
 	.max_operands = SIZE_MAX,
+	.takes_command = true,
 	.purpose = "Record a trace, and print its summary",
 	.details =
 		"Records until the duration is over, COMMAND ends, or Ctrl-C. COMMAND's GL frames\n"

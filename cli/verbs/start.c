@@ -1,7 +1,10 @@
 /* start and watch, which differ only in what the daemon does with the packets. */
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "cli/connection.h"
+#include "cli/layer.h"
 #include "cli/output.h"
 #include "cli/settings.h"
 
@@ -13,11 +16,22 @@ static const struct verb_option watch_options[] = {
 	{ 0 },
 };
 
+static bool has_frame_rule(const struct call *call)
+{
+	array_for_each(const struct given_option, option, &call->options) {
+		if (strcmp(option->name, "on") == 0 && strncasecmp(option->value, "frame", 5) == 0)
+			return true;
+	}
+	return false;
+}
+
 static int print_started(const Gputap__Reply *reply, const struct call *call)
 {
 	if (!reply->started)
 		return EXIT_FAILURE;
 	output_obstacles(reply->started->inventory);
+	if (reply->started->frames_socket && has_frame_rule(call))
+		layer_explain_preloading(reply->started->frames_socket);
 	return output_recordings(&reply->started->recording, 1, call->format);
 }
 

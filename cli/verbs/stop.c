@@ -1,19 +1,6 @@
-#include <stdlib.h>
-
-#include "base/log.h"
 #include "base/parse.h"
 #include "cli/adb/adb.h"
 #include "cli/output.h"
-
-static int print_stopped(const Gputap__Reply *reply, const struct call *call)
-{
-	int status = output_recordings(reply->recordings, reply->n_recordings, call->format);
-	if (reply->n_recordings && reply->recordings[0]->error) {
-		log_error("%s", reply->recordings[0]->error);
-		return EXIT_FAILURE;
-	}
-	return status;
-}
 
 static int run(const struct call *call)
 {
@@ -22,7 +9,7 @@ static int run(const struct call *call)
 	    (!parse_integer(call->operands[0], &id) || id < 1 || id > UINT32_MAX))
 		return call_mistake(call, "\"%s\" is not an id from `gputap status`",
 				    call->operands[0]);
-	int status = connection_run(call, &REQUEST(STOP, stop, (uint32_t)id), print_stopped);
+	int status = connection_run(call, &REQUEST(STOP, stop, (uint32_t)id), output_outcome);
 	return !status && USES_ADB(call) ? adb_tidy(call) : status;
 }
 

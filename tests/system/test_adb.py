@@ -107,8 +107,9 @@ def test_what_a_killed_daemon_wrote_is_fetched(phone):
     record_a_new_frequency(phone, 700000000)
     phone.run("adb", "shell", "for comm in $(grep -lx gputapd /proc/[0-9]*/comm); do "
               "kill -9 $(echo $comm | cut -d/ -f3); done")
-    assert process.wait() == 0
-    assert "gputapd has exited" in process.stderr.read()
+    assert process.wait() == 1
+    errors = process.stderr.read()
+    assert "gputapd has exited" in errors and "run.pftrace holds" in errors
     assert 700000 in frequencies(phone.work / "run.pftrace")
 
 
@@ -188,6 +189,19 @@ def test_pull_collects_the_frames_and_settings_of_a_killed_record(phone, torn_en
     assert report["frames"][0]["count"] > 10
     assert report["recording"]["duration_ns"] == duration_ns
     assert settings_of(phone) == {}
+
+
+def test_undoing_twice_keeps_the_frames(phone):
+    """As when the device is lost after the script has run, and before it is removed."""
+    process, pid = start_recording(phone, "--app", APP)
+    wait_for_frames(phone)
+    phone.run("kill", "-KILL", pid)
+    process.wait()
+    undo = (phone.pushed / "undo").read_bytes()
+    phone.gputap("stop")
+    write_files(phone.pushed, {"undo": undo})
+    phone.gputap("pull", "-o", "pulled")
+    assert summary(next((phone.work / "pulled").iterdir()))["frames"][0]["count"] > 10
 
 
 def test_an_app_that_cannot_take_the_layer_is_refused_before_any_change(phone):

@@ -1,0 +1,111 @@
+"""Slips at the command line, and what becomes of the files and commands that it names."""
+import os
+import pty
+import resource
+import shlex
+import signal
+import subprocess
+
+import pytest
+
+from support.board import Board
+from support.harness import BUILD, Daemon, gputap, spawn
+from support.trace import Trace
+
+
+@pytest.fixture
+def board(tmp_path):
+    return Board(tmp_path)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "t.pftrace"
+
+
+def record_to_stdout(board, stdout, *arguments, **options):
+    return subprocess.run([BUILD / "gputap", "record", "--root", board.root, "-o", "-", *arguments],
+                          stdout=stdout, stderr=subprocess.PIPE, text=True, **options)
+
+
+def limit_file_size(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def test_misspelt_command_does_not_cost_the_file_to_be_replaced(board, path):
+    path.write_text("precious")
+    gputap("record", "--root", board.root, "-o", path, "--force", "--", "no-such", status=127)
+    assert path.read_text() == "precious"
+
+
+def test_longer_file_is_replaced_whole(board, path):
+    path.write_bytes(b"\xff" * 100_000)
+    gputap("record", "--root", board.root, "-o", path, "--force", "--duration", "50ms")
+    assert Trace(path).events("cost")[-1].annotations["finished"]
+
+
+def test_folder_is_not_offered_for_replacing(board, tmp_path):
+    assert "directory" in gputap("record", "--root", board.root, "-o", tmp_path, status=1).stderr
+
+
+def test_recordings_that_start_together_get_their_own_names(board, tmp_path):
+    processes = [spawn("record", "--root", board.root, "--duration", "50ms", cwd=tmp_path)
+                 for _ in range(3)]
+    names = {process.communicate()[0].split(":")[0] for process in processes}
+    assert names == {trace.name for trace in tmp_path.glob("gputap-*.pftrace")} and len(names) == 3
+
+
+def test_commands_output_stays_out_of_a_trace_on_stdout(board, path):
+    with open(path, "wb") as file:
+        result = record_to_stdout(board, file, "--", "sh", "-c", "echo loading; sleep 0.1")
+    assert (result.returncode, result.stderr) == (0, "loading\n")
+    assert Trace(path).events("cost")[-1].annotations["finished"]
+
+
+def test_trace_is_not_written_to_a_terminal(board):
+    result = record_to_stdout(board, pty.openpty()[1], "--duration", "50ms")
+    assert result.returncode == 2 and "terminal" in result.stderr
+
+
+def test_failed_write_spares_what_stdout_already_held(board, path):
+    path.write_bytes(b"x" * 5000)
+    with open(path, "ab") as file:
+        result = record_to_stdout(board, file, "--duration", "50ms",
+                                  preexec_fn=limit_file_size(5000))
+    assert result.returncode == 1 and path.read_bytes() == b"x" * 5000
+
+
+def test_no_half_page_is_left(board, path):
+    gputap("record", "--root", board.root, "-o", path, "--duration", "50ms")
+    gputap("report", path, status=1,
+           preexec_fn=lambda: (limit_file_size(5000)(),
+                               signal.signal(signal.SIGXFSZ, signal.SIG_IGN)))
+    assert not path.with_suffix(".html").exists()
+
+
+def test_command_is_followed_when_the_parent_ignores_its_children(board, path):
+    gputap("record", "--root", board.root, "-o", path, "--", "sh", "-c", "sleep 0.1; exit 7",
+           status=7, timeout=30, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+
+
+@pytest.mark.parametrize("line, advice", [
+    ("record true -q", "a command goes after --"),
+    ("record true -- -q", "a command goes after --"),
+    ("record --adb 0a1b2c", "--adb=SERIAL"),
+    ("--adb 0a1b2c list", "--adb=SERIAL"),
+    ("help recrod", 'unknown verb "recrod"'),
+])
+def test_stray_word_gets_advice(line, advice):
+    assert advice in gputap(*line.split(), status=2).stderr
+
+
+def test_help_takes_a_verb():
+    assert gputap("help", "pull").stdout == gputap("pull", "--help").stdout
+
+
+def test_watch_says_how_to_start_an_app_for_a_frame_rule(board):
+    with Daemon(*board.daemon_arguments()) as daemon:
+        assert "LD_PRELOAD" not in daemon.run("watch").stderr
+        words = shlex.split(daemon.run("watch", "--on", "frame > 1s").stderr.split("with ")[-1])
+    assert words == [f"LD_PRELOAD={os.path.realpath(BUILD)}/libgputap-layer.so",
+                     f"GPUTAP_FRAMES={daemon.socket}-frames"]
