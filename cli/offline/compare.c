@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -26,12 +27,16 @@ static int is_visible(const struct dirent *entry)
 
 static int is_named_as_trace(const struct dirent *entry)
 {
-	static const char *const endings[] = { ".pftrace", ".perfetto-trace", ".trace", ".pb" };
+	static const char *const endings[] = { "pftrace", "perfetto-trace", "trace", "pb" };
+	static const char *const compressions[] = { "", ".gz", ".zst" };
 	for (size_t i = 0; i < ARRAY_LEN(endings); i++) {
-		const char *ending = strcasestr(entry->d_name, endings[i]);
-		const char *rest = ending ? ending + strlen(endings[i]) : NULL;
-		if (rest && (!*rest || strcasecmp(rest, ".gz") == 0))
-			return is_visible(entry);
+		for (size_t j = 0; j < ARRAY_LEN(compressions); j++) {
+			char pattern[32];
+			format_into(pattern, sizeof(pattern), "*.%s%s", endings[i],
+				    compressions[j]);
+			if (fnmatch(pattern, entry->d_name, FNM_CASEFOLD | FNM_PERIOD) == 0)
+				return true;
+		}
 	}
 	return false;
 }

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support.board import Board
-from support.harness import BUILD, Daemon, gputap, spawn
+from support.harness import BUILD, Daemon, gputap, query, record, spawn
 from support.trace import Trace
 
 
@@ -97,6 +97,17 @@ def test_command_is_followed_when_the_parent_ignores_its_children(board, path):
 ])
 def test_stray_word_gets_advice(line, advice):
     assert advice in gputap(*line.split(), status=2).stderr
+
+
+def test_compare_finds_every_trace_in_a_folder_by_its_ending(board, path):
+    runs, others = ["1.PFTRACE", "2.pftrace.zst", "3.pbr.pb"], [".4.pb", "5.pb.log", "6.html"]
+    folder = path.parent / "runs"
+    folder.mkdir()
+    record(board.root, path, duration="50ms")
+    for name in runs + others:
+        (folder / name).hardlink_to(path)
+    found = query("compare", folder, path)["old"]
+    assert [os.path.basename(run["file"]) for run in found] == runs
 
 
 def test_help_takes_a_verb():

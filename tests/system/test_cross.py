@@ -28,7 +28,7 @@ def test_the_unit_tests_pass_as_aarch64(tmp_path):
     ("armv7l", "qemu-arm", "armhf"),
 ])
 def test_the_static_binaries_record(tmp_path, machine, emulator, debian_name):
-    need_programs("clang", "ld.lld", emulator)
+    need_programs("clang", "ld.lld", "dpkg-shlibdeps", emulator)
     need_tool(f"sysroot-{debian_name}")
     with build_lock():
         make("device", f"DEVICE_ARCH={machine}")
