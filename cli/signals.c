@@ -49,8 +49,9 @@ void signals_release(int *fd)
 	while (read(*fd, &(struct signalfd_siginfo){ 0 }, sizeof(struct signalfd_siginfo)) > 0)
 		continue;
 	close_fd(fd);
-	sigset_t interrupt;
-	sigemptyset(&interrupt);
-	sigaddset(&interrupt, SIGINT);
-	pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+	sigset_t interrupts;
+	sigemptyset(&interrupts);
+	sigaddset(&interrupts, SIGINT);
+	sigaddset(&interrupts, SIGTERM);
+	pthread_sigmask(SIG_UNBLOCK, &interrupts, NULL);
 }

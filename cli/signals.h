@@ -14,7 +14,7 @@ enum signal_meaning {
 int signals_catch(void);
 enum signal_meaning signals_take(int fd, struct command *command);
 
-/* Closes it. Ctrl-C ends the process again, but not one that was pressed before. */
+/* Closes it. SIGINT and SIGTERM end the process again, but not those that came before. */
 void signals_release(int *fd);
 
 #endif

@@ -13,7 +13,7 @@
 
 /* It goes away by itself, so that nothing lingers and a newer gputap gets to push its own. */
 #define START_PUSHED \
-	"chmod 700 gputapd && ./gputapd --detach --idle-exit 10m --config /dev/null --frames no " \
+	"./gputapd --detach --idle-exit 10m --config /dev/null --frames no " \
 	"--trace-dir \"$PWD/traces\" --socket %s </dev/null >log 2>&1 || { cat log >&2; false; }"
 
 static bool answers(struct adb_device *device, const char *socket_name)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,17 +82,18 @@ static bool choose_serial(struct adb_device *device, const char *wanted)
 
 /*
  * Any app may take an abstract name, and through adb we cannot see who answers. So the name is
- * a secret that only our folder holds.
+ * a secret that only our folder holds. If two gputaps make one at once, the first counts.
  */
 static bool prepare(struct adb_device *device)
 {
 	uint64_t secret = 0;
 	getrandom(&secret, sizeof(secret), 0);
-	char *script = xasprintf(
-		"umask 077; folder=" FOLDER_PREFIX "$(id -u); mkdir -p $folder && cd $folder && "
-		"{ test -s socket || echo @gputap-%016" PRIx64 " >socket; } && "
-		"echo $folder $(cat socket) $(uname -m) $(test -e " ANDROID_DAEMON " && echo yes)",
-		secret);
+	char *script = xasprintf("umask 077; folder=" FOLDER_PREFIX
+				 "$(id -u); mkdir -p $folder && cd $folder && "
+				 "{ test -s socket || echo @gputap-%016" PRIx64 " >>socket; } && "
+				 "echo $folder $(head -n 1 socket) $(uname -m) "
+				 "$(test -e " ANDROID_DAEMON " && echo yes)",
+				 secret);
 	bool has_run = adb_tool_run(&device->tool, device->serial,
 				    (const char *[]){ "shell", script, NULL });
 	free(script);
@@ -190,12 +190,14 @@ const char *adb_find_product(struct adb_device *device, const char *machine, con
 	return path;
 }
 
+/* Another gputap may be pushing or running the same file, so it appears whole or not at all. */
 bool adb_push(struct adb_device *device, const char *path, const char *name)
 {
-	char target[PATH_MAX];
-	format_into(target, sizeof(target), "%s/%s", device->folder, name);
+	const char *partial = adb_format(device, "%s/%s.%d", device->folder, name, getpid());
+	const char *word = adb_quote(device, partial);
 	return adb_tool_run(&device->tool, device->serial,
-			    (const char *[]){ "push", path, target, NULL });
+			    (const char *[]){ "push", path, partial, NULL }) &&
+	       adb_shell(device, "chmod 700 %s && mv -f %s %s", word, word, name);
 }
 
 static int connect_to_port(uint16_t port)

@@ -33,6 +33,8 @@ bool adb_shell(struct adb_device *device, const char *format, ...) PRINTF_LIKE(2
 
 /* The path of a file that was built for such a machine, or NULL. It lives as long as the device. */
 const char *adb_find_product(struct adb_device *device, const char *machine, const char *name);
+
+/* Into our folder, as a program. `name` must need no quoting. */
 bool adb_push(struct adb_device *device, const char *path, const char *name);
 
 /* Asks whoever listens on a socket of the device. Call connection_close either way. */

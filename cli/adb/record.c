@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -215,6 +216,13 @@ static int record(struct remote *self, Gputap__Settings *settings)
 	return status;
 }
 
+static bool is_file(const struct destination *trace)
+{
+	struct stat file;
+	return !trace->is_stdout &&
+	       (!trace->path || stat(trace->path, &file) < 0 || S_ISREG(file.st_mode));
+}
+
 int adb_record(const struct call *call, Gputap__Settings *settings, struct destination *trace,
 	       int *command_status)
 {
@@ -222,8 +230,8 @@ int adb_record(const struct call *call, Gputap__Settings *settings, struct desti
 	if (self.package && !is_package_name(self.package))
 		return call_mistake(call, "\"%s\" is not a package name such as com.example.game",
 				    self.package);
-	if (self.package && trace->is_stdout)
-		return call_mistake(call, "--app adds its frames to a file, so not to stdout");
+	if (self.package && !is_file(trace))
+		return call_mistake(call, "--app adds its frames afterwards, so -o must be a file");
 	SET_OPTIONAL(settings, expects_frames, self.package != NULL);
 
 	self.device = adb_daemon(call);

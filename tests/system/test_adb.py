@@ -1,4 +1,5 @@
 """--adb with the real adb and adbd. The GPU is a folder, and Android's commands are a script."""
+import fcntl
 import json
 import os
 import shutil
@@ -7,7 +8,7 @@ import time
 import pytest
 
 from support.harness import BUILD, summary, wait_until, write_files
-from support.phone import DEVFREQ, GPU, GRAPHICS, MACHINE, PORT, SERIAL, SHELL, Phone
+from support.phone import DEVELOPER, DEVFREQ, GPU, GRAPHICS, MACHINE, PORT, SERIAL, SHELL, Phone
 from support.trace import Trace
 
 APP = "com.example.game"
@@ -68,6 +69,27 @@ def test_one_command_pushes_records_pulls_and_summarizes(phone):
     assert frequencies(phone.work / name) == {500000}
     assert not traces_on(phone)
     assert phone.run("adb", "forward", "--list").stdout.strip() == ""
+
+
+def test_several_may_be_the_first_to_use_a_device(phone):
+    for _ in range(5):
+        phone.run("sh", "-c", "seq 4 | xargs -P 4 -I N /build/gputap --adb list")
+        shutil.rmtree(phone.pushed)
+
+
+def test_a_stuck_fetch_can_be_terminated(phone):
+    os.mkfifo(phone.work / "pipe")
+    os.chown(phone.work / "pipe", DEVELOPER, DEVELOPER)
+    assert "be a file" in phone.gputap("record", "--app", APP, "-o", "pipe", status=2).stderr
+
+    with open(phone.work / "pipe", "r+b", buffering=0) as pipe:
+        pipe.write(bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        process = phone.spawn("/build/gputap", "--adb", "record", "--duration", "100ms", "-o",
+                              "pipe", "--force")
+        wait_until(lambda: traces_on(phone))
+        pid = (phone.work / "pid").read_text().strip()
+        wait_until(lambda: phone.run("kill", pid, status=None) and process.poll() is not None)
+    assert traces_on(phone)
 
 
 def test_a_recording_goes_on_while_unplugged_and_is_fetched_after(phone):
