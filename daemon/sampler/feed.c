@@ -130,7 +130,7 @@ static bool is_same_request(const struct source_request *a, const struct source_
 	       memcmp(a->inputs, b->inputs, a->count * sizeof(*a->inputs)) == 0;
 }
 
-static bool ensure_open(const struct task *task, int64_t now_ns)
+static bool ensure_open(struct task *task)
 {
 	struct feed *feed = task->feed;
 	const struct source_request *request = &task->request;
@@ -140,7 +140,7 @@ static bool ensure_open(const struct task *task, int64_t now_ns)
 		feed->opened_by = task->serial;
 		return true;
 	}
-	if (now_ns < feed->retry_at_ns)
+	if (task->now_ns < feed->retry_at_ns)
 		return false;
 
 	atomic_store(&feed->is_opening, true);
@@ -159,7 +159,8 @@ static bool ensure_open(const struct task *task, int64_t now_ns)
 	feed->is_open = error >= 0;
 	feed->restarts = true;
 	feed->work_total = READING_MISSING;
-	atomic_store(&feed->busy_since_ns, clock_now_ns());
+	task->now_ns = clock_now_ns();
+	atomic_store(&feed->busy_since_ns, task->now_ns);
 	atomic_store(&feed->is_opening, false);
 	return feed->is_open;
 }
@@ -172,7 +173,7 @@ static void note_cost(struct feed *feed, int64_t cost_ns)
 		atomic_store_explicit(&feed->cost_ns, feed->cheapest_ns, memory_order_relaxed);
 }
 
-static void note_work(struct task *task, int64_t now_ns)
+static void note_work(struct task *task)
 {
 	const union reading *values = task->sample.values;
 	bool has_work = false;
@@ -183,12 +184,12 @@ static void note_work(struct task *task, int64_t now_ns)
 	array_for_each(unsigned, input, &task->work_totals)
 		total += values[*input].total == READING_MISSING ? 0 : values[*input].total;
 	if (has_work || total > task->feed->work_total)
-		gate_note_work(task->feed->gate, now_ns);
+		gate_note_work(task->feed->gate, task->now_ns);
 	task->feed->work_total = total;
 }
 
 /* Returns what the source's read returned, and how long that took. */
-static int read_once(struct task *task, int64_t *start_ns, int64_t *cost_ns)
+static int read_once(struct task *task, int64_t *cost_ns)
 {
 	struct feed *feed = task->feed;
 	struct sample *sample = &task->sample;
@@ -199,9 +200,9 @@ static int read_once(struct task *task, int64_t *start_ns, int64_t *cost_ns)
 	};
 	feed->source->failure = NULL;
 
-	*start_ns = clock_now_ns();
 	int result = feed->source->ops->read(feed->source, &feed->opened, sample);
-	*cost_ns = clock_now_ns() - *start_ns;
+	*cost_ns = clock_now_ns() - task->now_ns;
+	task->now_ns += *cost_ns;
 	note_cost(feed, *cost_ns);
 	feed->restarts |= sample->restarted || sample->gpu_was_reset;
 	feed->was_reset |= sample->gpu_was_reset;
@@ -223,10 +224,10 @@ static void read_samples(struct task *task, struct ring *ring)
 	struct feed *feed = task->feed;
 	const struct sample *sample = &task->sample;
 	for (unsigned i = 0; i == 0 || (sample->has_more && i < MAX_SAMPLES_PER_TICK); i++) {
-		int64_t start_ns, cost_ns;
-		int result = read_once(task, &start_ns, &cost_ns);
+		int64_t cost_ns;
+		int result = read_once(task, &cost_ns);
 		if (result == 0 && is_time_in_doubt(task, cost_ns))
-			result = read_once(task, &start_ns, &cost_ns);
+			result = read_once(task, &cost_ns);
 		if (result < 0) {
 			fail(feed, result);
 			return;
@@ -235,9 +236,9 @@ static void read_samples(struct task *task, struct ring *ring)
 			continue;
 
 		if (feed->gate->can_pause)
-			note_work(task, start_ns + cost_ns);
+			note_work(task);
 		struct record head = {
-			.time_ns = sample->time_ns ? sample->time_ns : start_ns + cost_ns / 2,
+			.time_ns = sample->time_ns ? sample->time_ns : task->now_ns - cost_ns / 2,
 			.reason = sample->gap_reason,
 			.restarted = feed->restarts,
 			.gpu_is_off = task->asks_if_off && gpu_is_suspended(feed->source->gpu),
@@ -250,9 +251,10 @@ static void read_samples(struct task *task, struct ring *ring)
 	}
 }
 
-static void sample_feed(struct task *task, struct ring *ring, int64_t now_ns)
+static void sample_feed(struct task *task, struct ring *ring)
 {
 	struct feed *feed = task->feed;
+	int64_t now_ns = task->now_ns;
 	enum source_power power = feed->source->power;
 	enum gate_state gate =
 		power == SOURCE_HARMLESS ? GATE_OPEN : gate_check(feed->gate, now_ns);
@@ -265,7 +267,7 @@ static void sample_feed(struct task *task, struct ring *ring, int64_t now_ns)
 		return;
 	}
 
-	if (ensure_open(task, now_ns))
+	if (ensure_open(task))
 		read_samples(task, ring);
 	if (!feed->is_open) {
 		struct record failed = {
@@ -278,23 +280,24 @@ static void sample_feed(struct task *task, struct ring *ring, int64_t now_ns)
 	}
 }
 
-void task_run(struct task *task, struct ring *ring, int64_t min_gap_ns)
+int64_t task_run(struct task *task, struct ring *ring, int64_t now_ns, int64_t min_gap_ns)
 {
 	struct feed *feed = task->feed;
 	if (atomic_exchange(&feed->is_taken, true))
-		return;
+		return now_ns;
 
-	int64_t now_ns = clock_now_ns();
+	task->now_ns = now_ns;
 	int64_t gap_ns = now_ns - atomic_load_explicit(&feed->last_read_ns, memory_order_relaxed);
 	if (gap_ns < MAX(min_gap_ns, feed->source->min_period_ns / 4 * 3)) {
 		task->missed_ticks++;
 	} else {
 		atomic_store_explicit(&feed->last_read_ns, now_ns, memory_order_relaxed);
 		atomic_store_explicit(&feed->busy_since_ns, now_ns, memory_order_relaxed);
-		sample_feed(task, ring, now_ns);
+		sample_feed(task, ring);
 		atomic_store_explicit(&feed->busy_since_ns, 0, memory_order_relaxed);
 	}
 	atomic_store_explicit(&feed->is_taken, false, memory_order_release);
+	return task->now_ns;
 }
 
 void task_leave(struct task *task)

@@ -22,24 +22,13 @@ struct feed {
 	struct device *device;
 	struct gate *gate;
 
-	/* The control thread's. */
-	struct demand demand;
-	struct array taps; /* struct tap * */
-	uint32_t plan;     /* counts the calls of sampler_plan */
-	int64_t period_ns; /* as planned: the demand, slowed to what the source can bear */
-	int64_t planned_cost_ns;
-	size_t planned_rows;
-	uint32_t task_count;
-	bool has_hung;
-
 	/* Shared. */
 	atomic_bool is_wanted;
 	atomic_bool is_taken;
 	atomic_bool is_opening;
 	_Atomic int64_t busy_since_ns; /* 0 outside the driver */
 	_Atomic int64_t last_read_ns;
-	_Atomic int64_t
-		cost_ns; /* the cheapest of the last few reads, which leaves out preemption */
+	_Atomic int64_t cost_ns; /* the least of the last few reads, so without preemption */
 
 	/* Whichever thread has taken the feed. */
 	struct source_request opened;
@@ -54,6 +43,16 @@ struct feed {
 	uint64_t work_total;
 	int64_t cheapest_ns;
 	unsigned reads;
+
+	/* The control thread's, and last, so that a tick finds the rest in few cache lines. */
+	struct demand demand;
+	struct array taps; /* struct tap * */
+	uint32_t plan;     /* counts the calls of sampler_plan */
+	int64_t period_ns; /* as planned: the demand, slowed to what the source can bear */
+	int64_t planned_cost_ns;
+	size_t planned_rows;
+	uint32_t task_count;
+	bool has_hung;
 };
 
 /* One thread's fixed view of a feed, so that a later plan changes nothing under it. */
@@ -63,6 +62,8 @@ struct task {
 	struct array work_levels; /* unsigned, input indices */
 	struct array work_totals;
 	struct sample sample;
+	int64_t due_in_ns; /* counted down by the lane's ticks */
+	int64_t now_ns;    /* the latest look at the clock, while it runs */
 	uint32_t plan;
 	uint32_t serial;
 	bool has_totals;
@@ -81,8 +82,11 @@ void demand_add_period(struct demand *demand, int64_t period_ns);
 void task_init(struct task *task, struct feed *feed);
 void task_finish(struct task *task);
 
-/* Reads the source into the ring, unless it was read less than `min_gap_ns` ago. */
-void task_run(struct task *task, struct ring *ring, int64_t min_gap_ns);
+/*
+ * Reads the source into the ring, unless it was read less than `min_gap_ns` ago. Takes the time,
+ * and returns that of the read's end, so that a tick seldom needs the clock.
+ */
+int64_t task_run(struct task *task, struct ring *ring, int64_t now_ns, int64_t min_gap_ns);
 
 /* Lets go of the device if no plan wants the feed any more. */
 void task_leave(struct task *task);

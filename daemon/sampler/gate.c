@@ -33,7 +33,7 @@ void gate_init(struct gate *gate, const struct gpu *gpu)
 static void keep_open_until(struct gate *gate, int64_t until_ns)
 {
 	if (until_ns > atomic_load(&gate->open_until_ns))
-		atomic_store(&gate->open_until_ns, until_ns);
+		atomic_store_explicit(&gate->open_until_ns, until_ns, memory_order_release);
 }
 
 void gate_note_work(struct gate *gate, int64_t now_ns)

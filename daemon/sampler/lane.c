@@ -37,13 +37,21 @@ static void set_timer(const struct lane *lane, int64_t first_ns, int64_t period_
 	timerfd_settime(lane->timer_fd, TFD_TIMER_ABSTIME, &times, NULL);
 }
 
-static void tick(struct lane *lane, uint64_t missed_ticks, int64_t min_gap_ns)
+static void tick(struct lane *lane, uint64_t ticks, int64_t min_gap_ns)
 {
+	int64_t now_ns = clock_now_ns();
 	array_for_each(struct task, task, &lane->tasks) {
-		if (atomic_load(&lane->order) == ORDER_END)
+		enum order order = atomic_load(&lane->order);
+		if (order == ORDER_END)
 			break;
-		task->missed_ticks += (uint32_t)MIN(missed_ticks, INT32_MAX);
-		task_run(task, &lane->ring, min_gap_ns);
+		task->due_in_ns -= (int64_t)ticks * lane->period_ns;
+		if (task->due_in_ns > 0 && order == ORDER_RUN)
+			continue;
+		int64_t period_ns = task->request.period_ns;
+		int64_t missed = task->due_in_ns > -period_ns ? 0 : -task->due_in_ns / period_ns;
+		task->due_in_ns += (missed + 1) * period_ns;
+		task->missed_ticks += (uint32_t)MIN(missed, INT32_MAX);
+		now_ns = task_run(task, &lane->ring, now_ns, min_gap_ns);
 	}
 }
 
@@ -74,7 +82,7 @@ static void *run(void *data)
 			continue;
 		order = atomic_load(&lane->order);
 		int64_t min_gap_ns = shortest_interval_ns(lane->period_ns, order != ORDER_RUN);
-		tick(lane, ticks - 1, is_first || starts_over ? 0 : min_gap_ns);
+		tick(lane, ticks, is_first || starts_over ? 0 : min_gap_ns);
 		starts_over = is_first && start_over_soon(lane);
 	}
 	array_for_each(struct task, task, &lane->tasks)
@@ -85,8 +93,9 @@ static void *run(void *data)
 
 static size_t ring_capacity(const struct lane *lane, int64_t buffer_ns)
 {
-	size_t ticks = (size_t)(buffer_ns / lane->period_ns) + 4, capacity = 0, largest = 0;
+	size_t capacity = 0, largest = 0;
 	array_for_each(const struct task, task, &lane->tasks) {
+		size_t ticks = (size_t)(buffer_ns / task->request.period_ns) + 4;
 		size_t values = task->sample.value_count;
 		size_t rows = task->sample.rows ? task->feed->planned_rows : 0;
 		/* Changes come in bursts, however long the period is. */
@@ -110,7 +119,12 @@ static void free_lane(struct lane *lane)
 	free(lane);
 }
 
-struct lane *lane_create(struct feed *const *feeds, size_t count, int64_t buffer_ns)
+static int64_t refreshed_at_ns(const struct feed *feed)
+{
+	return atomic_load(&feed->last_read_ns) + feed->source->min_period_ns;
+}
+
+struct lane *lane_create(const struct array *feeds, int64_t period_ns, int64_t buffer_ns)
 {
 	int timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
 	if (timer_fd < 0)
@@ -118,13 +132,19 @@ struct lane *lane_create(struct feed *const *feeds, size_t count, int64_t buffer
 
 	struct lane *lane = xcalloc(1, sizeof(*lane));
 	lane->timer_fd = timer_fd;
-	lane->period_ns = feeds[0]->period_ns;
+	lane->period_ns = period_ns;
 	int64_t first_ns = clock_now_ns();
-	for (size_t i = 0; i < count; i++) {
-		int64_t last_read_ns = atomic_load(&feeds[i]->last_read_ns);
-		first_ns = MAX(first_ns, last_read_ns + feeds[i]->source->min_period_ns);
-		device_ref(feeds[i]->device);
-		task_init(array_add(&lane->tasks, sizeof(struct task)), feeds[i]);
+	array_for_each(struct feed *, feed, feeds) {
+		if ((*feed)->period_ns == period_ns)
+			first_ns = MAX(first_ns, refreshed_at_ns(*feed));
+	}
+	array_for_each(struct feed *, feed, feeds) {
+		struct task *task = array_add(&lane->tasks, sizeof(*task));
+		device_ref((*feed)->device);
+		task_init(task, *feed);
+		task->due_in_ns = period_ns;
+		if ((*feed)->period_ns > period_ns)
+			task->due_in_ns += MAX(refreshed_at_ns(*feed) - first_ns, 0);
 	}
 	ring_init(&lane->ring, ring_capacity(lane, buffer_ns));
 	set_timer(lane, first_ns, lane->period_ns);

@@ -1,15 +1,19 @@
-/* A thread that reads some feeds at one period, into a ring of its own. */
+/* A thread that reads some feeds on the ticks of one timer, into a ring of its own. */
 #ifndef DAEMON_SAMPLER_LANE_H
 #define DAEMON_SAMPLER_LANE_H
 
+#include "base/array.h"
 #include "daemon/sampler/record.h"
 
 struct lane;
 
 typedef void (*record_handler)(void *data, const struct record *record);
 
-/* The feeds share a period. Returns NULL and sets errno if there can be no thread or timer. */
-struct lane *lane_create(struct feed *const *feeds, size_t count, int64_t buffer_ns);
+/*
+ * `feeds` holds struct feed *, whose periods are multiples of `period_ns`. Returns NULL and sets
+ * errno if there can be no thread or timer.
+ */
+struct lane *lane_create(const struct array *feeds, int64_t period_ns, int64_t buffer_ns);
 
 /* Asks the thread to end, without waiting for it. */
 void lane_retire(struct lane *lane, bool reads_once_more);

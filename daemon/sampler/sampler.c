@@ -44,22 +44,35 @@ static bool runs_alone(const struct feed *feed)
 	return feed->source->is_slow || feed->planned_cost_ns || feed->has_hung;
 }
 
-static bool share_a_lane(const struct feed *a, const struct feed *b)
+/*
+ * Waking a thread costs more than a quick read. So a feed that refreshes slowly rides on every nth
+ * tick of the quickest lane, if those leave time for any read that is not slow.
+ */
+static int64_t lane_period_ns(const struct sampler *sampler, const struct feed *feed)
 {
-	return a == b || (!runs_alone(a) && !runs_alone(b) && a->period_ns == b->period_ns);
+	int64_t quickest_ns = feed->period_ns;
+	array_for_each(struct feed *, other, &sampler->feeds) {
+		if (!runs_alone(*other))
+			quickest_ns = MIN(quickest_ns, (*other)->period_ns);
+	}
+	bool rides = !runs_alone(feed) && feed->source->power == SOURCE_HARMLESS &&
+		     feed->period_ns == feed->source->min_period_ns &&
+		     quickest_ns >= SLOW_READ_NS && feed->period_ns % quickest_ns == 0;
+	return rides ? quickest_ns : feed->period_ns;
 }
 
 static void start_lane(struct sampler *sampler, const struct feed *leader)
 {
+	int64_t period_ns = lane_period_ns(sampler, leader);
 	struct array feeds = { 0 };
 	array_for_each(struct feed *, feed, &sampler->feeds) {
-		if (share_a_lane(leader, *feed))
+		if (*feed == leader || (!runs_alone(leader) && !runs_alone(*feed) &&
+					lane_period_ns(sampler, *feed) == period_ns))
 			array_add_pointer(&feeds, *feed);
 	}
-	struct feed **first = feeds.data;
-	if (first && *first == leader) {
-		struct lane *lane = lane_create(first, array_count(&feeds, struct feed *),
-						DRAINS_PER_RING * sampler->drain_period_ns);
+	if (feeds.data && *(struct feed **)feeds.data == leader) {
+		struct lane *lane =
+			lane_create(&feeds, period_ns, DRAINS_PER_RING * sampler->drain_period_ns);
 		if (lane)
 			array_add_pointer(&sampler->lanes, lane);
 		else

@@ -7,7 +7,7 @@ from support.tick_cost import beside_bare_loop
 
 for product, cores in ("G715", 7), ("G720", 16):
     with tempfile.TemporaryDirectory() as folder:
-        mali = FakeKbase(pathlib.Path(folder, "root"), product, core_mask=(1 << cores) - 1,
-                         l2_slices=4)
+        gpus = [FakeKbase(pathlib.Path(folder, name, "root"), product, core_mask=(1 << cores) - 1,
+                          l2_slices=4) for name in ("ours", "bare")]
         print(f"Mali-{product} with {cores} cores, default counters at 1 ms:",
-              beside_bare_loop(mali, "mali_dumps", "bare_kbase"))
+              beside_bare_loop(gpus, "mali_dumps", "bare_kbase"))

@@ -6,31 +6,45 @@ import time
 from support.fake_gpu import wait_for
 from support.harness import BUILD, Daemon
 
-SECONDS = 2
-ROUNDS = 3
+SECONDS = 2  # which holds a whole number of the daemon's drains, and one look for new GPUs
+ROUNDS = 9
 
 
-def microseconds_per_tick(gpu, process, cell):
-    cpu_clock = ~process.pid << 3 | 2  # what clock_getcpuclockid gives
-    wait_for(gpu, cell, 300)
-    start_ns, start_ticks = time.clock_gettime_ns(cpu_clock), gpu.cells[cell]
+def microseconds_per_tick(gpus, processes, cell):
+    def tallies():
+        # The clock is what clock_getcpuclockid gives.
+        return [(time.clock_gettime_ns(~process.pid << 3 | 2), gpu.cells[cell])
+                for gpu, process in zip(gpus, processes)]
+
+    for gpu in gpus:
+        wait_for(gpu, cell, 150)
+    before = tallies()
     time.sleep(SECONDS)
-    return (time.clock_gettime_ns(cpu_clock) - start_ns) / (gpu.cells[cell] - start_ticks) / 1000
+    return [(ns - start_ns) / (ticks - start_ticks) / 1000
+            for (start_ns, start_ticks), (ns, ticks) in zip(before, tallies())]
 
 
-def beside_bare_loop(gpu, cell, program, arguments=tuple):
-    """Words the medians at 1 ms. `cell` counts ticks, and `arguments()` is asked for each run."""
-    ours, bare = [], []
-    for _ in range(ROUNDS):
-        with Daemon(gpu.root.parent, "--root", gpu.root, env=gpu.env) as daemon:
-            daemon.run("start", "--period", "1ms")
-            ours.append(microseconds_per_tick(gpu, daemon.process, cell))
-        with subprocess.Popen([BUILD / "tests/bench" / program, *arguments()], cwd=gpu.root,
-                              env=gpu.env) as loop:
+def run_round(gpus, cell, program, arguments):
+    ours, bare = gpus
+    with Daemon(ours.root.parent, "--root", ours.root, env=ours.env) as daemon:
+        daemon.run("start", "--period", "1ms")
+        wait_for(ours, cell, 1)
+        with subprocess.Popen([BUILD / "tests/bench" / program, *arguments()], cwd=bare.root,
+                              env=bare.env) as loop:
             try:
-                bare.append(microseconds_per_tick(gpu, loop, cell))
+                return microseconds_per_tick(gpus, (daemon.process, loop), cell)
             finally:
                 loop.terminate()
-    ours, bare = statistics.median(ours), statistics.median(bare)
-    return (f"gputapd {ours:.1f} us a tick, bare loop {bare:.1f} us, ratio {ours / bare:.2f}"
-            " (goal: at most 1.5)")
+
+
+def beside_bare_loop(gpus, cell, program, arguments=tuple):
+    """
+    Words the medians at 1 ms. The two run at once, each on its own of two like fakes, since the
+    cost of a wake-up drifts from second to second. `cell` counts ticks, and `arguments()` is asked
+    in each round.
+    """
+    rounds = [run_round(gpus, cell, program, arguments) for _ in range(ROUNDS)]
+    ours, bare = map(statistics.median, zip(*rounds))
+    low, ratio, high = statistics.quantiles([a / b for a, b in rounds])
+    return (f"gputapd {ours:.1f} us a tick, bare loop {bare:.1f} us, ratio {ratio:.2f} "
+            f"(quartiles {low:.2f} to {high:.2f}; goal: at most 1.5)")
