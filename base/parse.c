@@ -1,13 +1,11 @@
 #include "base/parse.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "base/util.h"
-
-#define SPACE " \t\r\n"
 
 struct suffix {
 	const char *text;
@@ -27,27 +25,41 @@ static const struct suffix size_suffixes[] = {
 
 static bool is_blank(const char *text)
 {
-	return text[strspn(text, SPACE)] == '\0';
+	return text[text_indent(text)] == '\0';
+}
+
+/* Ticks call this with cold caches, where strtoll and its locale cost many times as much. */
+const char *parse_leading_integer(const char *text, int64_t *value)
+{
+	text += text_indent(text);
+	int sign = *text == '-' ? -1 : 1;
+	const char *digits = text + (*text == '-' || *text == '+'), *end = digits;
+	int64_t number = 0;
+	for (; *end >= '0' && *end <= '9'; end++) {
+		if (number > INT64_MAX / 10 || number < INT64_MIN / 10 ||
+		    __builtin_add_overflow(10 * number, sign * (*end - '0'), &number))
+			return NULL;
+	}
+	*value = number;
+	return end == digits ? NULL : end;
 }
 
 bool parse_integer(const char *text, int64_t *value)
 {
-	char *end;
-	errno = 0;
-	*value = strtoll(text, &end, 10);
-	return errno == 0 && end != text && is_blank(end);
+	const char *end = parse_leading_integer(text, value);
+	return end && is_blank(end);
 }
 
 static bool parse_scaled(const char *text, const struct suffix *suffixes, size_t count,
 			 int64_t *value)
 {
-	text += strspn(text, SPACE);
+	text += text_indent(text);
 	char *end;
 	double number = strtod(text, &end);
 	if (end == text || end != text + strspn(text, "0123456789."))
 		return false;
 
-	end += strspn(end, SPACE);
+	end += text_indent(end);
 	for (size_t i = 0; i < count; i++) {
 		size_t length = strlen(suffixes[i].text);
 		if (strncasecmp(end, suffixes[i].text, length) != 0 || !is_blank(end + length))

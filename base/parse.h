@@ -14,4 +14,7 @@ bool parse_duration(const char *text, int64_t *ns);
 /* "4096", "64K", "500MB", "2GiB". Every multiple is a power of 1024. */
 bool parse_size(const char *text, int64_t *bytes);
 
+/* Returns what follows the number, or NULL if the text does not start with one. */
+const char *parse_leading_integer(const char *text, int64_t *value);
+
 #endif

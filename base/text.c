@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <ctype.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -68,9 +66,7 @@ size_t text_width(const char *text)
 char *text_trim(char *text)
 {
 	size_t length = strlen(text);
-	while (length > 0 && isspace((unsigned char)text[length - 1]))
+	while (length > 0 && is_space(text[length - 1]))
 		text[--length] = '\0';
-	while (isspace((unsigned char)*text))
-		text++;
-	return text;
+	return text + text_indent(text);
 }

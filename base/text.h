@@ -2,7 +2,22 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+static inline bool is_space(char letter)
+{
+	return letter == ' ' || (letter >= '\t' && letter <= '\r');
+}
+
+/* How much white space it starts with. */
+static inline size_t text_indent(const char *text)
+{
+	size_t length = 0;
+	while (is_space(text[length]))
+		length++;
+	return length;
+}
 
 /* Replaces each byte that is not part of valid UTF-8 with '?'. */
 void text_make_utf8(char *text);

@@ -45,7 +45,7 @@ static bool add_gpus(struct recording_options *options, const char *value, struc
 	char *list = xstrdup(value), *rest = list;
 	bool is_valid = true;
 	for (const char *item; is_valid && (item = strsep(&rest, ","));) {
-		int64_t id;
+		int64_t id = 0;
 		is_valid = parse_integer(item, &id) && id >= 0 && id <= UINT32_MAX;
 		*(uint32_t *)array_add(&options->gpus, sizeof(uint32_t)) = (uint32_t)id;
 	}

@@ -10,6 +10,25 @@
 
 #define STACK_DEPTH 32
 
+enum op {
+	OP_NUMBER,
+	OP_INPUT,
+	OP_SECONDS,
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_MULTIPLY,
+	OP_DIVIDE,
+	OP_MIN,
+	OP_MAX,
+};
+
+/* Steps are in postfix order. */
+struct step {
+	enum op op;
+	unsigned input;
+	double number;
+};
+
 struct parser {
 	const char *at;
 	struct formula *formula;
@@ -20,10 +39,21 @@ struct parser {
 
 static void parse_sum(struct parser *parser);
 
-static void emit(struct parser *parser, enum formula_op op, double number)
+static void add_step(struct formula *formula, struct step step)
 {
-	struct formula_step step = { .op = op, .number = number };
-	array_append(&parser->formula->steps, &step, sizeof(step));
+	array_append(&formula->steps, &step, sizeof(step));
+	if (step.op != OP_INPUT)
+		return;
+	array_for_each(unsigned, input, &formula->inputs) {
+		if (*input == step.input)
+			return;
+	}
+	array_append(&formula->inputs, &step.input, sizeof(step.input));
+}
+
+static void emit(struct parser *parser, enum op op)
+{
+	add_step(parser->formula, (struct step){ .op = op });
 }
 
 static bool take(struct parser *parser, char symbol)
@@ -41,15 +71,25 @@ static void expect(struct parser *parser, char symbol)
 		parser->error = -EINVAL;
 }
 
-static void parse_arguments(struct parser *parser, enum formula_op op)
+static void parse_arguments(struct parser *parser, enum op op)
 {
 	expect(parser, '(');
 	parse_sum(parser);
 	while (take(parser, ',')) {
 		parse_sum(parser);
-		emit(parser, op, 0);
+		emit(parser, op);
 	}
 	expect(parser, ')');
+}
+
+static void insert(struct parser *parser, const struct formula *named)
+{
+	if (named) {
+		array_for_each(const struct step, step, &named->steps)
+			add_step(parser->formula, *step);
+	} else if (!parser->error) {
+		parser->error = -ENOENT;
+	}
 }
 
 static void parse_name(struct parser *parser)
@@ -63,17 +103,13 @@ static void parse_name(struct parser *parser)
 	if (name[0] == '\0') {
 		parser->error = -EINVAL;
 	} else if (strcmp(name, "min") == 0) {
-		parse_arguments(parser, FORMULA_MIN);
+		parse_arguments(parser, OP_MIN);
 	} else if (strcmp(name, "max") == 0) {
-		parse_arguments(parser, FORMULA_MAX);
+		parse_arguments(parser, OP_MAX);
 	} else if (strcmp(name, "t") == 0) {
-		emit(parser, FORMULA_SECONDS, 0);
+		emit(parser, OP_SECONDS);
 	} else {
-		const struct formula *named = parser->lookup(parser->scope, name);
-		if (named)
-			array_append(&parser->formula->steps, named->steps.data, named->steps.size);
-		else if (!parser->error)
-			parser->error = -ENOENT;
+		insert(parser, parser->lookup(parser->scope, name));
 	}
 }
 
@@ -84,7 +120,8 @@ static void parse_factor(struct parser *parser)
 		expect(parser, ')');
 	} else if (isdigit((unsigned char)*parser->at)) {
 		char *end;
-		emit(parser, FORMULA_NUMBER, strtod(parser->at, &end));
+		double number = strtod(parser->at, &end);
+		add_step(parser->formula, (struct step){ OP_NUMBER, .number = number });
 		parser->at = end;
 	} else {
 		parse_name(parser);
@@ -96,7 +133,7 @@ static void parse_product(struct parser *parser)
 	parse_factor(parser);
 	for (bool multiplies; (multiplies = take(parser, '*')) || take(parser, '/');) {
 		parse_factor(parser);
-		emit(parser, multiplies ? FORMULA_MULTIPLY : FORMULA_DIVIDE, 0);
+		emit(parser, multiplies ? OP_MULTIPLY : OP_DIVIDE);
 	}
 }
 
@@ -105,15 +142,15 @@ static void parse_sum(struct parser *parser)
 	parse_product(parser);
 	for (bool adds; (adds = take(parser, '+')) || take(parser, '-');) {
 		parse_product(parser);
-		emit(parser, adds ? FORMULA_ADD : FORMULA_SUBTRACT, 0);
+		emit(parser, adds ? OP_ADD : OP_SUBTRACT);
 	}
 }
 
 static bool fits_stack(const struct formula *formula)
 {
 	int depth = 0;
-	array_for_each(const struct formula_step, step, &formula->steps) {
-		depth += step->op < FORMULA_ADD ? 1 : -1;
+	array_for_each(const struct step, step, &formula->steps) {
+		depth += step->op < OP_ADD ? 1 : -1;
 		if (depth > STACK_DEPTH)
 			return false;
 	}
@@ -133,8 +170,21 @@ int formula_init(struct formula *formula, const char *text, formula_lookup looku
 	return parser.error;
 }
 
+void formula_init_input(struct formula *formula, unsigned index)
+{
+	*formula = (struct formula){ 0 };
+	add_step(formula, (struct step){ OP_INPUT, .input = index });
+}
+
+void formula_init_number(struct formula *formula, double number)
+{
+	*formula = (struct formula){ 0 };
+	add_step(formula, (struct step){ OP_NUMBER, .number = number });
+}
+
 void formula_finish(struct formula *formula)
 {
+	array_finish(&formula->inputs);
 	array_finish(&formula->steps);
 }
 
@@ -152,27 +202,27 @@ double formula_evaluate(const struct formula *formula, const double *inputs, dou
 {
 	double below[STACK_DEPTH], top = NAN;
 	size_t depth = 0;
-	const struct formula_step *steps = formula->steps.data;
-	size_t count = array_count(&formula->steps, struct formula_step);
-	for (const struct formula_step *step = steps; step < steps + count; step++) {
-		if (step->op < FORMULA_ADD) {
+	const struct step *steps = formula->steps.data;
+	size_t count = array_count(&formula->steps, struct step);
+	for (const struct step *step = steps; step < steps + count; step++) {
+		if (step->op < OP_ADD) {
 			below[depth++] = top;
-			top = step->op == FORMULA_INPUT    ? inputs[step->input]
-			      : step->op == FORMULA_NUMBER ? step->number
-							   : seconds;
+			top = step->op == OP_INPUT    ? inputs[step->input]
+			      : step->op == OP_NUMBER ? step->number
+						      : seconds;
 			continue;
 		}
 		double left = depth > 0 ? below[--depth] : NAN;
-		if (step->op == FORMULA_MULTIPLY)
+		if (step->op == OP_MULTIPLY)
 			top *= left;
-		else if (step->op == FORMULA_DIVIDE)
+		else if (step->op == OP_DIVIDE)
 			top = top == 0 ? NAN : left / top;
-		else if (step->op == FORMULA_ADD)
+		else if (step->op == OP_ADD)
 			top += left;
-		else if (step->op == FORMULA_SUBTRACT)
+		else if (step->op == OP_SUBTRACT)
 			top = left - top;
 		else
-			top = step->op == FORMULA_MIN ? smaller(left, top) : larger(left, top);
+			top = step->op == OP_MIN ? smaller(left, top) : larger(left, top);
 	}
 	return top;
 }

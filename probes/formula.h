@@ -11,26 +11,9 @@
 
 #include "base/array.h"
 
-enum formula_op {
-	FORMULA_NUMBER,
-	FORMULA_INPUT,
-	FORMULA_SECONDS,
-	FORMULA_ADD,
-	FORMULA_SUBTRACT,
-	FORMULA_MULTIPLY,
-	FORMULA_DIVIDE,
-	FORMULA_MIN,
-	FORMULA_MAX,
-};
-
-struct formula_step {
-	enum formula_op op;
-	unsigned input;
-	double number;
-};
-
 struct formula {
-	struct array steps; /* struct formula_step, in postfix order */
+	struct array inputs; /* unsigned: the index of each input that it uses, once */
+	struct array steps;  /* private */
 };
 
 /* Returns the formula that a name stands for, or NULL. */
@@ -39,6 +22,8 @@ typedef const struct formula *(*formula_lookup)(const void *scope, const char *n
 /* Returns 0, -ENOENT for an unknown name, or -EINVAL. Only a success needs formula_finish. */
 int formula_init(struct formula *formula, const char *text, formula_lookup lookup,
 		 const void *scope);
+void formula_init_input(struct formula *formula, unsigned index);
+void formula_init_number(struct formula *formula, double number);
 void formula_finish(struct formula *formula);
 
 /* NaN if any input is NaN, or anything is divided by zero. */

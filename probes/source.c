@@ -66,10 +66,10 @@ static void define(struct source *source, const char *name, struct formula formu
 	array_append(&source->names, &definition, sizeof(definition));
 }
 
-static void define_step(struct source *source, const char *name, struct formula_step step)
+static void define_input(struct source *source, const char *name, unsigned index)
 {
-	struct formula formula = { 0 };
-	array_append(&formula.steps, &step, sizeof(step));
+	struct formula formula;
+	formula_init_input(&formula, index);
 	define(source, name, formula);
 }
 
@@ -98,7 +98,7 @@ int source_add_input(struct source *source, const char *name, struct input input
 		return -ENOSPC;
 	array_append(&source->inputs, &input, sizeof(input));
 	if (name)
-		define_step(source, name, (struct formula_step){ FORMULA_INPUT, .input = index });
+		define_input(source, name, index);
 	return (int)index;
 }
 
@@ -119,7 +119,9 @@ bool source_define(struct source *source, const char *name, const char *text)
 
 void source_define_number(struct source *source, const char *name, double number)
 {
-	define_step(source, name, (struct formula_step){ FORMULA_NUMBER, .number = number });
+	struct formula formula;
+	formula_init_number(&formula, number);
+	define(source, name, formula);
 }
 
 static struct counter *find_counter(const struct source *source, const char *name, uint32_t flags)
@@ -195,8 +197,7 @@ const struct counter *source_add_raw_counter(struct source *source, const char *
 
 	format_into(input_name, sizeof(input_name), "input_%d", input);
 	format_into(formula, sizeof(formula), "%s / t", input_name);
-	define_step(source, input_name,
-		    (struct formula_step){ FORMULA_INPUT, .input = (unsigned)input });
+	define_input(source, input_name, (unsigned)input);
 	struct counter_spec spec = {
 		canonical,        "A hardware counter, chosen by block and index.",
 		PER(UNIT_SECOND), GROUP_SYSTEM,

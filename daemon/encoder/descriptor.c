@@ -41,9 +41,8 @@ static Perfetto__GpuCounterDescriptor__Spec *build_spec(struct pool *pool,
 
 static bool uses_block(const struct choice *choice, unsigned block)
 {
-	array_for_each(const struct formula_step, step, &choice->counter->formula.steps) {
-		if (step->op == FORMULA_INPUT &&
-		    source_input(choice->source, step->input)->block == block)
+	array_for_each(const unsigned, input, &choice->counter->formula.inputs) {
+		if (source_input(choice->source, *input)->block == block)
 			return true;
 	}
 	return false;

@@ -28,14 +28,14 @@ void meter_init(struct meter *meter, const struct array *choices)
 	bool is_added[SOURCE_MAX_INPUTS] = { 0 };
 	size_t width = 0;
 	array_for_each(const struct choice, choice, choices) {
-		array_for_each(const struct formula_step, step, &choice->counter->formula.steps) {
-			if (step->op != FORMULA_INPUT || is_added[step->input])
+		array_for_each(const unsigned, index, &choice->counter->formula.inputs) {
+			if (is_added[*index])
 				continue;
-			is_added[step->input] = true;
-			width = MAX(width, step->input + 1);
+			is_added[*index] = true;
+			width = MAX(width, *index + 1);
 			struct meter_input input = {
-				step->input,
-				source_input(choice->source, step->input)->kind,
+				*index,
+				source_input(choice->source, *index)->kind,
 				READING_MISSING,
 			};
 			array_append(&meter->inputs, &input, sizeof(input));
@@ -118,9 +118,8 @@ double meter_evaluate(struct meter *meter, const struct counter *counter)
 
 bool choice_has_totals(const struct choice *choice)
 {
-	array_for_each(const struct formula_step, step, &choice->counter->formula.steps) {
-		if (step->op == FORMULA_INPUT &&
-		    source_input(choice->source, step->input)->kind != INPUT_LEVEL)
+	array_for_each(const unsigned, input, &choice->counter->formula.inputs) {
+		if (source_input(choice->source, *input)->kind != INPUT_LEVEL)
 			return true;
 	}
 	return false;

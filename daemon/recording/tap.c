@@ -101,10 +101,8 @@ struct tap *tap_create(struct recording *recording, struct feed *feed, const str
 
 static void demand_inputs(struct demand *demand, const struct counter *counter)
 {
-	array_for_each(const struct formula_step, step, &counter->formula.steps) {
-		if (step->op == FORMULA_INPUT)
-			demand->inputs[step->input] = true;
-	}
+	array_for_each(const unsigned, input, &counter->formula.inputs)
+		demand->inputs[*input] = true;
 }
 
 void tap_add_demand(const struct tap *tap)

@@ -24,22 +24,23 @@
 static bool parse_clock_stats(const char *text, int64_t *busy_ns)
 {
 	uint64_t sum_us = 0;
-	const char *at = text;
-	for (char *end; *at; at = end) {
-		sum_us += strtoull(at, &end, 10);
-		if (end == at)
+	do {
+		int64_t us;
+		text = parse_leading_integer(text, &us);
+		if (!text)
 			return false;
-	}
+		sum_us += (uint64_t)us;
+	} while (*text);
 	*busy_ns = (int64_t)(sum_us * (uint64_t)NS_PER_US);
-	return at != text;
+	return true;
 }
 
 /* Busy and total microseconds of the last finished window. "0 0" means that there is none. */
 static bool parse_window(const char *text, int64_t *parts_per_million)
 {
-	char *rest;
-	int64_t busy_us = strtoll(text, &rest, 10), total_us;
-	if (busy_us < 0 || busy_us > INT32_MAX || !parse_positive(rest, &total_us))
+	int64_t busy_us, total_us;
+	const char *rest = parse_leading_integer(text, &busy_us);
+	if (!rest || busy_us < 0 || busy_us > INT32_MAX || !parse_positive(rest, &total_us))
 		return false;
 	*parts_per_million = busy_us * 1000000 / total_us;
 	return true;

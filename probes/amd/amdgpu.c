@@ -27,9 +27,8 @@ static bool parse_starred_clock(const char *table, int64_t *mhz)
 	const char *start = star;
 	while (start > table && start[-1] != '\n' && start[-1] != ':')
 		start--;
-	char *end;
-	*mhz = strtoll(start, &end, 10);
-	return end != start && end < star && strncasecmp(end + strspn(end, " "), "MHz", 3) == 0;
+	const char *end = parse_leading_integer(start, mhz);
+	return end && end < star && strncasecmp(end + strspn(end, " "), "MHz", 3) == 0;
 }
 
 static bool parse_percent(const char *text, int64_t *percent)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/parse.h"
 #include "probes/linux/drm_names.h"
 #include "probes/linux/file_source.h"
 #include "probes/linux/sysfs.h"
@@ -16,9 +17,8 @@
 /* Rockchip's kernels print "47@200000000Hz". */
 static bool parse_load(const char *text, int64_t *percent)
 {
-	char *end;
-	*percent = strtoll(text, &end, 10);
-	return end != text && *end == '@';
+	const char *end = parse_leading_integer(text, percent);
+	return end && *end == '@';
 }
 
 /*

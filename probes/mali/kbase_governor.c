@@ -1,5 +1,4 @@
 /* Each maker of phone chips scales the clock with a governor of its own. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -28,9 +27,7 @@ static const char *after(const char *text, const char *label)
 /* " 47%", or the first of MediaTek's "47 0 53": load, blocked and idle. */
 static bool parse_first(const char *text, int64_t *value)
 {
-	char *end;
-	*value = strtoll(text, &end, 10);
-	return end != text;
+	return parse_leading_integer(text, value) != NULL;
 }
 
 /* MediaTek's "12 471000": a place in the table of clocks, and that clock. */

@@ -32,6 +32,14 @@ static void durations_and_sizes_read_as_people_type_them(void **state)
 		{ parse_integer, "42\n", 42 },
 		{ parse_integer, "42 %", -1 },
 		{ parse_integer, "", -1 },
+		{ parse_integer, "+", -1 },
+		{ parse_integer, "- 2", -1 },
+		{ parse_integer, "\t+007\r\n", 7 },
+		{ parse_integer, "-273", -273 },
+		{ parse_integer, "9223372036854775807", INT64_MAX },
+		{ parse_integer, "9223372036854775808", -1 },
+		{ parse_integer, "-9223372036854775808", INT64_MIN },
+		{ parse_integer, "-9223372036854775809", -1 },
 		{ parse_integer, "99999999999999999999", -1 },
 	};
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
