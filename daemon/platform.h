@@ -23,7 +23,7 @@
 #define DEFAULT_TRACE_DIR "/var/lib/gputap"
 #define SERVICE_USER "gputap"
 #define SERVICE_GROUP "gputap"
-#define HOW_TO_START "`systemctl start gputapd.socket` starts it"
+#define HOW_TO_START "`sudo systemctl start gputapd.socket` starts it"
 #define APPS_CAN_REACH_US true
 #endif
 

@@ -140,7 +140,7 @@ def test_a_flood_of_frames_is_cut_to_the_users_rate(recorder):
             ring[frames.WRITTEN] = frames.RING_RECORDS
     recorder.daemon.run("status")
     errors = recorder.client.communicate()[1]
-    earned = (now_ns() - start_ns) / 10_000
+    earned = (now_ns() - start_ns) / 1e9 * 20_000
     assert recorder.client.returncode == 0, errors
     kept = summary(recorder.path)["frames"][0]["count"]
     assert kept + recorder.dropped() == 6 * frames.RING_RECORDS
