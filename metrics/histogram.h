@@ -2,76 +2,76 @@
 #ifndef METRICS_HISTOGRAM_H
 #define METRICS_HISTOGRAM_H
 
+#include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "base/array.h"
 #include "base/util.h"
+#include "metrics/bits.h"
 
-/* Each power of two is cut into 2^bits bins, so a percentile is off by less than 2^-bits. */
-#define HISTOGRAM_COUNTER_BITS 8
-#define HISTOGRAM_FRAME_BITS 10
+/* With a precision of n, a percentile is off by less than 1 / 4n of itself. */
+#define HISTOGRAM_COUNTER_PRECISION 51
+#define HISTOGRAM_FRAME_PRECISION 256
 
-/* Magnitudes from 2^-48 to 2^80 are told apart. */
+/* Magnitudes from 2^-48 to 2^80 are told apart. These are as the bits of a double. */
 #define HISTOGRAM_OCTAVES 128
-#define HISTOGRAM_LOWEST_EXPONENT (-48)
+#define HISTOGRAM_FLOOR ((uint64_t)(1023 - 48) << 52)
+#define HISTOGRAM_CEILING (HISTOGRAM_FLOOR + ((uint64_t)HISTOGRAM_OCTAVES << 52))
 
 struct histogram_bin {
-	double weight;
-	double value; /* the latest to fall here, so that a percentile is a value that occurred */
+	uint64_t weight;
+	double value; /* the first to fall here, so that a percentile is a value that occurred */
 };
 
 struct histogram {
-	unsigned bits;
-	int64_t *memory_left; /* takes off what it allocates */
-	/* The latest value waits while its bin is fetched, which halves the cost of adding it. */
-	struct histogram_bin pending, *pending_bin;
-	struct histogram_bin *octaves[2][HISTOGRAM_OCTAVES]; /* positive, negative; made on use */
+	unsigned precision;
+	_Atomic int64_t *memory_left; /* takes off what it allocates */
+	/*
+	 * Positive and negative, each made on use. An octave is its bins' weights, and then the
+	 * bits of their values, which are seldom touched and so stay out of the processor's cache.
+	 */
+	uint64_t *octaves[2][HISTOGRAM_OCTAVES];
 };
 
 void histogram_finish(struct histogram *histogram);
 
+/* `value` is finite. */
+void histogram_add(struct histogram *histogram, double value, uint64_t weight);
+
 /* Adds the bins that hold anything to an array of struct histogram_bin, lowest first. */
 void histogram_list(const struct histogram *histogram, struct array *bins);
 
-/* The lowest value that `percent` of the weight is at or below, or NaN if there is none. */
+/* The lowest value that `percent` of such a list's weight is at or below, or NaN if it is empty. */
+double histogram_list_percentile(const struct array *bins, double percent);
 double histogram_percentile(const struct histogram *histogram, double percent);
 
-struct histogram_bin *histogram_create_octave(const struct histogram *histogram);
+#define HISTOGRAM_BINS_PER_OCTAVE(precision) (3 * (size_t)(precision))
 
-/* Call it after the last value. */
-static inline void histogram_flush(struct histogram *histogram)
+/* Zero is common and comes at random, so it takes no branch: it has the lowest bin. */
+static inline uint64_t histogram_rank(uint64_t magnitude)
 {
-	struct histogram_bin *bin = histogram->pending_bin;
-	if (bin) {
-		bin->weight += histogram->pending.weight;
-		bin->value = histogram->pending.value;
-	}
-	histogram->pending_bin = NULL;
+	return MAX(magnitude, HISTOGRAM_FLOOR) - HISTOGRAM_FLOOR;
 }
 
-/* `value` is finite. */
-static inline void histogram_add(struct histogram *histogram, double value, double weight)
+/*
+ * Adds to the bin of a `magnitude` below HISTOGRAM_CEILING. Both it and the value are as bits.
+ * Returns false if its octave has yet to be made.
+ */
+static inline bool histogram_add_to_bin(uint64_t *const *octaves, unsigned precision,
+					uint64_t magnitude, uint64_t value, uint64_t weight)
 {
-	uint64_t raw;
-	memcpy(&raw, &value, sizeof(raw));
-	int octave = (int)(raw >> 52 & 0x7ff) - 1023 - HISTOGRAM_LOWEST_EXPONENT;
+	uint64_t rank = histogram_rank(magnitude);
+	uint64_t *octave = octaves[rank >> 52];
+	if (unlikely(!octave))
+		return false;
 
-	/* Zero is common and comes at random, so it takes no branch: it has the lowest bin. */
-	uint64_t fraction = raw << 12 & -(uint64_t)(octave >= 0);
-	octave = MAX(octave, 0);
-	if (octave >= HISTOGRAM_OCTAVES) {
-		octave = HISTOGRAM_OCTAVES - 1;
-		fraction = UINT64_MAX;
-	}
-	struct histogram_bin **bins = &histogram->octaves[raw >> 63][octave];
-	if (!*bins)
-		*bins = histogram_create_octave(histogram);
-
-	histogram_flush(histogram);
-	histogram->pending = (struct histogram_bin){ weight, value };
-	histogram->pending_bin = *bins + (fraction >> (64 - histogram->bits));
-	__builtin_prefetch(histogram->pending_bin, 1);
+	/* f (4 - f) / 3 is close to log2(1 + f), which makes bins about equally wide in percent. */
+	uint64_t f = rank >> 32 & 0xfffff;
+	uint64_t *bin = octave + (f * precision * ((4 << 20) - f) >> 40);
+	if (unlikely(*bin == 0))
+		bin[HISTOGRAM_BINS_PER_OCTAVE(precision)] = value;
+	*bin += weight;
+	return true;
 }
 
 #endif

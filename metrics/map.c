@@ -19,24 +19,22 @@ static int compare_keys(const void *left, const void *right)
 	return a->length ? memcmp(a->text, b->text, a->length) : 0;
 }
 
-static struct map_entry *find_entry(const struct map *map, const struct map_key *key)
+struct map_entry *map_search(const struct map *map, struct map_key key)
 {
-	struct map_entry **node = tfind(key, &map->root, compare_keys);
+	struct map_entry **node = tfind(&key, &map->root, compare_keys);
+	if (node)
+		map->recent[map_hash(key)] = *node;
 	return node ? *node : NULL;
-}
-
-void *map_find(const struct map *map, struct map_key key)
-{
-	struct map_entry *entry = find_entry(map, &key);
-	return entry ? entry->value : NULL;
 }
 
 struct map_entry *map_enter(struct map *map, struct map_key key)
 {
-	struct map_entry *entry = find_entry(map, &key);
+	struct map_entry *entry = map_search(map, key);
 	if (entry)
 		return entry;
 
+	if (!map->recent)
+		map->recent = xcalloc(1 << MAP_RECENT_BITS, sizeof(struct map_entry *));
 	entry = xcalloc(1, sizeof(*entry) + key.length + 1);
 	entry->key = key;
 	entry->key.text = (char *)(entry + 1);
@@ -61,5 +59,6 @@ void map_finish(struct map *map, void (*destroy)(void *value))
 	}
 	tdestroy(map->root, free);
 	array_finish(&map->entries);
-	map->root = NULL;
+	free(map->recent);
+	*map = (struct map){ 0 };
 }

@@ -2,9 +2,11 @@
 #ifndef METRICS_MAP_H
 #define METRICS_MAP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
+#include "metrics/bits.h"
 
 struct map_key {
 	uint64_t a, b;
@@ -19,13 +21,46 @@ struct map_entry {
 	void *value;
 };
 
+#define MAP_RECENT_BITS 8
+
 struct map {
 	void *root;
-	struct array entries; /* struct map_entry *, oldest first */
+	struct map_entry **recent; /* by a hash of the key: the latest found, ahead of the tree */
+	struct array entries;      /* struct map_entry *, oldest first */
 };
 
+ALWAYS_INLINE uint64_t map_hash(struct map_key key)
+{
+	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+	uint64_t hash = key.a + key.b * 0x10003;
+	for (size_t at = 0; at + sizeof(hash) <= key.length; at += sizeof(hash)) {
+		uint64_t word;
+		memcpy(&word, key.text + at, sizeof(word));
+		hash = hash * golden_ratio + word;
+	}
+	return hash * golden_ratio >> (64 - MAP_RECENT_BITS);
+}
+
+/* Returns NULL unless the key was lately found. */
+ALWAYS_INLINE struct map_entry *map_find_recent(const struct map *map, struct map_key key)
+{
+	struct map_entry *entry = map->root ? map->recent[map_hash(key)] : NULL;
+	bool is_same = entry && entry->key.a == key.a && entry->key.b == key.b &&
+		       entry->key.length == key.length &&
+		       (key.length == 0 || memcmp(entry->key.text, key.text, key.length) == 0);
+	return is_same ? entry : NULL;
+}
+
+struct map_entry *map_search(const struct map *map, struct map_key key);
+
 /* Returns NULL for a key that is not there. */
-void *map_find(const struct map *map, struct map_key key);
+ALWAYS_INLINE void *map_find(const struct map *map, struct map_key key)
+{
+	struct map_entry *entry = map_find_recent(map, key);
+	if (!entry && map->root)
+		entry = map_search(map, key);
+	return entry ? entry->value : NULL;
+}
 
 /* Returns the key's entry, whose value is NULL if it is new. */
 struct map_entry *map_enter(struct map *map, struct map_key key);

@@ -2,13 +2,12 @@
 
 #include <stdbool.h>
 
-void series_init(struct series *series, unsigned histogram_bits, int64_t *memory_left)
+void series_init(struct series *series, unsigned precision, _Atomic int64_t *memory_left)
 {
 	*series = (struct series){
-		.pending = TALLY_EMPTY,
 		.total = TALLY_EMPTY,
 		.timeline = { .capacity = SERIES_BUCKETS, .memory_left = memory_left },
-		.histogram = { .bits = histogram_bits, .memory_left = memory_left },
+		.histogram = { .precision = precision, .memory_left = memory_left },
 	};
 }
 
@@ -52,49 +51,37 @@ static void keep_span(struct series *series, struct span span)
 	series->detail = 0;
 }
 
-static void empty_pending(struct series *series)
-{
-	if (series->pending.min > series->pending.max)
-		return;
-	tally_merge(&series->total, &series->pending);
-	timeline_add(&series->timeline, series->pending_begin_ns, series->pending_end_ns,
-		     &series->pending);
-	series->pending = TALLY_EMPTY;
-}
-
 void series_flush(struct series *series)
 {
 	if (series->detail && series->timeline.buckets.size == 0)
 		add_spans_to_timeline(series);
-	empty_pending(series);
-	histogram_flush(&series->histogram);
 }
 
-void series_add_to_new_bucket(struct series *series, int64_t begin_ns, int64_t end_ns,
-			      const struct tally *tally)
+void series_add(struct series *series, int64_t begin_ns, int64_t end_ns, double value,
+		int64_t weight)
 {
-	if (series->detail) {
-		tally_merge(&series->total, tally);
-		keep_span(series, (struct span){ begin_ns, end_ns, tally->min, tally->weight });
-		return;
-	}
-	empty_pending(series);
-	tally_merge(&series->total, tally);
-	timeline_add(&series->timeline, begin_ns, end_ns, tally);
-
-	unsigned shift = series->timeline.shift;
-	series->pending_begin_ns = end_ns >> shift << shift;
-	series->pending_end_ns = series->pending_begin_ns + (INT64_C(1) << shift);
+	histogram_add(&series->histogram, value, (uint64_t)weight);
+	struct tally tally = { value, value, value * (double)weight, (double)weight,
+			       (double)(end_ns - begin_ns) };
+	tally_merge(&series->total, &tally);
+	if (series->detail)
+		keep_span(series, (struct span){ begin_ns, end_ns, value, tally.weight });
+	else
+		timeline_add(&series->timeline, begin_ns, end_ns, &tally);
 }
 
 struct statistics series_statistics(const struct series *series)
 {
-	return (struct statistics){
+	struct array bins = { 0 };
+	histogram_list(&series->histogram, &bins);
+	struct statistics statistics = {
 		.min = tally_min(series->total),
 		.max = tally_max(series->total),
 		.avg = tally_mean(series->total),
-		.p50 = histogram_percentile(&series->histogram, 50),
-		.p95 = histogram_percentile(&series->histogram, 95),
-		.p99 = histogram_percentile(&series->histogram, 99),
+		.p50 = histogram_list_percentile(&bins, 50),
+		.p95 = histogram_list_percentile(&bins, 95),
+		.p99 = histogram_list_percentile(&bins, 99),
 	};
+	array_finish(&bins);
+	return statistics;
 }

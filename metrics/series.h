@@ -15,11 +15,6 @@ struct span {
 };
 
 struct series {
-	/* Values inside one bucket gather here, so that each costs a few instructions. */
-	struct tally pending;
-	int64_t pending_begin_ns;
-	int64_t pending_end_ns;
-
 	uint64_t samples; /* values in the file; the recorder thins runs of equal ones */
 	struct tally total;
 	struct timeline timeline;
@@ -39,7 +34,7 @@ struct statistics {
 };
 
 /* What the series comes to allocate is taken off *memory_left, which must outlive it. */
-void series_init(struct series *series, unsigned histogram_bits, int64_t *memory_left);
+void series_init(struct series *series, unsigned precision, _Atomic int64_t *memory_left);
 void series_finish(struct series *series);
 
 /* Call it after the last value, before reading anything. */
@@ -47,26 +42,8 @@ void series_flush(struct series *series);
 
 struct statistics series_statistics(const struct series *series);
 
-void series_add_to_new_bucket(struct series *series, int64_t begin_ns, int64_t end_ns,
-			      const struct tally *tally);
-
 /* Adds a finite value that covers a span. */
-static inline void series_add(struct series *series, int64_t begin_ns, int64_t end_ns, double value,
-			      double weight)
-{
-	histogram_add(&series->histogram, value, weight);
-	double covered_ns = (double)(end_ns - begin_ns);
-	if (begin_ns < series->pending_begin_ns || end_ns >= series->pending_end_ns) {
-		struct tally tally = { value, value, value * weight, weight, covered_ns };
-		series_add_to_new_bucket(series, begin_ns, end_ns, &tally);
-		return;
-	}
-	struct tally *pending = &series->pending;
-	pending->min = MIN(pending->min, value);
-	pending->max = MAX(pending->max, value);
-	pending->sum += value * weight;
-	pending->weight += weight;
-	pending->covered_ns += covered_ns;
-}
+void series_add(struct series *series, int64_t begin_ns, int64_t end_ns, double value,
+		int64_t weight);
 
 #endif

@@ -142,7 +142,7 @@ struct summary {
 	struct array findings; /* struct finding, in time order */
 
 	struct map texts;
-	int64_t memory_left;
+	_Atomic int64_t memory_left;
 };
 
 /* All zeros asks for the whole trace. */

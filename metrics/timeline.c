@@ -1,7 +1,5 @@
 #include "metrics/timeline.h"
 
-#include "base/util.h"
-
 double tally_mean(struct tally tally)
 {
 	if (!(tally.weight > 0))
@@ -18,15 +16,6 @@ double tally_min(struct tally tally)
 double tally_max(struct tally tally)
 {
 	return tally.min <= tally.max ? tally.max : NAN;
-}
-
-void tally_merge(struct tally *into, const struct tally *other)
-{
-	into->min = MIN(into->min, other->min);
-	into->max = MAX(into->max, other->max);
-	into->sum += other->sum;
-	into->weight += other->weight;
-	into->covered_ns += other->covered_ns;
 }
 
 unsigned timeline_shift_for(int64_t begin_ns, int64_t end_ns, size_t capacity)
@@ -56,10 +45,13 @@ static struct tally *bucket_at(const struct timeline *timeline, int64_t index)
 
 static void extend_to(struct timeline *timeline, int64_t last)
 {
-	while (timeline->first + bucket_count(timeline) <= last) {
-		array_append(&timeline->buckets, &TALLY_EMPTY, sizeof(struct tally));
-		*timeline->memory_left -= (int64_t)sizeof(struct tally);
-	}
+	int64_t missing = last + 1 - timeline->first - bucket_count(timeline);
+	if (missing <= 0)
+		return;
+	struct tally *added = array_add(&timeline->buckets, (size_t)missing * sizeof(*added));
+	*timeline->memory_left -= missing * (int64_t)sizeof(*added);
+	for (int64_t i = 0; i < missing; i++)
+		added[i] = TALLY_EMPTY;
 }
 
 /* Moves the buckets to ones that are at least as wide and start no later. */
@@ -67,11 +59,11 @@ static void regrid(struct timeline *timeline, unsigned shift, int64_t first)
 {
 	struct timeline old = *timeline;
 	*timeline = (struct timeline){ old.capacity, old.memory_left, shift, first, { 0 } };
-	for (int64_t i = old.first; i < old.first + bucket_count(&old); i++) {
-		int64_t index = i >> (shift - old.shift);
-		extend_to(timeline, index);
-		tally_merge(bucket_at(timeline, index), bucket_at(&old, i));
-	}
+	int64_t old_last = old.first + bucket_count(&old) - 1;
+	if (old_last >= old.first)
+		extend_to(timeline, old_last >> (shift - old.shift));
+	for (int64_t i = old.first; i <= old_last; i++)
+		tally_merge(bucket_at(timeline, i >> (shift - old.shift)), bucket_at(&old, i));
 	timeline_finish(&old);
 }
 
@@ -94,9 +86,15 @@ void timeline_add(struct timeline *timeline, int64_t begin_ns, int64_t end_ns,
 		  const struct tally *tally)
 {
 	end_ns = MAX(end_ns, begin_ns + 1);
-	make_room(timeline, begin_ns, end_ns - 1);
+	if (begin_ns >> timeline->shift < timeline->first ||
+	    (end_ns - 1) >> timeline->shift >= timeline->first + bucket_count(timeline))
+		make_room(timeline, begin_ns, end_ns - 1);
 
 	unsigned shift = timeline->shift;
+	if (begin_ns >> shift == (end_ns - 1) >> shift) {
+		tally_merge(bucket_at(timeline, begin_ns >> shift), tally);
+		return;
+	}
 	double per_ns = 1 / (double)(end_ns - begin_ns);
 	for (int64_t i = begin_ns >> shift; i <= (end_ns - 1) >> shift; i++) {
 		int64_t overlap_ns = MIN(end_ns, (i + 1) << shift) - MAX(begin_ns, i << shift);

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/util.h"
 
 /* What a series did over some time. */
 struct tally {
@@ -27,14 +28,21 @@ double tally_mean(struct tally tally);
 double tally_min(struct tally tally);
 double tally_max(struct tally tally);
 
-void tally_merge(struct tally *into, const struct tally *other);
+static inline void tally_merge(struct tally *into, const struct tally *other)
+{
+	into->min = MIN(into->min, other->min);
+	into->max = MAX(into->max, other->max);
+	into->sum += other->sum;
+	into->weight += other->weight;
+	into->covered_ns += other->covered_ns;
+}
 
 struct timeline {
 	size_t capacity;
-	int64_t *memory_left; /* takes off what it allocates */
-	unsigned shift;       /* a bucket is 1 << shift nanoseconds wide */
-	int64_t first;        /* the first bucket's start, in buckets */
-	struct array buckets; /* struct tally */
+	_Atomic int64_t *memory_left; /* takes off what it allocates */
+	unsigned shift;               /* a bucket is 1 << shift nanoseconds wide */
+	int64_t first;                /* the first bucket's start, in buckets */
+	struct array buckets;         /* struct tally */
 };
 
 /* The width of the narrowest aligned buckets of which `capacity` cover a span, as a shift. */

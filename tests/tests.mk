@@ -24,7 +24,8 @@ check-asan:
 	$(MAKE) BUILD=$(BUILD)/asan check \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-THREADED_TESTS := tests/unit $(patsubst %,tests/e2e/test_%.py,record daemon faults flight_recorder)
+THREADED_TESTS := tests/unit $(patsubst %,tests/e2e/test_%.py,record daemon faults flight_recorder \
+	summary_long)
 check-tsan:
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) BUILD=$(BUILD)/tsan check TESTS='$(THREADED_TESTS)' \
 		CFLAGS='-O1 -g -fsanitize=thread'

@@ -74,8 +74,8 @@ static struct statistics pool_statistics(const struct pool *pool)
 		return series_statistics(first);
 
 	struct series all;
-	int64_t memory_left = 0;
-	series_init(&all, first->histogram.bits, &memory_left);
+	_Atomic int64_t memory_left = 0;
+	series_init(&all, first->histogram.precision, &memory_left);
 	array_for_each(const struct series *, series, &pool->series) {
 		tally_merge(&all.total, &(*series)->total);
 		struct array bins = { 0 };
@@ -84,7 +84,6 @@ static struct statistics pool_statistics(const struct pool *pool)
 			histogram_add(&all.histogram, bin->value, bin->weight);
 		array_finish(&bins);
 	}
-	series_flush(&all);
 	struct statistics statistics = series_statistics(&all);
 	series_finish(&all);
 	return statistics;

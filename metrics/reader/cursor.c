@@ -50,7 +50,7 @@ struct cursor *cursor_get(struct reader *reader, enum track_kind kind, int32_t g
 				 .held = TALLY_EMPTY };
 	if (kind == TRACK_COUNTER)
 		count_counter(reader);
-	series_init(&track->series, HISTOGRAM_COUNTER_BITS, &summary->memory_left);
+	series_init(&track->series, HISTOGRAM_COUNTER_PRECISION, &summary->memory_left);
 	track->series.detail = detail_of(reader, track);
 	/* Once the bounds are known, a short-lived process needs only a bucket or two. */
 	track->series.timeline.shift =
@@ -83,7 +83,7 @@ void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns)
 	bool is_measured = cursor->gap_depth == 0 && !cursor->is_stale;
 	add_held(track, cursor->value, duration_ns);
 	if (is_measured)
-		series_add(&track->series, begin_ns, end_ns, cursor->value, (double)duration_ns);
+		series_add(&track->series, begin_ns, end_ns, cursor->value, duration_ns);
 	if (track->kind == TRACK_FREQUENCY) {
 		int64_t freq_khz = (int64_t)(cursor->value / HZ_PER_KHZ);
 		struct residency *residency = reader_enter(
@@ -94,8 +94,33 @@ void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns)
 	}
 }
 
+void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns, double value)
+{
+	const struct plan *plan = &reader->plan;
+	struct series *series = &cursor->track->series;
+	int64_t begin_ns = cursor->time_ns, end_ns = time_ns;
+	if (cursor->looks_forward) {
+		cursor_hold(reader, cursor, time_ns);
+		cursor->value = value;
+		cursor->is_stale = false;
+	} else if (isfinite(value) && begin_ns != NO_TIME && plan_clip(plan, &begin_ns, &end_ns)) {
+		series_add(series, begin_ns, end_ns, value, end_ns - begin_ns);
+	}
+	series->samples += isfinite(value) && time_ns >= plan->begin_ns && time_ns <= plan->end_ns;
+	cursor->time_ns = time_ns;
+	cursor->has_values = true;
+}
+
+void cursor_end_streak(struct cursor *cursor)
+{
+	if (cursor->streak.series)
+		cursor->time_ns = cursor->streak.end_ns;
+	streak_close(&cursor->streak);
+}
+
 void cursor_close(struct reader *reader, struct cursor *cursor, int64_t time_ns)
 {
+	cursor_end_streak(cursor);
 	if (cursor->looks_forward && cursor->time_ns != NO_TIME && cursor->time_ns <= time_ns) {
 		cursor_hold(reader, cursor, time_ns);
 		/* Perfetto gives a process's last value one more nanosecond. */
@@ -130,6 +155,11 @@ static void hand_over(struct reader *reader, struct cursor *cursor)
 	struct track *track = cursor->track;
 	cursor_close(reader, cursor, reader->summary->last_ns);
 	series_flush(&track->series);
+	if (cursor->is_unnamed) {
+		char name[32];
+		format_into(name, sizeof(name), "counter %u", cursor->unnamed_id);
+		track->name = reader_string(reader, name);
+	}
 	array_for_each(struct map_entry *, entry, &cursor->residency.entries)
 		array_append(&track->residency, (*entry)->value, sizeof(struct residency));
 	array_sort(&track->residency, sizeof(struct residency), compare_residency);

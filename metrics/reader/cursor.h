@@ -3,8 +3,10 @@
 #define METRICS_READER_CURSOR_H
 
 #include "metrics/reader/reader.h"
+#include "metrics/streak.h"
 
 struct cursor {
+	struct streak streak; /* a counter's latest values, which run on from `time_ns` */
 	int64_t time_ns;    /* how far the track is filled in, or NO_TIME before its first value */
 	double value;       /* the latest */
 	bool looks_forward; /* a value covers the time after it, not the time before */
@@ -12,6 +14,7 @@ struct cursor {
 	bool is_unnamed;
 	bool is_stale; /* the recording that gave `value` has ended */
 	int gap_depth; /* how many open gaps say that `value` is not to be trusted */
+	uint32_t unnamed_id;
 	size_t order;
 	struct map residency; /* struct residency, by frequency */
 	struct track *track;
@@ -37,23 +40,9 @@ void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns)
 /* Ends the track there, until its next value. */
 void cursor_close(struct reader *reader, struct cursor *cursor, int64_t time_ns);
 
-ALWAYS_INLINE void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns,
-			      double value)
-{
-	const struct plan *plan = &reader->plan;
-	struct series *series = &cursor->track->series;
-	int64_t begin_ns = cursor->time_ns, end_ns = time_ns;
-	if (cursor->looks_forward) {
-		cursor_hold(reader, cursor, time_ns);
-		cursor->value = value;
-		cursor->is_stale = false;
-	} else if (isfinite(value) && begin_ns != NO_TIME && plan_clip(plan, &begin_ns, &end_ns)) {
-		series_add(series, begin_ns, end_ns, value, (double)(end_ns - begin_ns));
-	}
-	series->samples += isfinite(value) && time_ns >= plan->begin_ns && time_ns <= plan->end_ns;
-	cursor->time_ns = time_ns;
-	cursor->has_values = true;
-}
+void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns, double value);
+
+void cursor_end_streak(struct cursor *cursor);
 
 /* Closes every track at the end of the trace, and hands those that had values to the summary. */
 void cursors_finish(struct reader *reader);

@@ -1,5 +1,7 @@
 #include "metrics/reader/decode.h"
 
+#include "base/util.h"
+
 #define SEQUENCE_STATE_CLEARED 1
 
 bool decode_packet(struct bytes in, struct packet *packet)
@@ -50,62 +52,84 @@ static int decode_reading(struct bytes in, struct counter_reading *reading)
 			reading->value = (double)(int64_t)field.number;
 		} else if (field.tag == FIXED64(3)) {
 			has_value = true;
-			reading->value = wire_double(field.number);
+			reading->value = double_of_bits(field.number);
 		}
 	}
 	return in.next == in.end ? has_id && has_value : -1;
 }
 
-/* The tag, the length, and an id of two bytes and a value of eight with their tags. */
-#define USUAL_READING_BYTES 14
+/* Takes a varint of a known size, up to eight bytes, from the start of a word. */
+ALWAYS_INLINE bool take_sized_varint(uint64_t word, size_t size, uint64_t *value)
+{
+	static const uint64_t own_bits[] = {
+		0xff,         0xffff,         0xffffff,         0xffffffff,
+		0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX
+	};
+	static const uint64_t more_bits[] = {
+		0,          0x80,         0x8080,         0x808080,
+		0x80808080, 0x8080808080, 0x808080808080, 0x80808080808080
+	};
+	if (unlikely(size - 1 >= ARRAY_LEN(own_bits)))
+		return false;
+	word = (word & own_bits[size - 1]) ^ more_bits[size - 1];
+	*value = wire_join_septets(word);
+	return !unlikely(word & WIRE_MORE_BITS);
+}
 
 /*
- * Takes a `counters` field that is laid out as every writer lays it out, with a small id and then
- * the value. The field's length gives the value's, which saves a guess at each of its bytes.
+ * Takes a `counters` field that is laid out as every writer lays it out:
+ *
+ *   its tag, its length, the id's tag, the id, the value's tag, the value
+ *
+ * All but the value is checked as one word. Returns the field's size, or 0 for another layout.
  */
-ALWAYS_INLINE bool take_usual_reading(struct bytes *in, struct counter_reading *reading)
+ALWAYS_INLINE size_t take_usual_reading(const uint8_t *at, unsigned id_size,
+					struct counter_reading *reading)
 {
-	const uint8_t *at = in->next;
-	if (in->end - at < USUAL_READING_BYTES || at[0] != BYTES(2) || at[2] != VARINT(1))
-		return false;
-	size_t length = at[1], id_length = 1;
-	reading->id = at[3];
-	if (at[3] >= 0x80) {
-		if (at[4] >= 0x80)
-			return false;
-		reading->id = (at[3] & 0x7fU) | (uint32_t)at[4] << 7;
-		id_length = 2;
-	}
+	const unsigned tag_shift = 8 * (3 + id_size);
+	const uint64_t id_more_bits = (WIRE_MORE_BITS >> (64 - 8 * id_size)) << 24;
+	const uint64_t checked = 0xff00ff | id_more_bits | UINT64_C(0xff) << tag_shift;
+	const uint64_t start = BYTES(2) | VARINT(1) << 16 | (id_more_bits >> 32 << 24);
+	const size_t head_size = 4 + id_size, double_size = head_size + 8;
 
-	uint8_t tag = at[3 + id_length];
-	uint64_t raw = wire_load64(at + 4 + id_length);
-	size_t value_length = length - 2 - id_length;
-	if (tag == FIXED64(3) && value_length == 8)
-		reading->value = wire_double(raw);
-	else if (tag == VARINT(2) && wire_varint_in_word(raw, &raw) == value_length &&
-		 value_length <= 8)
-		reading->value = (double)(int64_t)raw;
-	else
-		return false;
-	in->next = at + 2 + length;
-	return true;
+	uint64_t head = wire_load64(at), value = wire_load64(at + head_size);
+	reading->id = id_size == 1 ? at[3] : (at[3] & 0x7fU) | (uint32_t)at[4] << 7;
+	if ((head & (checked | 0xff00)) ==
+	    (start | (double_size - 2) << 8 | (uint64_t)FIXED64(3) << tag_shift)) {
+		reading->value = double_of_bits(value);
+		return double_size;
+	}
+	size_t size = at[1] + 2U;
+	if ((head & checked) != (start | (uint64_t)VARINT(2) << tag_shift) ||
+	    !take_sized_varint(value, size - head_size, &value))
+		return 0;
+	reading->value = (double)(int64_t)value;
+	return size;
+}
+
+/* Returns false if the last of them runs past the end. */
+ALWAYS_INLINE bool take_usual_readings(struct bytes *in, unsigned id_size,
+				       struct counter_reading **next)
+{
+	size_t size;
+	for (; in->next < in->end && (size = take_usual_reading(in->next, id_size, *next)); ++*next)
+		in->next += size;
+	return in->next <= in->end;
 }
 
 bool decode_counter_event(struct bytes in, struct counter_event *event,
 			  struct counter_reading *readings)
 {
 	*event = (struct counter_event){ 0 };
-	struct counter_reading *reading = readings;
-	for (struct field field; in.next != in.end;) {
-		if (take_usual_reading(&in, reading)) {
-			reading++;
-		} else if (!wire_next(&in, &field)) {
-			return false;
-		} else if (field.tag == BYTES(2)) {
-			int count = decode_reading(field.bytes, reading);
+	struct counter_reading *next = readings;
+	struct field field;
+	while (take_usual_readings(&in, 1, &next) && take_usual_readings(&in, 2, &next) &&
+	       wire_next(&in, &field)) {
+		if (field.tag == BYTES(2)) {
+			int count = decode_reading(field.bytes, next);
 			if (count < 0)
 				return false;
-			reading += count;
+			next += count;
 		} else if (field.tag == BYTES(1)) {
 			event->descriptor = field.bytes;
 		} else if (field.tag == VARINT(3)) {
@@ -115,15 +139,35 @@ bool decode_counter_event(struct bytes in, struct counter_event *event,
 			event->descriptor_iid = field.number;
 		}
 	}
-	event->count = (size_t)(reading - readings);
-	return true;
+	event->count = (size_t)(next - readings);
+	return in.next == in.end;
+}
+
+ALWAYS_INLINE bool decode_annotation(struct bytes in, struct annotation *annotation)
+{
+	*annotation = (struct annotation){ 0 };
+	for (struct field field; wire_next(&in, &field);) {
+		if (field.tag == BYTES(10))
+			annotation->name = field.bytes;
+		else if (field.tag == VARINT(4))
+			annotation->number = (int64_t)field.number;
+		else if (field.tag == BYTES(6))
+			annotation->text = field.bytes;
+	}
+	return in.next == in.end;
 }
 
 bool decode_track_event(struct bytes in, struct track_event *event)
 {
-	*event = (struct track_event){ 0 };
+	memset(event, 0, offsetof(struct track_event, annotations));
 	for (struct field field; wire_next(&in, &field);) {
 		switch (field.tag) {
+		case BYTES(4):
+			if (event->annotation_count < MAX_ANNOTATIONS &&
+			    !decode_annotation(field.bytes,
+					       &event->annotations[event->annotation_count++]))
+				return false;
+			break;
 		case VARINT(9):
 			event->type = field.number;
 			break;
@@ -140,23 +184,9 @@ bool decode_track_event(struct bytes in, struct track_event *event)
 			event->counter_value = (double)(int64_t)field.number;
 			break;
 		case FIXED64(44):
-			event->counter_value = wire_double(field.number);
+			event->counter_value = double_of_bits(field.number);
 			break;
 		}
-	}
-	return in.next == in.end;
-}
-
-bool decode_annotation(struct bytes in, struct annotation *annotation)
-{
-	*annotation = (struct annotation){ 0 };
-	for (struct field field; wire_next(&in, &field);) {
-		if (field.tag == BYTES(10))
-			annotation->name = field.bytes;
-		else if (field.tag == VARINT(4))
-			annotation->number = (int64_t)field.number;
-		else if (field.tag == BYTES(6))
-			annotation->text = field.bytes;
 	}
 	return in.next == in.end;
 }

@@ -63,21 +63,23 @@ ALWAYS_INLINE bool decode_ftrace_event(struct bytes in, struct ftrace_event *eve
 	return in.next == in.end;
 }
 
-struct track_event {
-	uint64_t type;
-	uint64_t track_uuid;
-	struct bytes category, name;
-	double counter_value;
-};
-
-bool decode_track_event(struct bytes in, struct track_event *event);
-
 struct annotation {
 	struct bytes name, text;
 	int64_t number;
 };
 
-bool decode_annotation(struct bytes in, struct annotation *annotation);
+#define MAX_ANNOTATIONS 16
+
+struct track_event {
+	uint64_t type;
+	uint64_t track_uuid;
+	struct bytes category, name;
+	double counter_value;
+	size_t annotation_count;
+	struct annotation annotations[MAX_ANNOTATIONS]; /* the first so many */
+};
+
+bool decode_track_event(struct bytes in, struct track_event *event);
 
 /* Any small message, by field number. The last of a repeated field stands. */
 #define RECORD_FIELDS 11

@@ -4,21 +4,17 @@
 
 #include "metrics/reader/decode.h"
 
-#define MAX_ANNOTATIONS 16
-
 struct own_event {
 	int64_t time_ns;
 	struct track_event track;
-	size_t annotation_count;
-	struct annotation annotations[MAX_ANNOTATIONS];
 };
 
 ALWAYS_INLINE const struct annotation *own_event_find(const struct own_event *event,
 						      const char *name)
 {
-	for (size_t i = 0; i < event->annotation_count; i++) {
-		if (bytes_equal(event->annotations[i].name, name))
-			return &event->annotations[i];
+	for (size_t i = 0; i < event->track.annotation_count; i++) {
+		if (bytes_equal(event->track.annotations[i].name, name))
+			return &event->track.annotations[i];
 	}
 	return NULL;
 }

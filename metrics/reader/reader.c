@@ -25,8 +25,8 @@ void reader_fail(struct reader *reader, const char *format, ...)
 	va_end(arguments);
 }
 
-static struct map_entry *enter(struct reader *reader, struct map *map, struct map_key key,
-			       size_t size)
+struct map_entry *reader_enter_slowly(struct reader *reader, struct map *map, struct map_key key,
+				      size_t size)
 {
 	size_t count = map_count(map);
 	struct map_entry *entry = map_enter(map, key);
@@ -37,17 +37,12 @@ static struct map_entry *enter(struct reader *reader, struct map *map, struct ma
 	return entry;
 }
 
-void *reader_enter(struct reader *reader, struct map *map, struct map_key key, size_t size)
-{
-	return enter(reader, map, key, size)->value;
-}
-
 const char *reader_text(struct reader *reader, struct bytes bytes)
 {
 	struct map_key key = { .text = (const char *)bytes.next };
 	if (key.text)
 		key.length = strnlen(key.text, MIN(bytes_left(bytes), READER_MAX_TEXT_BYTES));
-	return enter(reader, &reader->summary->texts, key, 0)->key.text;
+	return reader_enter_slowly(reader, &reader->summary->texts, key, 0)->key.text;
 }
 
 const char *reader_string(struct reader *reader, const char *text)
@@ -148,12 +143,13 @@ void reader_run(struct reader *reader, struct input *input)
 	reader->last_ns = NO_TIME;
 	sorter_init(&reader->sorter);
 	reader->clocks = clocks_create();
-	reader->counters = counters_create();
+	reader->counters = counters_create(reader);
 	reader->recordings = recordings_create();
 	reader->system = system_create();
 	reader->track_events = track_events_create();
 
 	read_file(reader, input);
+	counters_catch_up(reader);
 	recordings_end(reader);
 	set_bounds(reader);
 	if (reader_is_ok(reader))

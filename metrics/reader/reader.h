@@ -2,7 +2,7 @@
  * One pass over a file. Counter values and frames, which are the bulk, go straight into their
  * series. Events whose meaning depends on order go to the sorter, and are replayed at the end.
  *
- *   stream -> packets -+-> counters ---------------------> cursor -> summary
+ *   stream -> packets -+-> counters -> worker -> values -> cursor -> summary
  *                      +-> system, track_events -> sorter -> replay -^
  */
 #ifndef METRICS_READER_READER_H
@@ -63,9 +63,18 @@ void reader_run(struct reader *reader, struct input *input);
 /* Only the first failure is kept. The text is to follow the file's name. */
 void reader_fail(struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
 
+/* For either thread. Once the limit has been seen to be passed, no freeing makes up for it. */
+static inline bool reader_has_memory(const struct reader *reader)
+{
+	if (!unlikely(reader->summary->memory_left < 0))
+		return true;
+	reader->summary->memory_left = INT64_MIN / 2;
+	return false;
+}
+
 static inline bool reader_is_ok(const struct reader *reader)
 {
-	return !reader->error && reader->summary->memory_left >= 0;
+	return !reader->error && reader_has_memory(reader);
 }
 
 /* Widens the trace's bounds. */
@@ -75,8 +84,16 @@ static inline void reader_note_time(struct reader *reader, int64_t time_ns)
 	reader->last_ns = MAX(reader->last_ns, time_ns);
 }
 
+struct map_entry *reader_enter_slowly(struct reader *reader, struct map *map, struct map_key key,
+				      size_t size);
+
 /* A key's value, which is `size` zeroed bytes if it is new. It counts against the memory limit. */
-void *reader_enter(struct reader *reader, struct map *map, struct map_key key, size_t size);
+ALWAYS_INLINE void *reader_enter(struct reader *reader, struct map *map, struct map_key key,
+				 size_t size)
+{
+	const struct map_entry *entry = map_find_recent(map, key);
+	return (entry ? entry : reader_enter_slowly(reader, map, key, size))->value;
+}
 
 /* The summary's one copy of a text, so that equal texts are equal pointers. */
 const char *reader_text(struct reader *reader, struct bytes bytes);

@@ -28,26 +28,46 @@ void sorter_finish(struct sorter *sorter)
 		free(*run);
 	array_finish(&sorter->runs);
 	array_finish(&sorter->events);
+	array_finish(&sorter->spare);
 	close_fd(&sorter->fd);
 }
 
-static int compare_events(const void *left, const void *right)
+static const struct event *end_of_order(const struct event *event, const struct event *end)
 {
-	const struct event *a = left, *b = right;
-	if (a->time_ns != b->time_ns)
-		return a->time_ns < b->time_ns ? -1 : 1;
-	return a->order < b->order ? -1 : 1;
+	while (event < end && ++event < end && event[-1].time_ns <= event->time_ns)
+		;
+	return event;
 }
 
+/* Merges the stretches that are in order, two by two. Returns how many there then are. */
+static size_t merge_pairs(const struct event *a, const struct event *end, struct event *out)
+{
+	size_t count = 0;
+	for (; a < end; count++) {
+		const struct event *a_end = end_of_order(a, end), *b = a_end;
+		const struct event *b_end = end_of_order(b, end);
+		while (a < a_end && b < b_end)
+			*out++ = b->time_ns < a->time_ns ? *b++ : *a++;
+		out = mempcpy(out, a, (size_t)(a_end - a) * sizeof(*a));
+		out = mempcpy(out, b, (size_t)(b_end - b) * sizeof(*b));
+		a = b_end;
+	}
+	return count;
+}
+
+/* qsort is not stable, and gains nothing from the order that each CPU's events already have. */
 static void sort_gathered(struct sorter *sorter)
 {
-	struct event *events = sorter->events.data;
-	size_t count = array_count(&sorter->events, struct event);
-	for (size_t i = 1; i < count; i++) {
-		if (events[i].time_ns < events[i - 1].time_ns) {
-			qsort(events, count, sizeof(*events), compare_events);
-			return;
-		}
+	for (size_t stretches = 2; stretches > 1 && sorter->events.size > 0;) {
+		struct array events = sorter->events;
+		const struct event *first = events.data;
+		if (sorter->spare.size < events.size)
+			array_add(&sorter->spare, events.size - sorter->spare.size);
+		sorter->events = sorter->spare;
+		sorter->events.size = events.size;
+		sorter->spare = events;
+		stretches = merge_pairs(first, first + array_count(&events, struct event),
+					sorter->events.data);
 	}
 }
 
@@ -70,7 +90,6 @@ void sorter_add(struct sorter *sorter, struct event event)
 {
 	if (array_count(&sorter->events, struct event) == RUN_EVENTS)
 		spill(sorter);
-	event.order = (uint32_t)array_count(&sorter->events, struct event);
 	array_append(&sorter->events, &event, sizeof(event));
 }
 

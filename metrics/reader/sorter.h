@@ -42,13 +42,13 @@ struct event {
 			};
 		};
 	};
-	uint32_t order; /* the sorter's own */
 	uint16_t kind;
 	uint16_t is_from_ftrace;
 };
 
 struct sorter {
 	struct array events; /* the run that is being gathered */
+	struct array spare;  /* where it is sorted to */
 	struct array runs;   /* those in the file; a heap while they are merged */
 	int fd;
 	int error; /* an errno from the temporary file */

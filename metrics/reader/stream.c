@@ -165,7 +165,8 @@ size_t stream_fill(struct stream *stream, size_t wanted)
 		/* The buffer grows with the data that comes, not with what a length promises. */
 		if (stream->capacity < size + CHUNK_BYTES) {
 			stream->capacity = 2 * (size + CHUNK_BYTES);
-			stream->buffer = xreallocarray(stream->buffer, stream->capacity, 1);
+			stream->buffer =
+				xreallocarray(stream->buffer, stream->capacity + WIRE_PADDING, 1);
 		}
 		uint8_t *into = stream->buffer + size;
 		size_t added = stream->kind == STREAM_FILE
@@ -174,6 +175,7 @@ size_t stream_fill(struct stream *stream, size_t wanted)
 		stream->is_at_end = added == 0;
 		size += added;
 	}
+	memset(stream->buffer + size, 0, WIRE_PADDING);
 	stream->unread = (struct bytes){ stream->buffer, stream->buffer + size };
 	return size;
 }

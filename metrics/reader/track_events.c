@@ -123,7 +123,7 @@ static struct frames *get_frames(struct reader *reader, const struct frame *fram
 	struct series *all[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
 	for (size_t i = 0; i < ARRAY_LEN(all); i++) {
 		const struct summary_request *request = reader->plan.request;
-		series_init(all[i], HISTOGRAM_FRAME_BITS, &summary->memory_left);
+		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &summary->memory_left);
 		all[i]->detail = frames->pass ? request->detail : request->main_detail;
 	}
 	array_add_pointer(&summary->frames, frames);
@@ -269,29 +269,14 @@ static const struct {
 	{ CATEGORY_OBSTACLE, recordings_read_obstacle },
 };
 
-static bool read_annotations(struct bytes in, struct own_event *event)
-{
-	event->annotation_count = 0;
-	for (struct field field; wire_next(&in, &field);) {
-		if (field.tag == BYTES(4) && event->annotation_count < MAX_ANNOTATIONS &&
-		    !decode_annotation(field.bytes, &event->annotations[event->annotation_count++]))
-			return false;
-	}
-	return true;
-}
-
-static bool read_categorised(struct reader *reader, const struct packet *packet,
-			     struct own_event *event)
+static void read_categorised(struct reader *reader, const struct own_event *event)
 {
 	for (size_t i = 0; i < ARRAY_LEN(own_readers); i++) {
-		if (!bytes_equal(event->track.category, own_readers[i].category))
-			continue;
-		if (!read_annotations(packet->payload, event))
-			return false;
-		own_readers[i].read(reader, event);
-		break;
+		if (bytes_equal(event->track.category, own_readers[i].category)) {
+			own_readers[i].read(reader, event);
+			return;
+		}
 	}
-	return true;
 }
 
 static void read_process_counter(struct reader *reader, const struct own_event *event)
@@ -337,6 +322,6 @@ bool track_events_read_event(struct reader *reader, const struct packet *packet,
 	else if (event.track.type == PERFETTO__TRACK_EVENT__TYPE__SLICE_END)
 		read_slice_end(reader, &event);
 	else if (event.track.category.next)
-		return read_categorised(reader, packet, &event);
+		read_categorised(reader, &event);
 	return true;
 }

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#include "metrics/bits.h"
 
 /* A field's number and type together, for use as a case label. */
 #define VARINT(number) ((number) << 3)
@@ -16,6 +16,9 @@
 #define FIXED32(number) ((number) << 3 | 5)
 
 #define WIRE_VARINT_MAX_BYTES 10
+
+/* Words are loaded whole, so this many bytes after any message must be there to be read. */
+#define WIRE_PADDING 16
 
 /* Bytes that are yet to be read. An absent field is all zeros. */
 struct bytes {
@@ -45,44 +48,39 @@ ALWAYS_INLINE uint64_t wire_load64(const uint8_t *data)
 	return le64toh(word);
 }
 
-ALWAYS_INLINE double wire_double(uint64_t raw)
-{
-	double value;
-	memcpy(&value, &raw, sizeof(value));
-	return value;
-}
+#define WIRE_MORE_BITS UINT64_C(0x8080808080808080)
 
-/* Decodes the varint that starts a word without branching. Returns its length, or 9 if longer. */
-ALWAYS_INLINE size_t wire_varint_in_word(uint64_t word, uint64_t *value)
+/* The number that is made of a word's bytes, each below 128. */
+ALWAYS_INLINE uint64_t wire_join_septets(uint64_t word)
 {
-	uint64_t stops = ~word & 0x8080808080808080;
-	word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7f;
-	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word -= (word & 0x7f007f007f007f00) >> 1;
 	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-	*value = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
-	return stops ? (size_t)__builtin_ctzll(stops) / 8 + 1 : 9;
+	return (uint32_t)word | word >> 32 << 28;
 }
 
 ALWAYS_INLINE bool wire_varint(struct bytes *in, uint64_t *value)
 {
-	if (__builtin_expect(in->next != in->end && *in->next < 0x80, 1)) {
+	if (unlikely(in->next == in->end))
+		return false;
+	if (!unlikely(*in->next >= 0x80)) {
 		*value = *in->next++;
 		return true;
 	}
-	size_t length;
-	if (in->end - in->next >= 8 &&
-	    (length = wire_varint_in_word(wire_load64(in->next), value)) <= 8) {
-		in->next += length;
-		return true;
+	/* Lengths come at random, so a number of up to eight bytes takes no branch. */
+	uint64_t word = wire_load64(in->next), stops = ~word & WIRE_MORE_BITS;
+	*value = wire_join_septets(word & (stops ^ (stops - 1)) & ~WIRE_MORE_BITS);
+	size_t size;
+	if (!unlikely(stops == 0)) {
+		size = (unsigned)__builtin_ctzll(stops) / 8 + 1;
+	} else {
+		uint64_t ninth = in->next[8], tenth = ninth < 0x80 ? 0 : in->next[9];
+		*value |= (ninth & 0x7f) << 56 | tenth << 63;
+		size = ninth < 0x80 ? 9 : tenth < 0x80 ? 10 : SIZE_MAX;
 	}
-	*value = 0;
-	for (unsigned shift = 0; in->next != in->end && shift < 64; shift += 7) {
-		uint8_t byte = *in->next++;
-		*value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return true;
-	}
-	return false;
+	if (unlikely(size > (size_t)(in->end - in->next)))
+		return false;
+	in->next += size;
+	return true;
 }
 
 ALWAYS_INLINE bool wire_field_value(struct bytes *in, struct field *field)

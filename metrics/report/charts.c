@@ -28,7 +28,7 @@ double chart_range(const struct series *const *series, size_t count)
 struct json_object *chart_histogram(const struct series *series, double range)
 {
 	double width = round_width(range / HISTOGRAM_MAX_BARS);
-	double weights[HISTOGRAM_MAX_BARS + 1] = { 0 };
+	uint64_t weights[HISTOGRAM_MAX_BARS + 1] = { 0 };
 	double last = fmin(ceil(range / width), HISTOGRAM_MAX_BARS);
 	struct array bins = { 0 };
 	histogram_list(&series->histogram, &bins);
@@ -38,7 +38,7 @@ struct json_object *chart_histogram(const struct series *series, double range)
 
 	struct json_object *chart = json_object_new_object(), *counts = json_object_new_array();
 	for (size_t i = 0; i <= (size_t)last; i++)
-		json_object_array_add(counts, json_object_new_int64(llround(weights[i])));
+		json_object_array_add(counts, json_object_new_int64((int64_t)weights[i]));
 	json_object_object_add(chart, "width", json_number(width));
 	json_object_object_add(chart, "counts", counts);
 	return chart;

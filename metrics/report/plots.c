@@ -124,7 +124,7 @@ static void put_plot(struct writer *writer, size_t budget)
 	}
 
 	size_t capacity = MAX(budget / USUAL_BUCKET_BYTES, LEAST_BUCKETS);
-	int64_t memory_left = 0;
+	_Atomic int64_t memory_left = 0;
 	struct timeline own = { capacity, &memory_left,
 				.shift = timeline_shift_for(begin_ns, end_ns, capacity) };
 	array_for_each(const struct span, span, &series->spans)

@@ -110,10 +110,10 @@ static void hold_equal(const ProtobufCMessageDescriptor *type, checker check)
 		put_random_message(&out, type);
 		size_t size = out.size > 0 && below(8) == 0 ? (size_t)below(out.size) : out.size;
 
-		/* An exact fit, so that a sanitizer sees any read past the end. */
-		uint8_t *data = xcalloc(MAX(size, 1), 1);
-		if (size > 0)
-			memcpy(data, out.data, size);
+		/* What was cut off is the padding, past which a sanitizer sees any read. */
+		uint8_t *data = xcalloc(size + WIRE_PADDING, 1);
+		if (out.size > 0)
+			memcpy(data, out.data, MIN(out.size, size + WIRE_PADDING));
 		ProtobufCMessage *theirs = protobuf_c_message_unpack(type, NULL, size, data);
 		assert_true(theirs || size < out.size);
 		assert_int_equal(check((struct bytes){ data, data + size }, theirs),
@@ -202,6 +202,14 @@ static bool check_ftrace_event(struct bytes in, const void *message)
 	return is_decoded;
 }
 
+static void check_annotation(struct annotation ours, const Perfetto__DebugAnnotation *theirs)
+{
+	bool is_text = theirs->value_case == PERFETTO__DEBUG_ANNOTATION__VALUE_STRING_VALUE;
+	assert_same_text(ours.name, theirs->name);
+	assert_same_text(ours.text, is_text ? theirs->string_value : NULL);
+	assert_int_equal(ours.number, is_text ? 0 : theirs->int_value);
+}
+
 static bool check_track_event(struct bytes in, const void *message)
 {
 	const Perfetto__TrackEvent *theirs = message;
@@ -218,20 +226,9 @@ static bool check_track_event(struct bytes in, const void *message)
 	bool is_integer = theirs->value_case == PERFETTO__TRACK_EVENT__VALUE_COUNTER_VALUE;
 	assert_same_double(ours.counter_value, is_integer ? (double)theirs->counter_value
 							  : theirs->double_counter_value);
-	return is_decoded;
-}
-
-static bool check_annotation(struct bytes in, const void *message)
-{
-	const Perfetto__DebugAnnotation *theirs = message;
-	struct annotation ours;
-	bool is_decoded = decode_annotation(in, &ours);
-	if (!theirs)
-		return is_decoded;
-	bool is_text = theirs->value_case == PERFETTO__DEBUG_ANNOTATION__VALUE_STRING_VALUE;
-	assert_same_text(ours.name, theirs->name);
-	assert_same_text(ours.text, is_text ? theirs->string_value : NULL);
-	assert_int_equal(ours.number, is_text ? 0 : theirs->int_value);
+	assert_int_equal(ours.annotation_count, theirs->n_debug_annotations);
+	for (size_t i = 0; i < ours.annotation_count; i++)
+		check_annotation(ours.annotations[i], theirs->debug_annotations[i]);
 	return is_decoded;
 }
 
@@ -257,7 +254,6 @@ static void test_track_events(void **state)
 {
 	(void)state;
 	hold_equal(&perfetto__track_event__descriptor, check_track_event);
-	hold_equal(&perfetto__debug_annotation__descriptor, check_annotation);
 }
 
 int main(void)

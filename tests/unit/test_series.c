@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "metrics/series.h"
+#include "metrics/streak.h"
 
 #include <cmocka.h>
 
@@ -17,7 +17,7 @@ struct sample {
 
 static unsigned short seed[3] = { 4, 5, 6 };
 static struct sample samples[COUNT];
-static int64_t memory_left;
+static _Atomic int64_t memory_left;
 
 static void assert_near(double got, double wanted, double tolerance)
 {
@@ -30,11 +30,25 @@ static double duration_of(const struct sample *sample)
 	return (double)(sample->end_ns - sample->begin_ns);
 }
 
+/* Through a streak where one can take it, as the reader does. */
+static void add(struct series *series, struct streak *streak, const struct sample *sample)
+{
+	if (streak->end_ns == sample->begin_ns &&
+	    streak_extend(streak, sample->end_ns, sample->value))
+		return;
+	streak_close(streak);
+	series_add(series, sample->begin_ns, sample->end_ns, sample->value,
+		   sample->end_ns - sample->begin_ns);
+	if (series->histogram.precision == HISTOGRAM_COUNTER_PRECISION)
+		streak_open(streak, series, sample->end_ns, INT64_MAX);
+}
+
 /* Both signs, zeros and twelve powers of ten, with some gaps, and in runs that go back in time. */
-static void fill(struct series *series, unsigned bits)
+static void fill(struct series *series, unsigned precision)
 {
 	int64_t time_ns = 0;
-	series_init(series, bits, &memory_left);
+	struct streak streak = { 0 };
+	series_init(series, precision, &memory_left);
 	for (size_t i = 0; i < COUNT; i++) {
 		if (i % 1000 == 0)
 			time_ns = (nrand48(seed) % 1000) * INT64_C(10000000);
@@ -43,9 +57,9 @@ static void fill(struct series *series, unsigned bits)
 		sample->begin_ns = time_ns;
 		sample->end_ns = time_ns += 1 + nrand48(seed) % 2000000;
 		sample->value = (double)(nrand48(seed) % 8 - 2) * pow(10, 12 * erand48(seed) - 3);
-		series_add(series, sample->begin_ns, sample->end_ns, sample->value,
-			   duration_of(sample));
+		add(series, &streak, sample);
 	}
+	streak_close(&streak);
 	series_flush(series);
 }
 
@@ -55,10 +69,10 @@ static int compare_values(const void *left, const void *right)
 	return a->value < b->value ? -1 : a->value > b->value;
 }
 
-static void check_percentiles(unsigned bits, double tolerance)
+static void check_percentiles(unsigned precision, double tolerance)
 {
 	struct series series;
-	fill(&series, bits);
+	fill(&series, precision);
 	qsort(samples, COUNT, sizeof(*samples), compare_values);
 	size_t next = 0;
 	double below = 0;
@@ -76,9 +90,35 @@ static void test_percentiles_are_as_close_as_promised(void **state)
 {
 	(void)state;
 	for (int round = 0; round < 5; round++) {
-		check_percentiles(HISTOGRAM_COUNTER_BITS, 0.005);
-		check_percentiles(HISTOGRAM_FRAME_BITS, 0.001);
+		check_percentiles(HISTOGRAM_COUNTER_PRECISION, 0.005);
+		check_percentiles(HISTOGRAM_FRAME_PRECISION, 0.001);
 	}
+}
+
+/* Random values seldom reach the two ends of the widest bin. */
+static void check_bin_widths(unsigned precision, double tolerance)
+{
+	struct histogram histogram = { .precision = precision, .memory_left = &memory_left };
+	const double step = 1e-5;
+	for (int i = 0; i * step < 3.1; i++)
+		histogram_add(&histogram, 1 + i * step, 1);
+	struct array bins = { 0 };
+	histogram_list(&histogram, &bins);
+	double before = 1;
+	array_for_each(const struct histogram_bin, bin, &bins) {
+		assert_near(bin->value, before, tolerance * before);
+		before = bin->value;
+	}
+	assert_true(before > 4);
+	array_finish(&bins);
+	histogram_finish(&histogram);
+}
+
+static void test_no_bin_is_wider_than_promised(void **state)
+{
+	(void)state;
+	check_bin_widths(HISTOGRAM_COUNTER_PRECISION, 0.005);
+	check_bin_widths(HISTOGRAM_FRAME_PRECISION, 0.001);
 }
 
 static void check_span(struct tally got, int64_t begin_ns, int64_t end_ns)
@@ -100,7 +140,7 @@ static void test_each_bucket_holds_its_own_time(void **state)
 	(void)state;
 	for (int round = 0; round < 20; round++) {
 		struct series series;
-		fill(&series, HISTOGRAM_COUNTER_BITS);
+		fill(&series, HISTOGRAM_COUNTER_PRECISION);
 		const struct timeline *timeline = &series.timeline;
 		assert_in_range(array_count(&timeline->buckets, struct tally), BUCKETS / 2,
 				BUCKETS);
@@ -117,6 +157,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_percentiles_are_as_close_as_promised),
+		cmocka_unit_test(test_no_bin_is_wider_than_promised),
 		cmocka_unit_test(test_each_bucket_holds_its_own_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,98 @@
+#include "metrics/reader/scope.h"
+
+#include <stdlib.h>
+
+#include "base/unit.h"
+#include "protos/trace.pb-c.h"
+
+#define FORWARD_LOOKING 2
+#define SHORTCUT_IDS 4096
+
+void scope_finish(struct scope *scope)
+{
+	map_finish(&scope->bindings, free);
+	array_finish(&scope->shortcuts);
+}
+
+static struct cursor **get_binding(struct reader *reader, struct scope *scope, uint32_t id)
+{
+	return reader_enter(reader, &scope->bindings, MAP_KEY(id, 0), sizeof(struct cursor *));
+}
+
+static void set_shortcut(struct reader *reader, struct scope *scope, uint32_t id,
+			 struct cursor *cursor)
+{
+	if (id >= SHORTCUT_IDS)
+		return;
+	size_t size = (id + 1) * sizeof(struct cursor *);
+	if (size > scope->shortcuts.size) {
+		reader->summary->memory_left -= (int64_t)(size - scope->shortcuts.size);
+		array_add(&scope->shortcuts, size - scope->shortcuts.size);
+	}
+	((struct cursor **)scope->shortcuts.data)[id] = cursor;
+}
+
+static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id,
+		      const Perfetto__GpuCounterDescriptor__Spec *spec)
+{
+	const char *name = reader_string(reader, spec->name);
+	struct cursor **binding = get_binding(reader, scope, spec->counter_id);
+	struct cursor *cursor = cursor_get(reader, TRACK_COUNTER, gpu_id, 0, name);
+
+	/* A ring buffer can lose a descriptor and keep its repeat, which follows some values. */
+	struct cursor *early = *binding;
+	if (early && early->is_unnamed && !cursor->has_values) {
+		struct cursor named = *cursor;
+		*cursor = *early;
+		*early = named;
+		cursor->is_unnamed = false;
+		cursor->track->name = name;
+		cursor->track->gpu_id = gpu_id;
+	}
+
+	char unit[64];
+	unit_format(unit, sizeof(unit), spec->numerator_units, spec->n_numerator_units,
+		    spec->denominator_units, spec->n_denominator_units);
+	cursor->track->unit = reader_string(reader, unit);
+	cursor->track->description = reader_string(reader, spec->description);
+	bool looks_forward = spec->value_direction == FORWARD_LOOKING;
+	if (looks_forward != cursor->looks_forward) {
+		cursor_end_streak(cursor);
+		cursor->time_ns = NO_TIME;
+	}
+	cursor->looks_forward = looks_forward;
+	*binding = cursor;
+	set_shortcut(reader, scope, spec->counter_id, cursor);
+}
+
+bool scope_read_descriptor(struct reader *reader, struct scope *scope, int32_t gpu_id,
+			   struct bytes bytes)
+{
+	Perfetto__GpuCounterDescriptor *descriptor =
+		reader_unpack(reader, &perfetto__gpu_counter_descriptor__descriptor, bytes);
+	if (!descriptor)
+		return false;
+	for (size_t i = 0; i < descriptor->n_specs && reader_is_ok(reader); i++) {
+		if (descriptor->specs[i]->has_counter_id && descriptor->specs[i]->name)
+			bind_spec(reader, scope, gpu_id, descriptor->specs[i]);
+	}
+	reader_free_message(descriptor);
+	return true;
+}
+
+struct cursor *scope_cursor(struct reader *reader, struct scope *scope, int32_t gpu_id, uint32_t id)
+{
+	struct cursor **shortcuts = scope->shortcuts.data;
+	if (id < array_count(&scope->shortcuts, struct cursor *) && shortcuts[id])
+		return shortcuts[id];
+
+	struct cursor **binding = get_binding(reader, scope, id);
+	if (!*binding) {
+		uint64_t owner = (uint64_t)(scope->serial + 1) << 32 | id;
+		*binding = cursor_get(reader, TRACK_COUNTER, gpu_id, owner, "");
+		(*binding)->is_unnamed = true;
+		(*binding)->unnamed_id = id;
+	}
+	set_shortcut(reader, scope, id, *binding);
+	return *binding;
+}
