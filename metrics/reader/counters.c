@@ -2,19 +2,19 @@
 
 #include <stdlib.h>
 
+#include "metrics/reader/pipeline.h"
 #include "metrics/reader/values.h"
-#include "metrics/reader/worker.h"
 
 struct counters {
 	struct scope inline_scope;
 	struct map scopes; /* struct scope, by sequence and iid */
-	struct worker *worker;
+	struct pipeline *pipeline;
 };
 
 struct counters *counters_create(struct reader *reader)
 {
 	struct counters *counters = xcalloc(1, sizeof(*counters));
-	counters->worker = worker_create(values_put, reader);
+	counters->pipeline = pipeline_create(values_put, reader);
 	return counters;
 }
 
@@ -26,7 +26,7 @@ static void destroy_scope(void *scope)
 
 void counters_destroy(struct counters *counters)
 {
-	worker_destroy(counters->worker);
+	pipeline_destroy(counters->pipeline);
 	scope_finish(&counters->inline_scope);
 	map_finish(&counters->scopes, destroy_scope);
 	free(counters);
@@ -34,7 +34,7 @@ void counters_destroy(struct counters *counters)
 
 void counters_catch_up(struct reader *reader)
 {
-	worker_catch_up(reader->counters->worker);
+	pipeline_catch_up(reader->counters->pipeline);
 }
 
 static bool read_descriptor(struct reader *reader, struct scope *scope, int32_t gpu_id,
@@ -75,8 +75,8 @@ bool counters_read_event(struct reader *reader, const struct packet *packet, int
 		return true;
 	}
 
-	struct values *values = worker_reserve(
-		counters->worker, values_size(MAX_READINGS(bytes_left(packet->payload))));
+	struct values *values = pipeline_reserve(
+		counters->pipeline, values_size(MAX_READINGS(bytes_left(packet->payload))));
 	struct counter_event event;
 	if (!decode_counter_event(packet->payload, &event, values->readings))
 		return false;
@@ -101,7 +101,7 @@ bool counters_read_event(struct reader *reader, const struct packet *packet, int
 	values->gpu_id = event.gpu_id;
 	values->is_ours = reader->plan.is_ours || reader->summary->recorder.is_present;
 	values->count = event.count;
-	worker_commit(counters->worker, values_size(event.count));
+	pipeline_commit(counters->pipeline, values_size(event.count));
 	if (reader->plan.sorts_counters)
 		counters_catch_up(reader);
 	return true;

@@ -2,8 +2,8 @@
  * One pass over a file. Counter values and frames, which are the bulk, go straight into their
  * series. Events whose meaning depends on order go to the sorter, and are replayed at the end.
  *
- *   stream -> packets -+-> counters -> worker -> values -> cursor -> summary
- *                      +-> system, track_events -> sorter -> replay -^
+ *   stream -> packets -+-> counters -> pipeline -> values -> cursor -> summary
+ *                      +-> system, track_events -> sorter -> replay ---^
  */
 #ifndef METRICS_READER_READER_H
 #define METRICS_READER_READER_H

@@ -1,7 +1,7 @@
 /*
  * Takes counter values to their cursors. Statistics cost more than decoding, so this is the
- * worker's job. Until it has caught up, all scopes and cursors are the worker's, and so are the
- * reader's `has_disorder` and `took_gap_for_zero`.
+ * pipeline's work. Until it has caught up, all scopes and cursors are the pipeline's, and so are
+ * the reader's `has_disorder` and `took_gap_for_zero`.
  */
 #ifndef METRICS_READER_VALUES_H
 #define METRICS_READER_VALUES_H
@@ -23,7 +23,7 @@ static inline size_t values_size(size_t count)
 	return sizeof(struct values) + count * sizeof(struct counter_reading);
 }
 
-/* The worker's `work`, with the reader as `data`. To sort counters, it must run on the reader's
+/* The pipeline's `work`, with the reader as `data`. To sort counters, it must run on the reader's
  * thread. */
 size_t values_put(void *data, const void *job);
 
