@@ -4,6 +4,9 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+/* Beside EXIT_SUCCESS and EXIT_FAILURE: the program was called wrongly. */
+#define EXIT_USAGE 2
+
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -45,15 +45,10 @@ static void on_frames_dropped(void *data, uint64_t count)
 
 static void on_unfinished_frame(void *data, int32_t pid, int64_t since_ns)
 {
-	(void)pid;
 	struct engine *engine = data;
-	int64_t now_ns = clock_now_ns();
-	array_for_each(struct recording *, item, &engine->recordings) {
-		struct recording *recording = *item;
-		if (recording->state == RECORDING_RUNS && since_ns >= recording->start_ns)
-			recording_fire(recording,
-				       rules_check_unfinished(&recording->rules, since_ns, now_ns),
-				       now_ns);
+	array_for_each(struct recording *, recording, &engine->recordings) {
+		if ((*recording)->state == RECORDING_RUNS)
+			recording_note_unfinished(*recording, pid, since_ns);
 	}
 }
 
@@ -75,7 +70,7 @@ bool engine_accept_frames(struct engine *engine, const char *socket_name)
 		.unfinished = on_unfinished_frame,
 		.process_left = on_app_left,
 	};
-	engine->frames = frames_create(engine->loop, socket_name, &listener, engine);
+	engine->frames = frame_server_create(engine->loop, socket_name, &listener, engine);
 	if (!engine->frames)
 		return problem_set(&engine->frames_problem, false, "cannot listen on %s: %s",
 				   socket_name, strerror(errno));
@@ -138,7 +133,7 @@ static void notice_resume(struct engine *engine)
 	engine->suspended_ns = suspended_ns;
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if (has_resumed && takes_samples(*recording)) {
-			rules_excuse_frames(&(*recording)->rules, clock_now_ns());
+			(*recording)->rules.excused_until_ns = clock_now_ns();
 			packets_add_clocks(&(*recording)->encoder.out);
 			note_device_event(*recording, DEVICE_RESUMED, NO_NUMBER);
 		}
@@ -150,7 +145,7 @@ static void drain(struct engine *engine)
 	notice_resume(engine);
 	sampler_drain(&engine->sampler);
 	if (engine->frames)
-		frames_drain(engine->frames);
+		frame_server_drain(engine->frames);
 }
 
 static bool is_complete(struct recording *recording, int64_t now_ns)
@@ -172,7 +167,7 @@ static int64_t drain_period_ns(const struct engine *engine, const struct recordi
 {
 	bool is_prompt = recording->settings->watch || recording->sink->ops->take_counters ||
 			 recording->settings->expects_frames ||
-			 (engine->frames && frames_client_count(engine->frames) > 0);
+			 (engine->frames && frame_server_client_count(engine->frames) > 0);
 	return MIN(engine->sampler.drain_period_ns, is_prompt ? PROMPT_DRAIN_NS : INT64_MAX);
 }
 
@@ -203,7 +198,7 @@ static void retire(struct engine *engine, struct recording *recording)
 	inventory_release(engine->inventory, &recording->hold);
 	recording_destroy(recording);
 	if (engine->frames && !engine->recordings.size)
-		frames_set_recording(engine->frames, false);
+		frame_server_set_recording(engine->frames, false);
 }
 
 static void on_timer(void *data, uint32_t events)
@@ -253,7 +248,7 @@ void engine_destroy(struct engine *engine)
 	if (!engine)
 		return;
 	engine_stop_all(engine);
-	frames_destroy(engine->frames);
+	frame_server_destroy(engine->frames);
 	sampler_finish(&engine->sampler);
 	inventory_destroy(engine->inventory);
 	watch_destroy(engine->timer);
@@ -269,7 +264,7 @@ struct recording *engine_prepare(struct engine *engine, const Gputap__Settings *
 			    MAX_RECORDINGS);
 		return NULL;
 	}
-	bool has_frames = engine->frames && frames_client_count(engine->frames) > 0;
+	bool has_frames = engine->frames && frame_server_client_count(engine->frames) > 0;
 	struct recording *recording =
 		recording_create(settings, engine->inventory, has_frames, problem);
 	if (recording && !engine->frames && rules_need_frames(&recording->rules)) {
@@ -294,7 +289,7 @@ void engine_start(struct engine *engine, struct recording *recording, struct sin
 
 	plan(engine, false);
 	if (engine->frames)
-		frames_set_recording(engine->frames, true);
+		frame_server_set_recording(engine->frames, true);
 	timer_set_no_later(engine->timer, clock_now_ns());
 }
 

@@ -2,7 +2,7 @@
 #ifndef DAEMON_ENGINE_H
 #define DAEMON_ENGINE_H
 
-#include "daemon/frames/frames.h"
+#include "daemon/frames/frame_server.h"
 #include "daemon/recording/recording.h"
 #include "daemon/sampler/sampler.h"
 
@@ -17,7 +17,7 @@ struct engine {
 	uint32_t last_id;
 	int64_t suspended_ns; /* how long the system has been, since it booted */
 
-	struct frames *frames; /* NULL if there is a frames_problem */
+	struct frame_server *frames; /* NULL if there is a frames_problem */
 	char frames_socket[128];
 	int64_t apps_joined_ns; /* by when apps that were already running have found that socket */
 	struct problem frames_problem;

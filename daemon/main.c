@@ -18,7 +18,6 @@
 #include "daemon/control/server.h"
 #include "daemon/perfetto/producer.h"
 
-#define EXIT_USAGE 2
 #define KEEP_GOING (-1)
 #define WATCH_RETRY_NS (10 * NS_PER_S)
 

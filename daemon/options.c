@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/parse.h"
+#include "daemon/recording/rules.h"
 
 void recording_options_init(struct recording_options *options)
 {
@@ -59,13 +60,12 @@ static bool add_gpus(struct recording_options *options, const char *value, struc
 static bool add_rule(struct recording_options *options, const char *value, struct problem *problem)
 {
 	struct rules trial = { 0 };
-	const char *mistake = rules_add(&trial, value);
+	bool is_valid = rules_add(&trial, value, problem);
 	rules_finish(&trial);
 	array_add_pointer(&options->rules, value);
 	options->watch.rules = options->rules.data;
 	options->watch.n_rules = array_count(&options->rules, char *);
-	return !mistake ||
-	       problem_set(problem, true, "cannot use the rule \"%.80s\": %s", value, mistake);
+	return is_valid;
 }
 
 int recording_options_set(struct recording_options *options, const char *name, const char *value,

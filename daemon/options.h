@@ -2,7 +2,9 @@
 #ifndef DAEMON_OPTIONS_H
 #define DAEMON_OPTIONS_H
 
-#include "daemon/recording/recording.h"
+#include "base/array.h"
+#include "daemon/problem.h"
+#include "protos/control.pb-c.h"
 
 struct recording_options {
 	Gputap__Settings settings; /* borrows the rules that it was given */

@@ -2,13 +2,26 @@
 
 #include <string.h>
 
+static struct process_row *row_at(const struct sample *sample, size_t index)
+{
+	return (struct process_row *)(sample->rows + index * process_row_size(sample->value_count));
+}
+
+union reading *sample_find_process(const struct sample *sample, int32_t pid)
+{
+	for (size_t i = 0; i < sample->row_count; i++) {
+		if (row_at(sample, i)->pid == pid)
+			return row_at(sample, i)->values;
+	}
+	return NULL;
+}
+
 union reading *sample_add_process(struct sample *sample, int32_t pid, const char *name)
 {
 	if (!sample->rows || sample->row_count == SAMPLE_MAX_PROCESSES)
 		return NULL;
 
-	size_t offset = sample->row_count++ * process_row_size(sample->value_count);
-	struct process_row *row = (struct process_row *)(sample->rows + offset);
+	struct process_row *row = row_at(sample, sample->row_count++);
 	row->pid = pid;
 	size_t length = strnlen(name, PROCESS_NAME_MAX);
 	memcpy(row->name, name, length);

@@ -47,4 +47,7 @@ static inline size_t process_row_size(size_t value_count)
  */
 union reading *sample_add_process(struct sample *sample, int32_t pid, const char *name);
 
+/* The values of a process that is listed already, or NULL. */
+union reading *sample_find_process(const struct sample *sample, int32_t pid);
+
 #endif

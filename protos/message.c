@@ -2,7 +2,10 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "base/util.h"
 
 void message_append(struct array *stream, const ProtobufCMessage *message)
 {
@@ -10,6 +13,24 @@ void message_append(struct array *stream, const ProtobufCMessage *message)
 	uint32_t length = htole32((uint32_t)size);
 	array_append(stream, &length, sizeof(length));
 	protobuf_c_message_pack(message, array_add(stream, size));
+}
+
+void *message_copy(const ProtobufCMessage *message)
+{
+	uint8_t *bytes = xreallocarray(NULL, protobuf_c_message_get_packed_size(message), 1);
+	size_t size = protobuf_c_message_pack(message, bytes);
+	void *copy = protobuf_c_message_unpack(message->descriptor, NULL, size, bytes);
+	free(bytes);
+	return copy;
+}
+
+/* protobuf-c reads field number 0 in a padded tag, but not its own copy of that. So we try one. */
+void *message_unpack(const ProtobufCMessageDescriptor *type, const void *data, size_t size)
+{
+	ProtobufCMessage *message = protobuf_c_message_unpack(type, NULL, size, data);
+	void *copy = message ? message_copy(message) : NULL;
+	message_destroy(message);
+	return copy;
 }
 
 int message_take(struct array *stream, const ProtobufCMessageDescriptor *type, size_t max_bytes,
@@ -25,20 +46,9 @@ int message_take(struct array *stream, const ProtobufCMessageDescriptor *type, s
 	if (stream->size < sizeof(length) + size)
 		return 0;
 
-	*message = protobuf_c_message_unpack(type, NULL, size,
-					     (const uint8_t *)stream->data + sizeof(length));
+	*message = message_unpack(type, (const char *)stream->data + sizeof(length), size);
 	array_remove(stream, stream->data, sizeof(length) + size);
 	return *message ? 1 : -EBADMSG;
-}
-
-void *message_copy(const ProtobufCMessage *message)
-{
-	struct array stream = { 0 };
-	void *copy = NULL;
-	message_append(&stream, message);
-	message_take(&stream, message->descriptor, SIZE_MAX, &copy);
-	array_finish(&stream);
-	return copy;
 }
 
 void message_destroy(void *message)

@@ -18,10 +18,13 @@ void message_append(struct array *stream, const ProtobufCMessage *message);
 int message_take(struct array *stream, const ProtobufCMessageDescriptor *type, size_t max_bytes,
 		 void **message);
 
-/* NULL if a peer gave it an unknown field that protobuf-c reads but cannot write back. */
+/* NULL if the bytes are malformed. */
+void *message_unpack(const ProtobufCMessageDescriptor *type, const void *data, size_t size);
+
+/* Of a message that we made, or that these functions did. */
 void *message_copy(const ProtobufCMessage *message);
 
-/* For what message_take and message_copy made. Accepts NULL. */
+/* For what these functions made. Accepts NULL. */
 void message_destroy(void *message);
 
 #endif

@@ -39,7 +39,7 @@ void encoder_init(struct encoder *encoder, bool numbers_sequence)
 
 static void process_destroy(struct process *process)
 {
-	array_for_each(struct track *, track, &process->tracks) {
+	array_for_each(struct trace_track *, track, &process->tracks) {
 		free((*track)->name);
 		free(*track);
 	}
@@ -131,7 +131,7 @@ void encoder_leave_process(struct encoder *encoder, int64_t time_ns, struct proc
 {
 	if (--process->users > 0 || process == encoder->system)
 		return;
-	array_for_each(struct track *, track, &process->tracks)
+	array_for_each(struct trace_track *, track, &process->tracks)
 		time_ns = MAX(time_ns, (*track)->time_ns);
 	if (has_exited)
 		packets_add_process_exit(&encoder->out, time_ns, process->pid);
@@ -139,26 +139,27 @@ void encoder_leave_process(struct encoder *encoder, int64_t time_ns, struct proc
 	process_destroy(process);
 }
 
-static void write_track(const struct track *track, struct packets *out)
+static void write_track(const struct trace_track *track, struct packets *out)
 {
-	if (track->kind == TRACK_COUNTER || track->kind == TRACK_SLICES)
+	if (track->kind == TRACE_TRACK_COUNTER || track->kind == TRACE_TRACK_SLICES)
 		packets_add_track(out, track->uuid, track->process->uuid, track->name,
-				  track->kind == TRACK_COUNTER ? track->unit : NULL);
+				  track->kind == TRACE_TRACK_COUNTER ? track->unit : NULL);
 }
 
-static struct track *get_track(struct encoder *encoder, struct track wanted, const char *name)
+static struct trace_track *get_track(struct encoder *encoder, struct trace_track wanted,
+				     const char *name)
 {
 	struct array *tracks = &wanted.process->tracks;
-	array_for_each(struct track *, track, tracks) {
+	array_for_each(struct trace_track *, track, tracks) {
 		if ((*track)->key == wanted.key && (*track)->kind == wanted.kind &&
 		    strcmp((*track)->name, name) == 0)
 			return *track;
 	}
-	if (wanted.kind == TRACK_SLICES && wanted.process != encoder->system &&
-	    array_count(tracks, struct track *) >= MAX_TRACKS_PER_APP)
+	if (wanted.kind == TRACE_TRACK_SLICES && wanted.process != encoder->system &&
+	    array_count(tracks, struct trace_track *) >= MAX_TRACKS_PER_APP)
 		return NULL;
 
-	struct track *track = xcalloc(1, sizeof(*track));
+	struct trace_track *track = xcalloc(1, sizeof(*track));
 	*track = wanted;
 	track->name = xstrdup(name);
 	track->uuid = ++encoder->last_uuid;
@@ -168,14 +169,16 @@ static struct track *get_track(struct encoder *encoder, struct track wanted, con
 	return track;
 }
 
-struct track *encoder_counter_track(struct encoder *encoder, struct process *process,
-				    uint32_t gpu_id, const struct counter_spec *counter)
+struct trace_track *encoder_counter_track(struct encoder *encoder, struct process *process,
+					  uint32_t gpu_id, const struct counter_spec *counter)
 {
-	struct track wanted = { .kind = TRACK_COUNTER, .process = process, .key = gpu_id };
+	struct trace_track wanted = { .kind = TRACE_TRACK_COUNTER,
+				      .process = process,
+				      .key = gpu_id };
 	if (strcmp(counter->name, NAME_MEMORY) == 0)
-		wanted.kind = TRACK_MEMORY;
+		wanted.kind = TRACE_TRACK_MEMORY;
 	else if (strcmp(counter->name, NAME_FREQUENCY) == 0 && process == encoder->system)
-		wanted.kind = TRACK_FREQUENCY;
+		wanted.kind = TRACE_TRACK_FREQUENCY;
 	unit_format_packed(wanted.unit, sizeof(wanted.unit), counter->unit);
 
 	char name[160];
@@ -183,32 +186,35 @@ struct track *encoder_counter_track(struct encoder *encoder, struct process *pro
 	return get_track(encoder, wanted, name);
 }
 
-struct track *encoder_frame_time_track(struct encoder *encoder, struct process *process)
+struct trace_track *encoder_frame_time_track(struct encoder *encoder, struct process *process)
 {
-	struct track wanted = { .kind = TRACK_COUNTER, .process = process, .unit = "ms" };
+	struct trace_track wanted = { .kind = TRACE_TRACK_COUNTER,
+				      .process = process,
+				      .unit = "ms" };
 	return get_track(encoder, wanted, FRAME_TIME_COUNTER);
 }
 
-struct track *encoder_slice_track(struct encoder *encoder, struct process *process, uint32_t key,
-				  const char *name)
+struct trace_track *encoder_slice_track(struct encoder *encoder, struct process *process,
+					uint32_t key, const char *name)
 {
-	struct track wanted = { .kind = TRACK_SLICES, .process = process, .key = key };
+	struct trace_track wanted = { .kind = TRACE_TRACK_SLICES, .process = process, .key = key };
 	return get_track(encoder, wanted, name);
 }
 
 /* Perfetto's frequency and memory tracks cannot say "unknown": a gap says it for them. */
-static void write_value(const struct track *track, int64_t time_ns, double value,
+static void write_value(const struct trace_track *track, int64_t time_ns, double value,
 			struct packets *out)
 {
-	if (track->kind == TRACK_COUNTER)
+	if (track->kind == TRACE_TRACK_COUNTER)
 		packets_add_value(out, time_ns, track->uuid, value);
-	else if (track->kind == TRACK_FREQUENCY && !isnan(value))
+	else if (track->kind == TRACE_TRACK_FREQUENCY && !isnan(value))
 		packets_add_frequency(out, time_ns, track->key, value);
-	else if (track->kind == TRACK_MEMORY && !isnan(value))
+	else if (track->kind == TRACE_TRACK_MEMORY && !isnan(value))
 		packets_add_memory(out, time_ns, track->key, track->process->pid, value);
 }
 
-void encoder_set_value(struct encoder *encoder, struct track *track, int64_t time_ns, double value)
+void encoder_set_value(struct encoder *encoder, struct trace_track *track, int64_t time_ns,
+		       double value)
 {
 	write_value(track, time_ns, value, &encoder->out);
 	if (time_ns >= track->time_ns) {
@@ -217,9 +223,9 @@ void encoder_set_value(struct encoder *encoder, struct track *track, int64_t tim
 	}
 }
 
-static void write_gap(const struct track *track, int64_t time_ns, struct packets *out)
+static void write_gap(const struct trace_track *track, int64_t time_ns, struct packets *out)
 {
-	const struct gap *gap = &track->gap;
+	const struct gap_slice *gap = &track->gap;
 	struct event event = {
 		CATEGORY_GAP,
 		gap->reason,
@@ -230,8 +236,8 @@ static void write_gap(const struct track *track, int64_t time_ns, struct packets
 		packets_add_begin(out, time_ns, track->uuid, &event);
 }
 
-void encoder_set_gap(struct encoder *encoder, struct track *track, int64_t time_ns,
-		     const struct gap *gap)
+void encoder_set_gap(struct encoder *encoder, struct trace_track *track, int64_t time_ns,
+		     const struct gap_slice *gap)
 {
 	track->time_ns = MAX(track->time_ns, time_ns);
 	if (gap->frequency == track->gap.frequency && gap->memory == track->gap.memory &&
@@ -280,14 +286,14 @@ static void write_process_state(const struct process *process, int64_t oldest_ns
 				struct packets *out)
 {
 	int64_t first_ns = now_ns;
-	array_for_each(struct track *, track, &process->tracks) {
+	array_for_each(struct trace_track *, track, &process->tracks) {
 		if (!isnan((*track)->value))
 			first_ns = MIN(first_ns, MAX((*track)->time_ns, oldest_ns));
 	}
 	if (process->pid)
 		write_process(process, first_ns, out);
 
-	array_for_each(struct track *, track, &process->tracks) {
+	array_for_each(struct trace_track *, track, &process->tracks) {
 		int64_t time_ns = MAX((*track)->time_ns, oldest_ns);
 		write_track(*track, out);
 		write_gap(*track, time_ns, out);

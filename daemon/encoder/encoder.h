@@ -10,22 +10,22 @@
 #include "probes/counter.h"
 #include "probes/sample.h"
 
-enum track_kind {
-	TRACK_FREQUENCY,
-	TRACK_MEMORY,
-	TRACK_COUNTER, /* a process's own */
-	TRACK_SLICES,
+enum trace_track_kind {
+	TRACE_TRACK_FREQUENCY,
+	TRACE_TRACK_MEMORY,
+	TRACE_TRACK_COUNTER, /* a process's own */
+	TRACE_TRACK_SLICES,
 };
 
-struct gap {
+struct gap_slice {
 	char reason[160]; /* empty when nothing is missing */
 	const char *source;
 	bool frequency;
 	bool memory;
 };
 
-struct track {
-	enum track_kind kind;
+struct trace_track {
+	enum trace_track_kind kind;
 	struct process *process;
 	uint32_t key; /* a GPU's id, or a frame stream's */
 	uint64_t uuid;
@@ -33,7 +33,7 @@ struct track {
 	char unit[32];
 	double value;    /* the one in force, or NaN */
 	int64_t time_ns; /* when it was last known to be; for slices, where the last one ended */
-	struct gap gap;
+	struct gap_slice gap;
 	bool is_followed; /* by a source that reports each change, so polling gives way */
 };
 
@@ -44,7 +44,7 @@ struct process {
 	uint64_t uuid;
 	unsigned users;
 	bool has_frames;
-	struct array tracks; /* struct track * */
+	struct array tracks; /* struct trace_track * */
 };
 
 /* What the recorder has spent so far. */
@@ -95,18 +95,19 @@ void encoder_leave_process(struct encoder *encoder, int64_t time_ns, struct proc
 struct process *encoder_find_process(const struct encoder *encoder, int32_t pid);
 
 /* These find or make a track. The last gives NULL once a process has too many. */
-struct track *encoder_counter_track(struct encoder *encoder, struct process *process,
-				    uint32_t gpu_id, const struct counter_spec *counter);
-struct track *encoder_frame_time_track(struct encoder *encoder, struct process *process);
-struct track *encoder_slice_track(struct encoder *encoder, struct process *process, uint32_t key,
-				  const char *name);
+struct trace_track *encoder_counter_track(struct encoder *encoder, struct process *process,
+					  uint32_t gpu_id, const struct counter_spec *counter);
+struct trace_track *encoder_frame_time_track(struct encoder *encoder, struct process *process);
+struct trace_track *encoder_slice_track(struct encoder *encoder, struct process *process,
+					uint32_t key, const char *name);
 
 /* The value holds from this time on. */
-void encoder_set_value(struct encoder *encoder, struct track *track, int64_t time_ns, double value);
+void encoder_set_value(struct encoder *encoder, struct trace_track *track, int64_t time_ns,
+		       double value);
 
 /* Ends the track's gap and begins another, if they differ. */
-void encoder_set_gap(struct encoder *encoder, struct track *track, int64_t time_ns,
-		     const struct gap *gap);
+void encoder_set_gap(struct encoder *encoder, struct trace_track *track, int64_t time_ns,
+		     const struct gap_slice *gap);
 
 /* Writes the samples that are held back. */
 void encoder_close_runs(struct encoder *encoder);

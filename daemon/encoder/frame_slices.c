@@ -12,7 +12,7 @@ static bool add_slice(struct encoder *encoder, struct process *process, uint32_t
 		      const char *track_name, const struct event *event, int64_t begin_ns,
 		      int64_t duration_ns)
 {
-	struct track *track = encoder_slice_track(encoder, process, stream, track_name);
+	struct trace_track *track = encoder_slice_track(encoder, process, stream, track_name);
 	if (!track)
 		return false;
 	track->time_ns = MAX(track->time_ns, begin_ns);
@@ -67,7 +67,7 @@ void encoder_end_frames(struct encoder *encoder, int64_t time_ns, int32_t pid, b
 	if (!process || !process->has_frames)
 		return;
 	process->has_frames = false;
-	array_for_each(struct track *, track, &process->tracks) {
+	array_for_each(struct trace_track *, track, &process->tracks) {
 		if (strcmp((*track)->name, FRAME_TIME_COUNTER) == 0)
 			encoder_set_value(encoder, *track, time_ns, NAN);
 	}

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "base/varint.h"
 #include "protos/optional.h"
 
 #define TAG_PACKET 0x0a         /* Trace.packet */
@@ -15,16 +16,6 @@
 #define TAG_COUNTER_ID 0x08
 #define TAG_INT_VALUE 0x10
 #define TAG_DOUBLE_VALUE 0x19
-#define VARINT_MAX 10
-
-static size_t put_varint(uint8_t *out, uint64_t value)
-{
-	size_t length = 0;
-	for (; value >= 0x80; value >>= 7)
-		out[length++] = (uint8_t)(value | 0x80);
-	out[length++] = (uint8_t)value;
-	return length;
-}
 
 /* Returns room for the rest of a packet. The time goes first, so that it can be added later. */
 static uint8_t *begin_packet(struct packets *packets, int64_t time_ns, size_t rest_size)

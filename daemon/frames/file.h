@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "daemon/frames/frames.h"
+#include "daemon/frames/frame_server.h"
 
 /*
  * Calls the listener's `frame` and `dropped`. Returns 0, also if the file is empty or was cut

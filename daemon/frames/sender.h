@@ -2,7 +2,7 @@
 #ifndef DAEMON_FRAMES_SENDER_H
 #define DAEMON_FRAMES_SENDER_H
 
-#include "daemon/frames/frames.h"
+#include "daemon/frames/frame_server.h"
 
 struct sender {
 	int32_t pid;

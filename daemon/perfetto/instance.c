@@ -75,25 +75,21 @@ static void on_inventory_ready(void *data)
 	instance_notify(instance->buffer->port, METHOD_STARTED, instance->id);
 }
 
-bool instance_start(struct engine *engine, struct buffer *buffer, struct array *list,
+void instance_start(struct engine *engine, struct buffer *buffer, struct array *list,
 		    const Perfetto__Command__Start *order)
 {
-	void *config = message_copy(&order->config->base);
-	if (!config)
-		return false;
 	struct instance *instance = xcalloc(1, sizeof(*instance));
 	*instance = (struct instance){
 		.id = order->instance_id,
 		.engine = engine,
 		.buffer = buffer,
 		.list = list,
-		.config = config,
+		.config = message_copy(&order->config->base),
 		.hold = { on_inventory_ready, instance },
 	};
 	array_add_pointer(list, instance);
 	buffer_add_writer(buffer, &instance->writer, order->config->target_buffer);
 	inventory_hold(engine->inventory, &instance->hold);
-	return true;
 }
 
 void instance_stop(struct instance *instance)

@@ -18,7 +18,7 @@ struct instance {
 };
 
 /* It stays in `list`, an array of struct instance *, until it is destroyed. */
-bool instance_start(struct engine *engine, struct buffer *buffer, struct array *list,
+void instance_start(struct engine *engine, struct buffer *buffer, struct array *list,
 		    const Perfetto__Command__Start *order);
 
 /* Destroys it, and tells traced, once its last packet is sent. That may be now. */

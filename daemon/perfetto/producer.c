@@ -95,8 +95,7 @@ static const char *start(struct producer *producer, const Perfetto__Command__Sta
 		return "it started a trace twice, or without a config or shared memory";
 	if (array_count(&producer->instances, struct instance *) == MAX_INSTANCES)
 		return "it started too many traces";
-	if (!instance_start(producer->engine, &producer->buffer, &producer->instances, order))
-		return "it sent a malformed config";
+	instance_start(producer->engine, &producer->buffer, &producer->instances, order);
 	offer_counters(producer);
 	return NULL;
 }
@@ -158,7 +157,8 @@ static const char *on_reply(void *data, enum method method, ProtobufCBinaryData 
 		buffer_send(&producer->buffer);
 	if (method != METHOD_GET_COMMANDS)
 		return NULL;
-	Perfetto__Command *command = perfetto__command__unpack(NULL, result.len, result.data);
+	Perfetto__Command *command =
+		message_unpack(&perfetto__command__descriptor, result.data, result.len);
 	const char *problem = command ? obey(producer, command) : "it sent a damaged command";
 	message_destroy(command);
 	return problem;

@@ -38,7 +38,7 @@ static struct row *get_row(struct process_rows *rows, const struct process_row *
 	meter_init(&row->meter, &rows->choices);
 	array_for_each(const struct choice, choice, &rows->choices) {
 		const struct source *source = choice->source;
-		struct track *track = encoder_counter_track(
+		struct trace_track *track = encoder_counter_track(
 			rows->encoder, row->process, source->gpu->id, &choice->counter->spec);
 		track_writer_init(&row->writers[row->count++], track, source->reports_changes);
 	}
@@ -51,7 +51,7 @@ static void remove_row(struct process_rows *rows, struct row *row, int64_t time_
 	bool has_exited = is_gone && process_has_exited(row->process->pid);
 	for (size_t i = 0; i < row->count; i++) {
 		struct track_writer *writer = &row->writers[i];
-		if (writer->track->kind == TRACK_COUNTER && is_gone)
+		if (writer->track->kind == TRACE_TRACK_COUNTER && is_gone)
 			track_writer_put(writer, rows->encoder, row->meter.time_ns, NAN);
 		else if (is_gone && !has_exited)
 			track_writer_put(writer, rows->encoder, time_ns, 0);
@@ -117,7 +117,7 @@ void process_rows_interrupt(struct process_rows *rows, int64_t time_ns)
 		meter_restart(&row->meter);
 		for (size_t i = 0; i < row->count; i++) {
 			track_writer_lose(&row->writers[i]);
-			if (row->writers[i].track->kind == TRACK_COUNTER)
+			if (row->writers[i].track->kind == TRACE_TRACK_COUNTER)
 				track_writer_put(&row->writers[i], rows->encoder, time_ns, NAN);
 		}
 	}

@@ -1,6 +1,5 @@
 #include "daemon/recording/recording.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -21,26 +20,11 @@
 #define SAME_RESET_NS NS_PER_S
 #define SAME_TRIGGER_NS (10 * NS_PER_MS)
 
-bool problem_set(struct problem *problem, bool is_mistake, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(problem->text, sizeof(problem->text), format, arguments);
-	va_end(arguments);
-	problem->is_mistake = is_mistake;
-	return false;
-}
-
 struct recording *recording_create(const Gputap__Settings *settings, struct inventory *inventory,
 				   bool has_frames, struct problem *problem)
 {
-	Gputap__Settings *copy = message_copy(&settings->base);
-	if (!copy) {
-		problem_set(problem, true, "the settings are malformed");
-		return NULL;
-	}
 	struct recording *recording = xcalloc(1, sizeof(*recording));
-	recording->settings = copy;
+	recording->settings = message_copy(&settings->base);
 	selection_init(&recording->selection, recording->settings, inventory);
 	if (settings_check(recording, has_frames, problem))
 		return recording;
@@ -256,8 +240,8 @@ void recording_end(struct recording *recording)
 				    : "there is no GPU counter, and no app drew a frame");
 
 	remove_taps(recording, NULL, end_ns, NULL);
-	array_for_each(struct track *, track, &encoder->system->tracks)
-		encoder_set_gap(encoder, *track, end_ns, &(struct gap){ 0 });
+	array_for_each(struct trace_track *, track, &encoder->system->tracks)
+		encoder_set_gap(encoder, *track, end_ns, &(struct gap_slice){ 0 });
 	hand_to_sink(recording, end_ns, true);
 	if (recording->is_triggered && recording->sink->ops->save_history)
 		recording->sink->ops->save_history(recording->sink, encoder);
@@ -284,6 +268,22 @@ void recording_add_frame(struct recording *recording, const struct frame *frame)
 	recording->has_data = true;
 	recording_fire(recording, rules_check_frame(&recording->rules, frame),
 		       frame->cpu_begin_ns + frame->cpu_ns);
+}
+
+/* The trace cannot show a frame that has yet to end, so the trigger says whose it is. */
+void recording_note_unfinished(struct recording *recording, int32_t pid, int64_t since_ns)
+{
+	if (since_ns < recording->start_ns)
+		return;
+	int64_t now_ns = clock_now_ns();
+	const struct rule *rule = rules_check_unfinished(&recording->rules, since_ns, now_ns);
+	if (!rule)
+		return;
+	const struct process *process = encoder_find_process(&recording->encoder, pid);
+	char *name = xasprintf("%s: %s (%d) has not finished a frame", rule->text,
+			       process ? process->name : "an app", pid);
+	recording_trigger(recording, name, now_ns);
+	free(name);
 }
 
 void recording_note_reset(struct recording *recording, uint32_t gpu_id, int64_t time_ns)

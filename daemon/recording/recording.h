@@ -3,22 +3,15 @@
 #define DAEMON_RECORDING_RECORDING_H
 
 #include "daemon/encoder/encoder.h"
+#include "daemon/problem.h"
 #include "daemon/recording/rules.h"
 #include "daemon/recording/selection.h"
 #include "daemon/sinks/sink.h"
-
-#define PROBLEM_MAX 512
 
 enum recording_state {
 	RECORDING_RUNS,
 	RECORDING_AWAITS_SAMPLES, /* stopped, but the sampler's last ones are still to come */
 	RECORDING_AWAITS_SINK,
-};
-
-/* Why something cannot be done, for the user who asked. */
-struct problem {
-	char text[PROBLEM_MAX];
-	bool is_mistake; /* in what was asked */
 };
 
 struct recording {
@@ -45,7 +38,6 @@ struct recording {
 	bool is_triggered;
 	bool sink_is_full;
 	bool has_data;
-
 	uint32_t last_reset_gpu;
 
 	uint32_t counter_count;
@@ -54,9 +46,6 @@ struct recording {
 	uint64_t bytes;
 	struct problem failure; /* empty unless it ended badly */
 };
-
-/* Sets the problem's text and returns false, so that a check can end with it. */
-bool problem_set(struct problem *problem, bool is_mistake, const char *format, ...) PRINTF_LIKE(3);
 
 /*
  * Copies the settings and checks them against the inventory's GPUs. Returns NULL with a problem.
@@ -78,6 +67,7 @@ void recording_end(struct recording *recording);
 
 void recording_add_instant(struct recording *recording, int64_t time_ns, const struct event *event);
 void recording_add_frame(struct recording *recording, const struct frame *frame);
+void recording_note_unfinished(struct recording *recording, int32_t pid, int64_t since_ns);
 void recording_note_reset(struct recording *recording, uint32_t gpu_id, int64_t time_ns);
 void recording_trigger(struct recording *recording, const char *name, int64_t time_ns);
 

@@ -48,7 +48,8 @@ static const char *parse_threshold(struct rule *rule, char *text)
 	return NULL;
 }
 
-const char *rules_add(struct rules *rules, const char *text)
+/* Returns NULL, or what is wrong with the text. */
+static const char *add_rule(struct rules *rules, const char *text)
 {
 	if (array_count(&rules->rules, struct rule) == MAX_RULES)
 		return "there are more than 64 rules";
@@ -81,6 +82,13 @@ const char *rules_add(struct rules *rules, const char *text)
 	if (!mistake)
 		array_append(&rules->rules, &rule, sizeof(rule));
 	return mistake;
+}
+
+bool rules_add(struct rules *rules, const char *text, struct problem *problem)
+{
+	const char *mistake = add_rule(rules, text);
+	return !mistake ||
+	       problem_set(problem, true, "cannot use the rule \"%.80s\": %s", text, mistake);
 }
 
 void rules_finish(struct rules *rules)
@@ -138,12 +146,6 @@ const struct rule *rules_find(const struct rules *rules, enum rule_kind kind)
 	return NULL;
 }
 
-void rules_excuse_frames(struct rules *rules, int64_t until_ns)
-{
-	array_for_each(struct rule, rule, &rules->rules)
-		rule->excused_until_ns = until_ns;
-}
-
 bool rules_need_frames(const struct rules *rules)
 {
 	return rules_find(rules, RULE_FRAME) || rules_find(rules, RULE_FRAME_GPU);
@@ -156,16 +158,25 @@ const struct rule *rule_check_value(struct rule_check *check, double value)
 	return check->holds && !held ? check->rule : NULL;
 }
 
+/* It fired while it was overdue, and has ended in time for that incident to show it. */
+static bool is_in_incident(const struct rules *rules, const struct rule *rule, int64_t since_ns,
+			   int64_t end_ns)
+{
+	return since_ns <= rule->overdue_since_ns &&
+	       end_ns < rule->overdue_fired_ns + rules->after_ns;
+}
+
 const struct rule *rules_check_frame(const struct rules *rules, const struct frame *frame)
 {
-	int64_t longest_ns = MAX(MAX(frame->interval_ns, frame->cpu_ns), frame->gpu_ns);
+	int64_t end_ns = frame->cpu_begin_ns + frame->cpu_ns;
+	int64_t wall_ns = MAX(frame->interval_ns, frame->cpu_ns), since_ns = end_ns - wall_ns;
+	if (frame->pass_name || (rules->excused_until_ns && since_ns <= rules->excused_until_ns))
+		return NULL;
 	array_for_each(const struct rule, rule, &rules->rules) {
-		bool is_excused = frame->cpu_begin_ns <= rule->excused_until_ns;
-		if ((rule->kind != RULE_FRAME && rule->kind != RULE_FRAME_GPU) ||
-		    frame->pass_name || is_excused)
-			continue;
-		int64_t ns = rule->kind == RULE_FRAME ? longest_ns : frame->gpu_ns;
-		if (passes(rule, (double)ns, rule->threshold))
+		int64_t ns = rule->kind == RULE_FRAME ? MAX(wall_ns, frame->gpu_ns) : frame->gpu_ns;
+		if ((rule->kind == RULE_FRAME || rule->kind == RULE_FRAME_GPU) &&
+		    passes(rule, (double)ns, rule->threshold) &&
+		    !is_in_incident(rules, rule, since_ns, end_ns))
 			return rule;
 	}
 	return NULL;
@@ -174,9 +185,11 @@ const struct rule *rules_check_frame(const struct rules *rules, const struct fra
 const struct rule *rules_check_unfinished(struct rules *rules, int64_t since_ns, int64_t now_ns)
 {
 	array_for_each(struct rule, rule, &rules->rules) {
-		if (rule->kind == RULE_FRAME && since_ns > rule->excused_until_ns &&
+		if (rule->kind == RULE_FRAME &&
+		    since_ns > MAX(rules->excused_until_ns, rule->overdue_since_ns) &&
 		    passes(rule, (double)(now_ns - since_ns), rule->threshold)) {
-			rule->excused_until_ns = since_ns;
+			rule->overdue_since_ns = since_ns;
+			rule->overdue_fired_ns = now_ns;
 			return rule;
 		}
 	}

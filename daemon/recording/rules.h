@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/frame.h"
+#include "daemon/problem.h"
 #include "probes/counter.h"
 
 #define MAX_RULES 64
@@ -25,12 +26,15 @@ struct rule {
 	bool is_above;
 	bool allows_equal;
 	double threshold;         /* as typed; for frames, in ns */
-	int64_t excused_until_ns; /* so that an overdue frame fires once */
+	int64_t overdue_since_ns; /* the start of the latest frame that fired before it ended */
+	int64_t overdue_fired_ns;
 	bool is_bound;
 };
 
 struct rules {
-	struct array rules; /* struct rule; add them all before binding any */
+	struct array rules;       /* struct rule; add them all before binding any */
+	int64_t after_ns;         /* how long an incident goes on */
+	int64_t excused_until_ns; /* frames that began before, as across a suspend, fire no rule */
 };
 
 /* A rule applied to one counter of one GPU. */
@@ -40,15 +44,11 @@ struct rule_check {
 	bool holds;
 };
 
-/* Returns NULL, or a constant that says what is wrong with the text. */
-const char *rules_add(struct rules *rules, const char *text);
+bool rules_add(struct rules *rules, const char *text, struct problem *problem);
 void rules_finish(struct rules *rules);
 
 /* Adds a struct rule_check for each rule that names the counter, in a unit that suits it. */
 void rules_bind(struct rules *rules, const struct counter_spec *counter, struct array *checks);
-
-/* Frames that began before this time, such as a resume from suspend, fire no rule. */
-void rules_excuse_frames(struct rules *rules, int64_t until_ns);
 
 bool rules_need_frames(const struct rules *rules);
 

@@ -36,11 +36,10 @@ static bool check_ranges(const Gputap__Settings *settings, struct problem *probl
 static bool add_rules(struct recording *recording, struct problem *problem)
 {
 	const Gputap__Watch *watch = recording->settings->watch;
+	recording->rules.after_ns = watch ? watch->after_ns : 0;
 	for (size_t i = 0; watch && i < watch->n_rules; i++) {
-		const char *mistake = rules_add(&recording->rules, watch->rules[i]);
-		if (mistake)
-			return problem_set(problem, true, "cannot use the rule \"%.80s\": %s",
-					   watch->rules[i], mistake);
+		if (!rules_add(&recording->rules, watch->rules[i], problem))
+			return false;
 	}
 	array_for_each(const struct rule, rule, &recording->rules.rules) {
 		if (rule->kind == RULE_COUNTER)

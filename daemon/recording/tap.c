@@ -54,7 +54,7 @@ static void add_output(struct tap *tap, const struct choice *choice, struct arra
 		array_append(ids, &choice->id, sizeof(choice->id));
 }
 
-static struct track *gap_track(struct encoder *encoder, const struct source *source)
+static struct trace_track *gap_track(struct encoder *encoder, const struct source *source)
 {
 	unsigned namesakes = 0;
 	array_for_each(struct source *, other, &source->gpu->sources) {
@@ -135,7 +135,7 @@ struct tick {
 
 static void put(struct tap *tap, struct tick *tick, struct output *output, double value)
 {
-	const struct track *track = output->writer.track;
+	const struct trace_track *track = output->writer.track;
 	if (track)
 		track_writer_put(&output->writer, encoder_of(tap), tick->time_ns, value);
 	else
@@ -165,14 +165,14 @@ static void end_tick(struct tap *tap, const struct tick *tick, const char *gap_r
 			 tick->count);
 
 	if (gap_reason || tap->gaps->gap.reason[0]) {
-		struct gap gap = { .source = tap->feed->source->name };
+		struct gap_slice gap = { .source = tap->feed->source->name };
 		if (gap_reason) {
 			memcpy(gap.reason, gap_reason, strnlen(gap_reason, sizeof(gap.reason) - 1));
 			gap.frequency = tick->lacks_frequency;
 			gap.memory = tick->lacks_memory;
 		}
 		/* Frequency and memory stay unknown until the moment that they are read again. */
-		const struct gap *open = &tap->gaps->gap;
+		const struct gap_slice *open = &tap->gaps->gap;
 		bool ends_now = !gap_reason && (open->frequency || open->memory);
 		encoder_set_gap(encoder_of(tap), tap->gaps,
 				tap->last_ns && !ends_now ? tap->last_ns : tick->time_ns, &gap);

@@ -24,7 +24,7 @@ struct tap {
 	struct runs runs;
 	struct counter_value *values;
 	struct process_rows processes;
-	struct track *gaps;
+	struct trace_track *gaps;
 
 	int64_t last_ns; /* of the latest record taken */
 	enum record_state last_state;

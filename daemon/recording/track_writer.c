@@ -4,7 +4,7 @@
 
 #include "base/util.h"
 
-void track_writer_init(struct track_writer *writer, struct track *track, bool reports_changes)
+void track_writer_init(struct track_writer *writer, struct trace_track *track, bool reports_changes)
 {
 	*writer = (struct track_writer){ track, reports_changes, NAN };
 }
@@ -12,7 +12,7 @@ void track_writer_init(struct track_writer *writer, struct track *track, bool re
 void track_writer_put(struct track_writer *writer, struct encoder *encoder, int64_t time_ns,
 		      double value)
 {
-	struct track *track = writer->track;
+	struct trace_track *track = writer->track;
 	if (writer->reports_changes) {
 		if (isnan(value))
 			return;

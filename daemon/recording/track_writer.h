@@ -5,12 +5,13 @@
 #include "daemon/encoder/encoder.h"
 
 struct track_writer {
-	struct track *track;
+	struct trace_track *track;
 	bool reports_changes;
 	double written;
 };
 
-void track_writer_init(struct track_writer *writer, struct track *track, bool reports_changes);
+void track_writer_init(struct track_writer *writer, struct trace_track *track,
+		       bool reports_changes);
 void track_writer_put(struct track_writer *writer, struct encoder *encoder, int64_t time_ns,
 		      double value);
 

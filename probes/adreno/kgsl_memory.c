@@ -7,6 +7,7 @@
 #include "probes/adreno/kgsl.h"
 #include "probes/linux/file_source.h"
 #include "probes/linux/node.h"
+#include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
 #include "probes/offer.h"
 

@@ -12,6 +12,7 @@
 #include "probes/amd/amdgpu.h"
 #include "probes/linux/drm_drivers.h"
 #include "probes/linux/drm_usage.h"
+#include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
 #include "probes/linux/runtime_pm.h"
 #include "probes/source.h"

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "probes/linux/fdinfo_parse.h"
+#include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
 
 #define DRM_MAJOR 226

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/parse.h"
 #include "probes/linux/node.h"
+#include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
 #include "probes/mali/kbase_sysfs.h"
 #include "probes/source.h"
@@ -27,18 +28,14 @@ static void add_to_process(struct sample *sample, int64_t pid, double bytes)
 {
 	if (pid <= 0 || pid > INT32_MAX)
 		return;
-	for (size_t i = 0; i < sample->row_count; i++) {
-		struct process_row *row =
-			(struct process_row *)(sample->rows +
-					       i * process_row_size(sample->value_count));
-		if (row->pid == pid) {
-			row->values[0].level += bytes;
-			return;
-		}
+	union reading *values = sample_find_process(sample, (int32_t)pid);
+	if (values) {
+		values[0].level += bytes;
+		return;
 	}
 	char name[PROCESS_NAME_MAX + 1];
 	process_read_name((int32_t)pid, name, sizeof(name));
-	union reading *values = sample_add_process(sample, (int32_t)pid, name);
+	values = sample_add_process(sample, (int32_t)pid, name);
 	if (values)
 		values[0].level = bytes;
 }

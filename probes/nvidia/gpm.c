@@ -185,16 +185,11 @@ static int read_gpm(struct source *source, const struct source_request *request,
 	return 0;
 }
 
-static void destroy_gpm(struct source *source)
-{
-	free(source->data);
-}
-
 static const struct source_ops gpm_ops = {
 	.open = open_gpm,
 	.read = read_gpm,
 	.close = close_gpm,
-	.destroy = destroy_gpm,
+	.destroy = source_free_data,
 };
 
 static enum nvml_status try_gpm(const struct nvml *nvml, uint32_t instance_id)

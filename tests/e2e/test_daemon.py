@@ -10,7 +10,7 @@ import time
 import pytest
 
 from support import control
-from support.board import FREQUENCY, Board, usage, wake_ups
+from support.board import FREQUENCY, LIMIT, Board, now_ns, usage, wake_ups
 from support.harness import BUILD, Daemon, gputap, spawn, wait_until
 from support.trace import Trace, eventually
 
@@ -61,6 +61,21 @@ def test_recordings_have_their_own_periods_and_share_the_device(daemon, board):
     assert not quick.events("gap") and not slow.events("gap")
     assert slow.events("cost")[-1].annotations["ticks"] <= slow_elapsed_ns / 100e6 + 3
     assert board.cells["reads"] <= quick.events("cost")[-1].annotations["ticks"] + 5
+
+
+def test_slowly_refreshing_source_shares_a_thread_and_keeps_its_pace(tmp_path):
+    board = Board(tmp_path, LIMIT)
+    with Daemon(*board.daemon_arguments(), env=board.env) as daemon:
+        daemon.run("start", "--period", "2ms", "--counters", "GPU frequency*")
+        wait_until(lambda: board.cells["reads"] > 3)
+        threads = pathlib.Path(f"/proc/{daemon.process.pid}/task").glob("*/comm")
+        assert [path.read_text() for path in threads].count("gputap-sampler\n") == 1
+
+        start_ns, reads = now_ns(), board.cells["reads"]
+        while board.cells["reads"] < reads + 8:
+            started = control.ask(daemon, start={"counters": "GPU frequency"}).started
+            control.ask(daemon, stop=started.recording.id)
+        assert now_ns() - start_ns > 6 * 75e6
 
 
 def test_background_recording_stops_at_the_quota(tmp_path):

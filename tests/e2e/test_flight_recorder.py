@@ -133,6 +133,25 @@ def test_frame_that_never_ends_fires(daemon):
         app.wait()
 
 
+@pytest.mark.parametrize("after, end_fires", [("1m", False), ("0s", True)])
+def test_stall_fires_again_only_if_it_outlasts_its_incident(daemon, after, end_fires):
+    daemon.run("watch", "--after", after, "--on", "frame > 250ms")
+    with Ring(f"{daemon.socket}-frames") as ring:
+        since_ns = now_ns()
+        ring.write(frame_record(since_ns))
+        ring.set_unfinished(since_ns)
+        wait_until(lambda: incidents(daemon))
+        end_ns = now_ns()
+        ring.write(frame_record(end_ns - 10**6, 10**6, interval_ns=end_ns - since_ns))
+        wait_until(ring.is_drained)
+    daemon.run("stop", daemon.query("status")[0]["id"])
+    trace = Trace(incidents(daemon)[-1])
+    assert len(trace.events("frame")) == 2
+    assert [event.name for event in trace.events("trigger")] == [
+        f"frame > 250ms: app ({os.getpid()}) has not finished a frame",
+        *["frame > 250ms"] * end_fires]
+
+
 def test_gpu_reset_fires(tmp_path):
     gpu = FakeKgsl(tmp_path / "root")
     with Daemon(tmp_path, "--root", gpu.root, env=gpu.env) as daemon:

@@ -184,6 +184,7 @@ FAULTS = {
     "huge frame": (lambda s: s.connection.sendall(b"\xff" * 4), "not Perfetto's protocol"),
     "refusal": (lambda s: s.send(request_id=1, reply={"success": False}), "refused a call"),
     "damaged command": (lambda s: s.command(raw=b"\xff"), "damaged command"),
+    "field zero": (lambda s: s.command(raw=bytes.fromhex("820000")), "damaged command"),
     "unsealed memory": (lambda s: s.share_memory(seals=0), "shared memory"),
     "short memory": (lambda s: s.share_memory(size=100), "shared memory"),
     "odd page": (lambda s: s.share_memory(page_kb=3), "shared memory"),

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *text = strndup((const char *)data, size), *rest = text;
 	struct rules rules = { 0 };
 	for (const char *line; (line = strsep(&rest, "\n"));)
-		rules_add(&rules, line);
+		rules_add(&rules, line, &(struct problem){ 0 });
 
 	struct array checks = { 0 };
 	for (size_t i = 0; i < sizeof(counters) / sizeof(counters[0]); i++)

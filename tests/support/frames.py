@@ -10,6 +10,7 @@ RING_MAGIC = 0x31525447
 RING_RECORDS = 16384
 RECORD = struct.Struct("=5qIHH48s")
 WRITTEN, DROPPED, READ, IS_UNWANTED, PROCESS_NAME, RECORDS = 4, 8, 12, 16, 20, 792
+UNFINISHED_SINCE = 280
 RING_SIZE = RECORDS + RING_RECORDS * RECORD.size
 
 
@@ -59,6 +60,9 @@ class Ring:
         at = RECORDS + self[WRITTEN] % RING_RECORDS * RECORD.size
         self.memory[at:at + RECORD.size] = record
         self[WRITTEN] += 1
+
+    def set_unfinished(self, since_ns):
+        struct.pack_into("=q", self.memory, UNFINISHED_SINCE, since_ns)
 
     def is_drained(self):
         return self[READ] == self[WRITTEN]

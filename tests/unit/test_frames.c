@@ -44,7 +44,7 @@ static const struct frames_listener listener = {
 	.unfinished = note_unfinished,
 };
 
-static void time_and_drain(struct frames *frames, struct gputap_gl_timer *timer, int count)
+static void time_and_drain(struct frame_server *frames, struct gputap_gl_timer *timer, int count)
 {
 	for (int i = 0; i < count; i++) {
 		gputap_gl_timer_start(timer);
@@ -52,7 +52,7 @@ static void time_and_drain(struct frames *frames, struct gputap_gl_timer *timer,
 	}
 	gputap_gl_timer_count(timer);
 	seen = (struct seen){ 0 };
-	frames_drain(frames);
+	frame_server_drain(frames);
 }
 
 static void reports_frames_overflow_and_a_frame_that_hangs(void **state)
@@ -63,8 +63,8 @@ static void reports_frames_overflow_and_a_frame_that_hangs(void **state)
 		    (long long)clock_now_ns());
 	setenv(FRAMES_SOCKET_VARIABLE, name, 1);
 	struct loop *loop = loop_create();
-	struct frames *frames = frames_create(loop, name, &listener, NULL);
-	frames_set_recording(frames, true);
+	struct frame_server *frames = frame_server_create(loop, name, &listener, NULL);
+	frame_server_set_recording(frames, true);
 	fake_gl_reset();
 	struct gputap_gl_timer *timer = gputap_gl_timer_create(fake_gl_load, NULL, 0);
 
@@ -79,9 +79,9 @@ static void reports_frames_overflow_and_a_frame_that_hangs(void **state)
 	assert_int_equal(seen.unfinished_since_ns, last_frame_ns);
 
 	/* Nothing from before a recording shows in it. */
-	frames_set_recording(frames, false);
+	frame_server_set_recording(frames, false);
 	time_and_drain(frames, timer, 5);
-	frames_set_recording(frames, true);
+	frame_server_set_recording(frames, true);
 	time_and_drain(frames, timer, 0);
 	assert_int_equal(seen.frames + seen.unfinished_since_ns, 0);
 
@@ -91,7 +91,7 @@ static void reports_frames_overflow_and_a_frame_that_hangs(void **state)
 	time_and_drain(frames, NULL, 0);
 	assert_int_equal(seen.unfinished_since_ns, 0);
 
-	frames_destroy(frames);
+	frame_server_destroy(frames);
 	loop_destroy(loop);
 }
 

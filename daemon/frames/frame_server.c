@@ -1,4 +1,4 @@
-#include "daemon/frames/frames.h"
+#include "daemon/frames/frame_server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,7 +31,7 @@ struct budget {
 	int64_t refilled_ns;
 };
 
-struct frames {
+struct frame_server {
 	struct loop *loop;
 	const struct frames_listener *listener;
 	void *data;
@@ -49,7 +49,7 @@ struct process {
 };
 
 struct client {
-	struct frames *frames;
+	struct frame_server *server;
 	struct ucred peer;
 	struct process *process; /* NULL until the ring has come */
 	struct shared_ring ring;
@@ -57,24 +57,24 @@ struct client {
 	struct watch *exit; /* a child may hold the socket, and must not speak for a reused pid */
 };
 
-static struct drain prepare_drain(struct frames *frames, uid_t uid)
+static struct drain prepare_drain(struct frame_server *server, uid_t uid)
 {
-	struct budget *budget = &frames->budgets[uid % BUDGET_COUNT];
+	struct budget *budget = &server->budgets[uid % BUDGET_COUNT];
 	int64_t now_ns = clock_now_ns();
 	int64_t earned = (now_ns - budget->refilled_ns) / (NS_PER_S / RECORDS_PER_SECOND);
 	budget->records = (uint32_t)MIN(budget->records + earned, RECORDS_AT_ONCE);
 	budget->refilled_ns += earned * (NS_PER_S / RECORDS_PER_SECOND);
-	return (struct drain){ .listener = frames->listener,
-			       .data = frames->data,
-			       .since_ns = frames->recording_since_ns,
+	return (struct drain){ .listener = server->listener,
+			       .data = server->data,
+			       .since_ns = server->recording_since_ns,
 			       .budget = &budget->records };
 }
 
 static bool client_drain(struct client *client)
 {
-	if (!client->process || !client->frames->recording_since_ns)
+	if (!client->process || !client->server->recording_since_ns)
 		return true;
-	struct drain drain = prepare_drain(client->frames, client->peer.uid);
+	struct drain drain = prepare_drain(client->server, client->peer.uid);
 	return shared_ring_drain(&client->ring, &client->process->sender, &drain);
 }
 
@@ -82,7 +82,7 @@ static void client_report_unfinished(const struct client *client)
 {
 	if (!client->process)
 		return;
-	struct drain drain = prepare_drain(client->frames, client->peer.uid);
+	struct drain drain = prepare_drain(client->server, client->peer.uid);
 	shared_ring_report_unfinished(&client->ring, &client->process->sender, &drain);
 }
 
@@ -105,23 +105,23 @@ static void client_destroy(struct client *client)
 
 static void client_leave(struct client *client)
 {
-	struct frames *frames = client->frames;
+	struct frame_server *server = client->server;
 	if (client->process) {
 		/* Oldest first, as ever, since that puts the layer before the library. */
-		array_for_each(struct client *, other, &frames->clients) {
+		array_for_each(struct client *, other, &server->clients) {
 			if ((*other)->process == client->process)
 				client_drain(*other);
 		}
 		if (client->process->client_count == 1)
-			frames->listener->process_left(frames->data, client->peer.pid);
+			server->listener->process_left(server->data, client->peer.pid);
 	}
-	array_remove_pointer(&frames->clients, client);
+	array_remove_pointer(&server->clients, client);
 	client_destroy(client);
 }
 
 static struct process *find_process(const struct client *client)
 {
-	array_for_each(struct client *, other, &client->frames->clients) {
+	array_for_each(struct client *, other, &client->server->clients) {
 		if ((*other)->process && (*other)->peer.pid == client->peer.pid)
 			return (*other)->process;
 	}
@@ -134,7 +134,7 @@ static struct process *find_process(const struct client *client)
 static void client_tell(const struct client *client)
 {
 	if (client->ring.memory)
-		client->ring.memory->is_unwanted = !client->frames->recording_since_ns;
+		client->ring.memory->is_unwanted = !client->server->recording_since_ns;
 }
 
 /* Returns false if the client sent something other than a ring. */
@@ -170,117 +170,117 @@ static void handle_exit(void *data, uint32_t events)
 	client_leave(data);
 }
 
-static bool has_room_for(const struct frames *frames, uid_t uid)
+static bool has_room_for(const struct frame_server *server, uid_t uid)
 {
 	size_t same_user = 0;
-	array_for_each(struct client *, client, &frames->clients)
+	array_for_each(struct client *, client, &server->clients)
 		same_user += (*client)->peer.uid == uid;
-	return same_user < MAX_CLIENTS_PER_USER && frames_client_count(frames) < MAX_CLIENTS;
+	return same_user < MAX_CLIENTS_PER_USER && frame_server_client_count(server) < MAX_CLIENTS;
 }
 
-static void admit(struct frames *frames, int fd)
+static void admit(struct frame_server *server, int fd)
 {
 	/* The pid is 0 for a process outside our pid namespace. */
 	struct ucred peer = { 0 };
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
-	if (peer.pid <= 0 || !has_room_for(frames, peer.uid)) {
+	if (peer.pid <= 0 || !has_room_for(server, peer.uid)) {
 		log_debug("no room for the frames of process %d of user %u", peer.pid, peer.uid);
 		close_in_background(fd);
 		return;
 	}
 
 	struct client *client = xcalloc(1, sizeof(*client));
-	*client = (struct client){ .frames = frames, .peer = peer };
-	client->socket = loop_watch(frames->loop, fd, EPOLLIN | EPOLLRDHUP, handle_socket, client);
+	*client = (struct client){ .server = server, .peer = peer };
+	client->socket = loop_watch(server->loop, fd, EPOLLIN | EPOLLRDHUP, handle_socket, client);
 	if (!client->socket) {
 		free(client);
 		return;
 	}
-	array_add_pointer(&frames->clients, client);
+	array_add_pointer(&server->clients, client);
 
 	int pidfd = (int)syscall(SYS_pidfd_open, peer.pid, 0);
 	if (pidfd < 0 && errno == ESRCH)
 		handle_exit(client, 0);
 	else
-		client->exit = loop_watch(frames->loop, pidfd, EPOLLIN, handle_exit, client);
+		client->exit = loop_watch(server->loop, pidfd, EPOLLIN, handle_exit, client);
 }
 
 static void handle_accept(void *data, uint32_t events)
 {
 	(void)events;
-	struct frames *frames = data;
+	struct frame_server *server = data;
 	for (int i = 0; i < ACCEPTS_AT_ONCE && !closer_is_behind(); i++) {
 		int fd =
-			accept4(watch_fd(frames->socket), NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+			accept4(watch_fd(server->socket), NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 		if (fd < 0 && errno == EAGAIN)
 			return;
 		if (fd < 0)
 			break;
-		admit(frames, fd);
+		admit(server, fd);
 	}
 	/* A flood of connections, or no descriptor to spare: leave time for the daemon's work. */
-	watch_set_events(frames->socket, 0);
-	timer_set(frames->accept_timer, clock_now_ns() + ACCEPT_PAUSE_NS);
+	watch_set_events(server->socket, 0);
+	timer_set(server->accept_timer, clock_now_ns() + ACCEPT_PAUSE_NS);
 }
 
 static void resume_accepting(void *data, uint32_t events)
 {
 	(void)events;
-	struct frames *frames = data;
-	watch_set_events(frames->socket, EPOLLIN);
+	struct frame_server *server = data;
+	watch_set_events(server->socket, EPOLLIN);
 }
 
-struct frames *frames_create(struct loop *loop, const char *socket_name,
-			     const struct frames_listener *listener, void *data)
+struct frame_server *frame_server_create(struct loop *loop, const char *socket_name,
+					 const struct frames_listener *listener, void *data)
 {
 	int fd = socket_listen(socket_name, SOCK_SEQPACKET);
 	if (fd < 0) {
 		errno = -fd;
 		return NULL;
 	}
-	struct frames *frames = xcalloc(1, sizeof(*frames));
-	*frames = (struct frames){ .loop = loop, .listener = listener, .data = data };
-	frames->socket = loop_watch(loop, fd, EPOLLIN, handle_accept, frames);
-	if (!frames->socket) {
-		free(frames);
+	struct frame_server *server = xcalloc(1, sizeof(*server));
+	*server = (struct frame_server){ .loop = loop, .listener = listener, .data = data };
+	server->socket = loop_watch(loop, fd, EPOLLIN, handle_accept, server);
+	if (!server->socket) {
+		free(server);
 		errno = ENOMEM;
 		return NULL;
 	}
-	frames->accept_timer = loop_timer(loop, resume_accepting, frames);
-	return frames;
+	server->accept_timer = loop_timer(loop, resume_accepting, server);
+	return server;
 }
 
-void frames_destroy(struct frames *frames)
+void frame_server_destroy(struct frame_server *server)
 {
-	if (!frames)
+	if (!server)
 		return;
-	array_for_each(struct client *, client, &frames->clients)
+	array_for_each(struct client *, client, &server->clients)
 		client_destroy(*client);
-	array_finish(&frames->clients);
-	watch_destroy(frames->accept_timer);
-	watch_destroy(frames->socket);
-	free(frames);
+	array_finish(&server->clients);
+	watch_destroy(server->accept_timer);
+	watch_destroy(server->socket);
+	free(server);
 }
 
-void frames_set_recording(struct frames *frames, bool is_recording)
+void frame_server_set_recording(struct frame_server *server, bool is_recording)
 {
-	if (is_recording == (frames->recording_since_ns != 0))
+	if (is_recording == (server->recording_since_ns != 0))
 		return;
-	frames->recording_since_ns = is_recording ? clock_now_ns() : 0;
-	array_for_each(struct client *, client, &frames->clients)
+	server->recording_since_ns = is_recording ? clock_now_ns() : 0;
+	array_for_each(struct client *, client, &server->clients)
 		client_tell(*client);
 }
 
-void frames_drain(struct frames *frames)
+void frame_server_drain(struct frame_server *server)
 {
-	if (!frames->recording_since_ns)
+	if (!server->recording_since_ns)
 		return;
 	/* This may be the last drain, and a short-lived app may not have been let in yet. */
-	handle_accept(frames, EPOLLIN);
+	handle_accept(server, EPOLLIN);
 
 	/* A copy, since clients may leave. */
 	struct array clients = { 0 };
-	array_append(&clients, frames->clients.data, frames->clients.size);
+	array_append(&clients, server->clients.data, server->clients.size);
 	array_for_each(struct client *, client, &clients) {
 		if (client_receive_ring(*client) && client_drain(*client))
 			client_report_unfinished(*client);
@@ -290,7 +290,7 @@ void frames_drain(struct frames *frames)
 	array_finish(&clients);
 }
 
-size_t frames_client_count(const struct frames *frames)
+size_t frame_server_client_count(const struct frame_server *server)
 {
-	return array_count(&frames->clients, struct client *);
+	return array_count(&server->clients, struct client *);
 }

@@ -2,8 +2,8 @@
  * Takes frames from apps, through shared memory that they hand over on a socket. Everything here
  * runs on the control thread, and nothing that an app does can block it.
  */
-#ifndef DAEMON_FRAMES_FRAMES_H
-#define DAEMON_FRAMES_FRAMES_H
+#ifndef DAEMON_FRAMES_FRAME_SERVER_H
+#define DAEMON_FRAMES_FRAME_SERVER_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,7 +12,7 @@
 #include "daemon/loop.h"
 #include "probes/gl/protocol.h"
 
-struct frames;
+struct frame_server;
 
 struct frames_listener {
 	/*
@@ -29,16 +29,16 @@ struct frames_listener {
 };
 
 /* Returns NULL and sets errno if it cannot listen. */
-struct frames *frames_create(struct loop *loop, const char *socket_name,
-			     const struct frames_listener *listener, void *data);
-void frames_destroy(struct frames *frames);
+struct frame_server *frame_server_create(struct loop *loop, const char *socket_name,
+					 const struct frames_listener *listener, void *data);
+void frame_server_destroy(struct frame_server *server);
 
 /* Tells apps, present and future, whether to measure. Off at first. */
-void frames_set_recording(struct frames *frames, bool is_recording);
+void frame_server_set_recording(struct frame_server *server, bool is_recording);
 
 /* Delivers what apps have written. Called at least four times a second while recording. */
-void frames_drain(struct frames *frames);
+void frame_server_drain(struct frame_server *server);
 
-size_t frames_client_count(const struct frames *frames);
+size_t frame_server_client_count(const struct frame_server *server);
 
 #endif
