@@ -8,14 +8,8 @@ import subprocess
 
 import pytest
 
-from support.board import Board
-from support.harness import BUILD, Daemon, gputap, query, record, spawn
+from support.harness import BUILD, gputap, query, record, spawn
 from support.trace import Trace
-
-
-@pytest.fixture
-def board(tmp_path):
-    return Board(tmp_path)
 
 
 @pytest.fixture
@@ -114,9 +108,8 @@ def test_help_takes_a_verb():
     assert gputap("help", "pull").stdout == gputap("pull", "--help").stdout
 
 
-def test_watch_says_how_to_start_an_app_for_a_frame_rule(board):
-    with Daemon(*board.daemon_arguments()) as daemon:
-        assert "LD_PRELOAD" not in daemon.run("watch").stderr
-        words = shlex.split(daemon.run("watch", "--on", "frame > 1s").stderr.split("with ")[-1])
+def test_watch_says_how_to_start_an_app_for_a_frame_rule(daemon):
+    assert "LD_PRELOAD" not in daemon.run("watch").stderr
+    words = shlex.split(daemon.run("watch", "--on", "frame > 1s").stderr.split("with ")[-1])
     assert words == [f"LD_PRELOAD={os.path.realpath(BUILD)}/libgputap-layer.so",
                      f"GPUTAP_FRAMES={daemon.socket}-frames"]
