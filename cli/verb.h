@@ -8,8 +8,6 @@
 #include "base/array.h"
 #include "base/util.h"
 
-#define EXIT_USAGE 2
-
 enum output_format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
