@@ -40,9 +40,30 @@ void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns)
 /* Ends the track there, until its next value. */
 void cursor_close(struct reader *reader, struct cursor *cursor, int64_t time_ns);
 
-void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns, double value);
+static inline void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns, double value)
+{
+	const struct plan *plan = &reader->plan;
+	struct series *series = &cursor->track->series;
+	int64_t begin_ns = cursor->time_ns, end_ns = time_ns;
+	if (cursor->looks_forward) {
+		cursor_hold(reader, cursor, time_ns);
+		cursor->value = value;
+		cursor->is_stale = false;
+	} else if (isfinite(value) && begin_ns != NO_TIME && plan_clip(plan, &begin_ns, &end_ns)) {
+		series_add(series, begin_ns, end_ns, value, end_ns - begin_ns);
+	}
+	series->samples += isfinite(value) && time_ns >= plan->begin_ns && time_ns <= plan->end_ns;
+	cursor->time_ns = time_ns;
+	cursor->has_values = true;
+}
 
-void cursor_end_streak(struct cursor *cursor);
+static inline void cursor_end_streak(struct cursor *cursor)
+{
+	if (cursor->streak.series) {
+		cursor->time_ns = cursor->streak.end_ns;
+		streak_close(&cursor->streak);
+	}
+}
 
 /* Closes every track at the end of the trace, and hands those that had values to the summary. */
 void cursors_finish(struct reader *reader);

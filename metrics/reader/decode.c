@@ -7,6 +7,13 @@
 bool decode_packet(struct bytes in, struct packet *packet)
 {
 	*packet = (struct packet){ 0 };
+	uint64_t number;
+	if (wire_expect(&in, VARINT(8), &number)) {
+		packet->has_timestamp = true;
+		packet->timestamp = number;
+	}
+	if (wire_expect(&in, VARINT(10), &number))
+		packet->sequence_id = (uint32_t)number;
 	for (struct field field; wire_next(&in, &field);) {
 		switch (field.tag) {
 		case VARINT(8):

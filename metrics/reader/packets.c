@@ -98,7 +98,7 @@ static bool read_stream(struct reader *reader, struct stream *stream, bool is_ne
 			return false;
 		struct bytes *in = &stream->unread;
 		uint64_t size;
-		if (*in->next++ != BYTES(1) || !wire_varint(in, &size))
+		if (*in->next++ != BYTES(1) || !wire_short_varint(in, &size))
 			return false;
 		if (size > READER_MAX_PACKET_MIB << 20 || stream_peek(stream, (size_t)size) < size)
 			return false;

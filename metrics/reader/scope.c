@@ -80,12 +80,8 @@ bool scope_read_descriptor(struct reader *reader, struct scope *scope, int32_t g
 	return true;
 }
 
-struct cursor *scope_cursor(struct reader *reader, struct scope *scope, int32_t gpu_id, uint32_t id)
+struct cursor *scope_search(struct reader *reader, struct scope *scope, int32_t gpu_id, uint32_t id)
 {
-	struct cursor **shortcuts = scope->shortcuts.data;
-	if (id < array_count(&scope->shortcuts, struct cursor *) && shortcuts[id])
-		return shortcuts[id];
-
 	struct cursor **binding = get_binding(reader, scope, id);
 	if (!*binding) {
 		uint64_t owner = (uint64_t)(scope->serial + 1) << 32 | id;

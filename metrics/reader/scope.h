@@ -17,7 +17,14 @@ bool scope_read_descriptor(struct reader *reader, struct scope *scope, int32_t g
 			   struct bytes bytes);
 
 /* An id that no descriptor has given gets an unnamed counter. */
-struct cursor *scope_cursor(struct reader *reader, struct scope *scope, int32_t gpu_id,
+struct cursor *scope_search(struct reader *reader, struct scope *scope, int32_t gpu_id,
 			    uint32_t id);
+
+/* Returns NULL if it takes a search. */
+ALWAYS_INLINE struct cursor *scope_shortcut(struct array shortcuts, uint32_t id)
+{
+	struct cursor **cursors = shortcuts.data;
+	return id < array_count(&shortcuts, struct cursor *) ? cursors[id] : NULL;
+}
 
 #endif

@@ -6,7 +6,9 @@ static void put_slowly(struct reader *reader, const struct values *values,
 		       const struct counter_reading *reading)
 {
 	const struct plan *plan = &reader->plan;
-	struct cursor *cursor = scope_cursor(reader, values->scope, values->gpu_id, reading->id);
+	struct cursor *cursor = scope_shortcut(values->scope->shortcuts, reading->id);
+	if (!cursor)
+		cursor = scope_search(reader, values->scope, values->gpu_id, reading->id);
 	int64_t time_ns = values->time_ns;
 	double value = reading->value;
 	if (streak_extend(&cursor->streak, time_ns, value))
@@ -27,7 +29,7 @@ static void put_slowly(struct reader *reader, const struct values *values,
 		reader->has_disorder = true;
 	} else {
 		cursor_put(reader, cursor, time_ns, value);
-		if (!cursor->looks_forward && time_ns >= plan->begin_ns)
+		if (!cursor->looks_forward && time_ns >= plan->begin_ns && time_ns < plan->end_ns)
 			streak_open(&cursor->streak, &cursor->track->series, time_ns, plan->end_ns);
 	}
 }
@@ -37,12 +39,13 @@ static const struct counter_reading *extend_streaks(const struct values *values,
 						    const struct counter_reading *next,
 						    const struct counter_reading *end)
 {
-	struct cursor *const *cursors = values->scope->shortcuts.data;
-	size_t count = array_count(&values->scope->shortcuts, struct cursor *);
+	struct array shortcuts = values->scope->shortcuts;
 	int64_t time_ns = values->time_ns;
-	while (next < end && next->id < count && cursors[next->id] &&
-	       streak_extend(&cursors[next->id]->streak, time_ns, next->value))
-		next++;
+	for (; next < end; next++) {
+		struct cursor *cursor = scope_shortcut(shortcuts, next->id);
+		if (!cursor || !streak_extend(&cursor->streak, time_ns, next->value))
+			break;
+	}
 	return next;
 }
 

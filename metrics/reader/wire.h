@@ -83,6 +83,18 @@ ALWAYS_INLINE bool wire_varint(struct bytes *in, uint64_t *value)
 	return true;
 }
 
+/* For tags and lengths, which are nearly always one or two bytes, and the same as last time. */
+ALWAYS_INLINE bool wire_short_varint(struct bytes *in, uint64_t *value)
+{
+	const uint8_t *at = in->next;
+	if (at != in->end && at[0] >= 0x80 && at + 1 != in->end && at[1] < 0x80) {
+		*value = (at[0] & 0x7fU) | (uint64_t)at[1] << 7;
+		in->next += 2;
+		return true;
+	}
+	return wire_varint(in, value);
+}
+
 ALWAYS_INLINE bool wire_field_value(struct bytes *in, struct field *field)
 {
 	size_t size;
@@ -90,7 +102,7 @@ ALWAYS_INLINE bool wire_field_value(struct bytes *in, struct field *field)
 	case VARINT(0):
 		return wire_varint(in, &field->number);
 	case BYTES(0):
-		if (!wire_varint(in, &field->number) ||
+		if (!wire_short_varint(in, &field->number) ||
 		    field->number > (size_t)(in->end - in->next))
 			return false;
 		field->bytes = (struct bytes){ in->next, in->next + field->number };
@@ -114,12 +126,24 @@ ALWAYS_INLINE bool wire_field_value(struct bytes *in, struct field *field)
 	return true;
 }
 
+/* Takes the next field if it is that varint, whose tag is one byte. Cheaper than wire_next. */
+ALWAYS_INLINE bool wire_expect(struct bytes *in, uint8_t tag, uint64_t *number)
+{
+	if (in->next == in->end || *in->next != tag)
+		return false;
+	struct bytes rest = { in->next + 1, in->end };
+	if (!wire_varint(&rest, number))
+		return false;
+	*in = rest;
+	return true;
+}
+
 /* Returns false at the end, and at a malformed field, which it leaves unread. */
 ALWAYS_INLINE bool wire_next(struct bytes *in, struct field *field)
 {
 	struct bytes rest = *in;
 	*field = (struct field){ 0 };
-	if (!wire_varint(&rest, &field->tag) || field->tag < VARINT(1) ||
+	if (!wire_short_varint(&rest, &field->tag) || field->tag < VARINT(1) ||
 	    !wire_field_value(&rest, field))
 		return false;
 	*in = rest;

@@ -1,11 +1,11 @@
 """Times `gputap report` and `gputap compare` beside `gputap summary`, per trace.
 
-Each time is the least CPU time of a few runs, with the file in the page cache.
+Each time is the least elapsed time of a few runs, with the file in the page cache.
 """
 import pathlib
 import tempfile
 
-from bench_summary import MB, cpu_seconds
+from bench_summary import MB, least_seconds
 from support import big_traces
 from support.harness import BUILD
 from support.peak_memory import peak_memory_mib
@@ -17,9 +17,9 @@ def measure(name, trace):
     runs = 5 if trace.stat().st_size > 10 * MB else 25
     page = trace.with_suffix(".html")
     report = [GPUTAP, "report", trace, "--force", "-o", page]
-    base = cpu_seconds([GPUTAP, "summary", trace], runs)
-    reporting = cpu_seconds(report, runs)
-    comparing = cpu_seconds([GPUTAP, "compare", trace, trace], runs) / 2
+    base = least_seconds([GPUTAP, "summary", trace], runs)[0]
+    reporting = least_seconds(report, runs)[0]
+    comparing = least_seconds([GPUTAP, "compare", trace, trace], runs)[0] / 2
     print(f"{name:14}{trace.stat().st_size / MB:5.0f} MB: summary {base * 1e3:6.1f} ms; "
           f"compare {comparing / base:.2f} times that; report {reporting / base:.2f} times that, "
           f"in {peak_memory_mib(report):.0f} MiB, for {page.stat().st_size / MB:.2f} MB",
