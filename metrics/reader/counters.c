@@ -2,20 +2,16 @@
 
 #include <stdlib.h>
 
-#include "metrics/reader/pipeline.h"
 #include "metrics/reader/values.h"
 
 struct counters {
 	struct scope inline_scope;
 	struct map scopes; /* struct scope, by sequence and iid */
-	struct pipeline *pipeline;
 };
 
-struct counters *counters_create(struct reader *reader)
+struct counters *counters_create(void)
 {
-	struct counters *counters = xcalloc(1, sizeof(*counters));
-	counters->pipeline = pipeline_create(values_put, reader);
-	return counters;
+	return xcalloc(1, sizeof(struct counters));
 }
 
 static void destroy_scope(void *scope)
@@ -26,21 +22,15 @@ static void destroy_scope(void *scope)
 
 void counters_destroy(struct counters *counters)
 {
-	pipeline_destroy(counters->pipeline);
 	scope_finish(&counters->inline_scope);
 	map_finish(&counters->scopes, destroy_scope);
 	free(counters);
 }
 
-void counters_catch_up(struct reader *reader)
-{
-	pipeline_catch_up(reader->counters->pipeline);
-}
-
 static bool read_descriptor(struct reader *reader, struct scope *scope, int32_t gpu_id,
 			    struct bytes bytes)
 {
-	counters_catch_up(reader);
+	pipeline_catch_up(reader->pipeline);
 	return scope_read_descriptor(reader, scope, gpu_id, bytes);
 }
 
@@ -76,7 +66,7 @@ bool counters_read_event(struct reader *reader, const struct packet *packet, int
 	}
 
 	struct values *values = pipeline_reserve(
-		counters->pipeline, values_size(MAX_READINGS(bytes_left(packet->payload))));
+		reader->pipeline, values_size(MAX_READINGS(bytes_left(packet->payload))));
 	struct counter_event event;
 	if (!decode_counter_event(packet->payload, &event, values->readings))
 		return false;
@@ -96,20 +86,21 @@ bool counters_read_event(struct reader *reader, const struct packet *packet, int
 	if (reader->plan.is_scouting)
 		return true;
 
+	values->task = (struct task){ values_put, values_size(event.count) };
 	values->scope = scope;
 	values->time_ns = time_ns;
 	values->gpu_id = event.gpu_id;
 	values->is_ours = reader->plan.is_ours || reader->summary->recorder.is_present;
 	values->count = event.count;
-	pipeline_commit(counters->pipeline, values_size(event.count));
+	pipeline_commit(reader->pipeline, &values->task);
 	if (reader->plan.sorts_counters)
-		counters_catch_up(reader);
+		pipeline_catch_up(reader->pipeline);
 	return true;
 }
 
 void counters_close(struct reader *reader, int64_t time_ns)
 {
-	counters_catch_up(reader);
+	pipeline_catch_up(reader->pipeline);
 	array_for_each(struct map_entry *, entry, &reader->cursors.entries) {
 		struct cursor *cursor = (*entry)->value;
 		if (cursor->track->kind == TRACK_COUNTER)

@@ -4,15 +4,12 @@
 
 #include "metrics/reader/reader.h"
 
-struct counters *counters_create(struct reader *reader);
+struct counters *counters_create(void);
 void counters_destroy(struct counters *counters);
 
 /* These return false if the packet had to be left out. */
 bool counters_read_interned(struct reader *reader, const struct packet *packet);
 bool counters_read_event(struct reader *reader, const struct packet *packet, int64_t time_ns);
-
-/* Waits until the values so far have reached their cursors. */
-void counters_catch_up(struct reader *reader);
 
 /* Keeps each counter's next value from covering the time since its last. */
 void counters_close(struct reader *reader, int64_t time_ns);

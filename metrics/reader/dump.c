@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/parse.h"
-#include "metrics/reader/track_events.h"
+#include "metrics/reader/frames.h"
 
 #define MAX_LINE_BYTES 1024
 #define SEPARATORS " \t\r,;\""
@@ -100,7 +100,7 @@ void dump_read(struct reader *reader, struct stream *stream)
 
 		if (parse_row(&line, &frame) && (line.is_whole || is_last)) {
 			frame.interval_ns = interval_between(&before, &frame);
-			track_events_add_frame(reader, &frame, NULL);
+			frames_add(reader, &frame, NULL);
 			before = frame;
 		} else if (is_last && line.count < COLUMNS) {
 			reader->summary->truncated = true;

@@ -14,12 +14,11 @@
 struct batch {
 	char *bytes;
 	size_t capacity;
-	size_t begin, end; /* of the jobs that wait */
+	size_t begin, end; /* of the tasks that wait */
 };
 
 struct pipeline {
-	size_t (*work)(void *data, const void *job);
-	void *data;
+	struct reader *reader;
 	struct batch filling;
 
 	pthread_t thread;
@@ -30,10 +29,10 @@ struct pipeline {
 	bool is_ending;
 };
 
-struct pipeline *pipeline_create(size_t (*work)(void *data, const void *job), void *data)
+struct pipeline *pipeline_create(struct reader *reader)
 {
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
-	*pipeline = (struct pipeline){ work, data, .lock = PTHREAD_MUTEX_INITIALIZER,
+	*pipeline = (struct pipeline){ reader, .lock = PTHREAD_MUTEX_INITIALIZER,
 				       .changed = PTHREAD_COND_INITIALIZER };
 	return pipeline;
 }
@@ -54,11 +53,13 @@ void pipeline_destroy(struct pipeline *pipeline)
 }
 
 /* By value, so that the loop reads nothing that the other thread keeps writing beside. */
-static void work_through(struct batch batch, size_t (*work)(void *data, const void *job),
-			 void *data)
+static void work_through(struct batch batch, struct reader *reader)
 {
-	while (batch.begin < batch.end)
-		batch.begin += work(data, batch.bytes + batch.begin);
+	while (batch.begin < batch.end) {
+		const struct task *task = (const void *)(batch.bytes + batch.begin);
+		task->run(reader, task);
+		batch.begin += task->size;
+	}
 }
 
 static void *run(void *data)
@@ -71,8 +72,7 @@ static void *run(void *data)
 			continue;
 		}
 		pthread_mutex_unlock(&pipeline->lock);
-		work_through(pipeline->handed_over[pipeline->done % BATCHES], pipeline->work,
-			     pipeline->data);
+		work_through(pipeline->handed_over[pipeline->done % BATCHES], pipeline->reader);
 		pthread_mutex_lock(&pipeline->lock);
 		pipeline->done++;
 		pthread_cond_signal(&pipeline->changed);
@@ -92,11 +92,11 @@ static void wait_for_backlog(struct pipeline *pipeline, size_t most)
 void pipeline_catch_up(struct pipeline *pipeline)
 {
 	wait_for_backlog(pipeline, 0);
-	work_through(pipeline->filling, pipeline->work, pipeline->data);
+	work_through(pipeline->filling, pipeline->reader);
 	pipeline->filling.begin = pipeline->filling.end;
 }
 
-/* A batch that grew for one huge job stays here, so that there are never several such. */
+/* A batch that grew for one huge task stays here, so that there are never several such. */
 static bool hand_over(struct pipeline *pipeline)
 {
 	struct batch full = pipeline->filling;
@@ -139,11 +139,11 @@ void *pipeline_reserve(struct pipeline *pipeline, size_t size)
 #ifdef __x86_64__
 __attribute__((target("prfchw")))
 #endif
-void pipeline_commit(struct pipeline *pipeline, size_t size)
+void pipeline_commit(struct pipeline *pipeline, const struct task *task)
 {
 	struct batch *batch = &pipeline->filling;
-	size_t claim_end = MIN(batch->end + size + CLAIM_AHEAD_BYTES, batch->capacity);
+	size_t claim_end = MIN(batch->end + task->size + CLAIM_AHEAD_BYTES, batch->capacity);
 	for (size_t at = batch->end + CLAIM_AHEAD_BYTES; at < claim_end; at += CACHE_LINE_BYTES)
 		__builtin_prefetch(batch->bytes + at, 1);
-	batch->end += size;
+	batch->end += task->size;
 }

@@ -1,25 +1,32 @@
 /*
- * A second thread, which does jobs in the order that they were given. A job is a block of bytes,
- * written in place. Jobs go over in batches, and the thread starts with the first full one.
+ * A second thread, which does tasks in the order that they were given. A task is written in place.
+ * They go over in batches, and the thread starts with the first full one.
  */
 #ifndef METRICS_READER_PIPELINE_H
 #define METRICS_READER_PIPELINE_H
 
 #include <stddef.h>
 
-/* `work` does one job and returns its size, which must leave the next job aligned. */
-struct pipeline *pipeline_create(size_t (*work)(void *data, const void *job), void *data);
+struct reader;
+
+/* The first member of whatever `run` needs. */
+struct task {
+	void (*run)(struct reader *reader, const struct task *task);
+	size_t size; /* of the whole, which leaves the next task aligned */
+};
+
+struct pipeline *pipeline_create(struct reader *reader);
 
 /* Catch up first. */
 void pipeline_destroy(struct pipeline *pipeline);
 
-/* Returns room for a job of up to `size` bytes, which lasts until this is called again. */
+/* Returns room for a task of up to `size` bytes, which lasts until this is called again. */
 void *pipeline_reserve(struct pipeline *pipeline, size_t size);
 
-/* Makes a job of the start of that room. */
-void pipeline_commit(struct pipeline *pipeline, size_t size);
+/* Adds the task that was written there. */
+void pipeline_commit(struct pipeline *pipeline, const struct task *task);
 
-/* Returns when every job is done. Those that had not gone over are done by the caller's thread. */
+/* Returns when every task is done. Those that had not gone over are done by the caller's thread. */
 void pipeline_catch_up(struct pipeline *pipeline);
 
 #endif

@@ -142,14 +142,15 @@ void reader_run(struct reader *reader, struct input *input)
 	reader->first_ns = TIME_LIMIT_NS;
 	reader->last_ns = NO_TIME;
 	sorter_init(&reader->sorter);
+	reader->pipeline = pipeline_create(reader);
 	reader->clocks = clocks_create();
-	reader->counters = counters_create(reader);
+	reader->counters = counters_create();
 	reader->recordings = recordings_create();
 	reader->system = system_create();
 	reader->track_events = track_events_create();
 
 	read_file(reader, input);
-	counters_catch_up(reader);
+	pipeline_catch_up(reader->pipeline);
 	recordings_end(reader);
 	set_bounds(reader);
 	if (reader_is_ok(reader))
@@ -167,5 +168,7 @@ void reader_run(struct reader *reader, struct input *input)
 	recordings_destroy(reader->recordings);
 	counters_destroy(reader->counters);
 	clocks_destroy(reader->clocks);
+	map_finish(&reader->frames, NULL);
+	pipeline_destroy(reader->pipeline);
 	sorter_finish(&reader->sorter);
 }

@@ -1,9 +1,11 @@
 /*
- * One pass over a file. Counter values and frames, which are the bulk, go straight into their
- * series. Events whose meaning depends on order go to the sorter, and are replayed at the end.
+ * One pass over a file. Counter values and frames are the bulk, and their statistics cost more than
+ * their decoding, so they go through the pipeline to a second thread. Events whose meaning depends
+ * on order go to the sorter, and are replayed at the end.
  *
- *   stream -> packets -+-> counters -> pipeline -> values -> cursor -> summary
- *                      +-> system, track_events -> sorter -> replay ---^
+ *   stream -> packets -+-> counters -----> pipeline -> values -> cursor -+-> summary
+ *                      +-> track_events -> pipeline -> frames -----------+
+ *                      +-> system, track_events -> sorter -> replay -> cursor
  */
 #ifndef METRICS_READER_READER_H
 #define METRICS_READER_READER_H
@@ -11,6 +13,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "metrics/reader/decode.h"
+#include "metrics/reader/pipeline.h"
 #include "metrics/reader/sorter.h"
 #include "metrics/reader/stream.h"
 #include "metrics/summary.h"
@@ -40,20 +43,24 @@ struct reader {
 	struct sorter sorter;
 	char *error;
 	bool is_recognised; /* something in the file was surely a trace's */
-	bool has_disorder;
-	bool took_gap_for_zero; /* if the trace later proves to be ours */
 
 	/* The earliest and latest event so far, or TIME_LIMIT_NS and NO_TIME. */
 	int64_t first_ns, last_ns;
 	int64_t from_ns, to_ns; /* where the request's edges turn out to be, or NO_TIME */
 
-	struct map cursors;
-	size_t counter_count;
+	struct pipeline *pipeline;
 	struct clocks *clocks;
 	struct counters *counters;
 	struct recordings *recordings;
 	struct system *system;
 	struct track_events *track_events;
+
+	/* These, the counters' scopes and every series are the pipeline's until it has caught up. */
+	struct map cursors;
+	struct map frames; /* struct frames, which pass to the summary */
+	size_t counter_count;
+	bool has_disorder;
+	bool took_gap_for_zero; /* if the trace later proves to be ours */
 };
 
 /* Fills `summary` by the `plan`; the rest starts as zeros. Afterwards `error` is NULL, or the

@@ -3,15 +3,12 @@
 #include <stdlib.h>
 
 #include "base/parse.h"
-#include "metrics/reader/cursor.h"
+#include "metrics/reader/frames.h"
 #include "metrics/reader/recordings.h"
 #include "protos/trace.pb-c.h"
 #include "protos/vocabulary.h"
 
 #define GPU_SUFFIX " (GPU " /* as in PROCESS_COUNTER_FORMAT */
-
-/* These compile shaders and upload textures, so their slowness is no stall. */
-#define WARM_UP_FRAMES 5
 
 struct track_info {
 	uint64_t parent_uuid;
@@ -24,7 +21,6 @@ struct track_info {
 struct track_events {
 	struct map tracks;           /* struct track_info, by uuid */
 	struct map gap_tracks;       /* the uuids of those that have had a gap */
-	struct map frames;           /* struct frames, which pass to the summary */
 	struct map process_counters; /* struct process_counter */
 	struct map gap_kinds;        /* struct gap_kind */
 };
@@ -38,7 +34,6 @@ void track_events_destroy(struct track_events *events)
 {
 	map_finish(&events->tracks, free);
 	map_finish(&events->gap_tracks, free);
-	map_finish(&events->frames, NULL);
 	map_finish(&events->process_counters, free);
 	map_finish(&events->gap_kinds, free);
 	free(events);
@@ -106,75 +101,6 @@ static struct track_info describe_track(const struct reader *reader, uint64_t uu
 	return info;
 }
 
-static struct frames *get_frames(struct reader *reader, const struct frame *frame,
-				 const char *first_name)
-{
-	struct summary *summary = reader->summary;
-	const char *texts[] = { first_name, frame->pass_name };
-	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
-	struct frames *frames =
-		reader_enter(reader, &reader->track_events->frames, key, sizeof(*frames));
-	frames->process = frame->process_name;
-	if (frames->count > 0)
-		return frames;
-
-	frames->pid = frame->pid;
-	frames->pass = frame->pass_name;
-	struct series *all[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
-	for (size_t i = 0; i < ARRAY_LEN(all); i++) {
-		const struct summary_request *request = reader->plan.request;
-		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &summary->memory_left);
-		all[i]->detail = frames->pass ? request->detail : request->main_detail;
-	}
-	array_add_pointer(&summary->frames, frames);
-	return frames;
-}
-
-static bool is_duration(int64_t ns)
-{
-	return ns >= 0 && ns < READER_MAX_FRAME_NS;
-}
-
-static void add_duration(struct series *series, int64_t begin_ns, int64_t end_ns, int64_t ns)
-{
-	if (!is_duration(ns))
-		return;
-	series_add(series, begin_ns, end_ns, (double)ns / 1e6, 1);
-	series->samples++;
-}
-
-void track_events_add_frame(struct reader *reader, const struct frame *frame,
-			    const char *first_name)
-{
-	const struct plan *plan = &reader->plan;
-	int64_t end_ns = frame->cpu_begin_ns + (is_duration(frame->cpu_ns) ? frame->cpu_ns : 0);
-	end_ns = MIN(end_ns, TIME_LIMIT_NS - 1);
-	reader_note_time(reader, frame->cpu_begin_ns);
-	reader_note_time(reader, end_ns);
-	if (plan->is_scouting || frame->cpu_begin_ns < plan->begin_ns || end_ns > plan->end_ns)
-		return;
-
-	/* An interval that reaches back past --from holds what was to be left out. */
-	int64_t interval_ns = is_duration(frame->interval_ns) ? frame->interval_ns : FRAME_UNKNOWN;
-	if (plan->begin_ns > 0 && end_ns - interval_ns < plan->begin_ns)
-		interval_ns = FRAME_UNKNOWN;
-	int64_t begin_ns = interval_ns == FRAME_UNKNOWN
-				   ? frame->cpu_begin_ns
-				   : MAX(end_ns - interval_ns, reader->first_ns);
-
-	struct frames *frames = get_frames(reader, frame, first_name);
-	frames->count++;
-	frames->discarded += frame->discarded;
-	if (frame->no_gpu_reason)
-		frames->no_gpu_reason = frame->no_gpu_reason;
-	if (frames->count > WARM_UP_FRAMES && interval_ns > frames->slowest.interval_ns &&
-	    is_duration(frame->cpu_ns))
-		frames->slowest = *frame;
-	add_duration(&frames->gpu_ms, begin_ns, end_ns, frame->gpu_ns);
-	add_duration(&frames->cpu_ms, begin_ns, end_ns, frame->cpu_ns);
-	add_duration(&frames->interval_ms, begin_ns, end_ns, interval_ns);
-}
-
 static void read_timed(struct reader *reader, const struct own_event *event, const char *pass_name)
 {
 	struct track_info track = describe_track(reader, event->track.track_uuid);
@@ -190,7 +116,7 @@ static void read_timed(struct reader *reader, const struct own_event *event, con
 		.no_gpu_reason = reason.next ? reader_text(reader, reason) : NULL,
 		.discarded = own_event_number(event, "discarded", 0) != 0,
 	};
-	track_events_add_frame(reader, &frame, track.first_name);
+	frames_add(reader, &frame, track.first_name);
 }
 
 static void read_frame(struct reader *reader, const struct own_event *event)

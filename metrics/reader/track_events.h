@@ -2,7 +2,6 @@
 #ifndef METRICS_READER_TRACK_EVENTS_H
 #define METRICS_READER_TRACK_EVENTS_H
 
-#include "base/frame.h"
 #include "metrics/reader/reader.h"
 
 struct process_counter {
@@ -23,12 +22,5 @@ void track_events_destroy(struct track_events *events);
 bool track_events_read_descriptor(struct reader *reader, const struct packet *packet,
 				  int64_t time_ns);
 bool track_events_read_event(struct reader *reader, const struct packet *packet, int64_t time_ns);
-
-/*
- * Texts are reader_text's. A process is told from others of its pid by `first_name`, so that it
- * stays one when it renames itself.
- */
-void track_events_add_frame(struct reader *reader, const struct frame *frame,
-			    const char *first_name);
 
 #endif

@@ -49,13 +49,11 @@ static const struct counter_reading *extend_streaks(const struct values *values,
 	return next;
 }
 
-size_t values_put(void *data, const void *job)
+void values_put(struct reader *reader, const struct task *task)
 {
-	struct reader *reader = data;
-	const struct values *values = job;
+	const struct values *values = (const struct values *)task;
 	const struct counter_reading *next = values->readings, *end = next + values->count;
 	while ((next = extend_streaks(values, next, end)) < end && !reader->has_disorder &&
 	       reader_has_memory(reader))
 		put_slowly(reader, values, next++);
-	return values_size(values->count);
 }

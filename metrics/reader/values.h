@@ -1,8 +1,4 @@
-/*
- * Takes counter values to their cursors. Statistics cost more than decoding, so this is the
- * pipeline's work. Until it has caught up, all scopes and cursors are the pipeline's, and so are
- * the reader's `has_disorder` and `took_gap_for_zero`.
- */
+/* Takes counter values to their cursors, as a task of the pipeline. */
 #ifndef METRICS_READER_VALUES_H
 #define METRICS_READER_VALUES_H
 
@@ -10,6 +6,7 @@
 
 /* Those of one GpuCounterEvent. */
 struct values {
+	struct task task;
 	struct scope *scope;
 	int64_t time_ns;
 	int32_t gpu_id;
@@ -23,8 +20,7 @@ static inline size_t values_size(size_t count)
 	return sizeof(struct values) + count * sizeof(struct counter_reading);
 }
 
-/* The pipeline's `work`, with the reader as `data`. To sort counters, it must run on the reader's
- * thread. */
-size_t values_put(void *data, const void *job);
+/* To sort counters, this must run on the reader's own thread. */
+void values_put(struct reader *reader, const struct task *task);
 
 #endif

@@ -1,0 +1,94 @@
+#include "metrics/reader/frames.h"
+
+/* These compile shaders and upload textures, so their slowness is no stall. */
+#define WARM_UP_FRAMES 5
+
+struct frame_task {
+	struct task task;
+	struct frame frame;
+	const char *first_name;
+	int64_t begin_ns, end_ns; /* the time that it covers */
+	int64_t interval_ns;
+};
+
+static struct frames *get_frames(struct reader *reader, const struct frame *frame,
+				 const char *first_name)
+{
+	struct summary *summary = reader->summary;
+	const char *texts[] = { first_name, frame->pass_name };
+	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
+	struct frames *frames =
+		reader_enter(reader, &reader->frames, key, sizeof(*frames));
+	frames->process = frame->process_name;
+	if (frames->count > 0)
+		return frames;
+
+	frames->pid = frame->pid;
+	frames->pass = frame->pass_name;
+	struct series *all[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
+	for (size_t i = 0; i < ARRAY_LEN(all); i++) {
+		const struct summary_request *request = reader->plan.request;
+		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &summary->memory_left);
+		all[i]->detail = frames->pass ? request->detail : request->main_detail;
+	}
+	array_add_pointer(&summary->frames, frames);
+	return frames;
+}
+
+static bool is_duration(int64_t ns)
+{
+	return ns >= 0 && ns < READER_MAX_FRAME_NS;
+}
+
+static void add_duration(struct series *series, int64_t begin_ns, int64_t end_ns, int64_t ns)
+{
+	if (!is_duration(ns))
+		return;
+	series_add(series, begin_ns, end_ns, (double)ns / 1e6, 1);
+	series->samples++;
+}
+
+static void put_frame(struct reader *reader, const struct task *task)
+{
+	const struct frame_task *put = (const struct frame_task *)task;
+	const struct frame *frame = &put->frame;
+	if (!reader_has_memory(reader))
+		return;
+	struct frames *frames = get_frames(reader, frame, put->first_name);
+	frames->count++;
+	frames->discarded += frame->discarded;
+	if (frame->no_gpu_reason)
+		frames->no_gpu_reason = frame->no_gpu_reason;
+	if (frames->count > WARM_UP_FRAMES && put->interval_ns > frames->slowest.interval_ns &&
+	    is_duration(frame->cpu_ns))
+		frames->slowest = *frame;
+	add_duration(&frames->gpu_ms, put->begin_ns, put->end_ns, frame->gpu_ns);
+	add_duration(&frames->cpu_ms, put->begin_ns, put->end_ns, frame->cpu_ns);
+	add_duration(&frames->interval_ms, put->begin_ns, put->end_ns, put->interval_ns);
+}
+
+void frames_add(struct reader *reader, const struct frame *frame,
+			    const char *first_name)
+{
+	const struct plan *plan = &reader->plan;
+	int64_t end_ns = frame->cpu_begin_ns + (is_duration(frame->cpu_ns) ? frame->cpu_ns : 0);
+	end_ns = MIN(end_ns, TIME_LIMIT_NS - 1);
+	reader_note_time(reader, frame->cpu_begin_ns);
+	reader_note_time(reader, end_ns);
+	if (plan->is_scouting || frame->cpu_begin_ns < plan->begin_ns || end_ns > plan->end_ns)
+		return;
+
+	/* An interval that reaches back past --from holds what was to be left out. */
+	int64_t interval_ns = is_duration(frame->interval_ns) ? frame->interval_ns : FRAME_UNKNOWN;
+	if (plan->begin_ns > 0 && end_ns - interval_ns < plan->begin_ns)
+		interval_ns = FRAME_UNKNOWN;
+	int64_t begin_ns = interval_ns == FRAME_UNKNOWN
+				   ? frame->cpu_begin_ns
+				   : MAX(end_ns - interval_ns, reader->first_ns);
+
+	struct frame_task *put = pipeline_reserve(reader->pipeline, sizeof(*put));
+	*put = (struct frame_task){
+		{ put_frame, sizeof(*put) }, *frame, first_name, begin_ns, end_ns, interval_ns
+	};
+	pipeline_commit(reader->pipeline, &put->task);
+}
