@@ -113,3 +113,13 @@ struct pretty pretty_moment(int64_t offset_ns, int64_t trace_duration_ns)
 			    minutes % 60, width, decimals, seconds);
 	return result;
 }
+
+double round_step(double least)
+{
+	static const double steps[] = { 1, 2, 2.5, 5, 10 };
+	double power = pow(10, floor(log10(least)));
+	size_t i = 0;
+	while (i + 1 < ARRAY_LEN(steps) && steps[i] * power < least)
+		i++;
+	return steps[i] * power;
+}

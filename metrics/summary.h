@@ -53,6 +53,7 @@ struct frames {
 	const char *pass; /* NULL for whole frames */
 	uint64_t count;
 	uint64_t discarded;
+	int64_t last_end_ns;
 	const char *no_gpu_reason; /* the latest, or NULL */
 	struct frame slowest; /* by its interval, after the first few; zeros if there is none */
 	/* Each frame weighs 1, and covers the time since the frame before it. */
@@ -90,7 +91,8 @@ struct mark {
 		MARK_TRIGGER,
 		MARK_DEVICE, /* named DEVICE_RESET and so on */
 	} kind;
-	int32_t gpu_id; /* or NO_GPU */
+	int32_t gpu_id;         /* or NO_GPU */
+	int32_t unfinished_pid; /* whose overdue frame set off a trigger, or 0 */
 	int64_t time_ns;
 	const char *name;
 };

@@ -4,15 +4,7 @@
 
 #include "base/names.h"
 
-enum statistic {
-	STAT_AVG,
-	STAT_P50,
-	STAT_P95,
-	STAT_P99,
-	STAT_MIN,
-	STAT_MAX,
-	STAT_COUNT
-};
+const char *const statistic_names[] = { "avg", "p50", "p95", "p99", "min", "max" };
 
 #define HEADLINE(statistic) (1U << (statistic))
 
@@ -91,7 +83,6 @@ static struct statistics pool_statistics(const struct pool *pool)
 
 static void add_pool(const struct slot *slot, const char *name, const struct pool *pool)
 {
-	static const char *const suffixes[] = { "avg", "p50", "p95", "p99", "min", "max" };
 	struct statistics s = pool_statistics(pool);
 	double values[] = { s.avg, s.p50, s.p95, s.p99, s.min, s.max };
 
@@ -102,7 +93,7 @@ static void add_pool(const struct slot *slot, const char *name, const struct poo
 
 	kind.unit = pool->unit;
 	for (enum statistic i = 0; i < STAT_COUNT; i++) {
-		char *full_name = xasprintf("%s.%s", name, suffixes[i]);
+		char *full_name = xasprintf("%s.%s", name, statistic_names[i]);
 		kind.is_headline = pool->headlines & HEADLINE(i);
 		add_value(slot, full_name, kind, values[i]);
 		free(full_name);

@@ -13,6 +13,19 @@ enum side {
 	SIDE_COUNT,
 };
 
+enum statistic {
+	STAT_AVG,
+	STAT_P50,
+	STAT_P95,
+	STAT_P99,
+	STAT_MIN,
+	STAT_MAX,
+	STAT_COUNT
+};
+
+/* What a metric's name ends in, unless it is a frame rate. */
+extern const char *const statistic_names[STAT_COUNT];
+
 enum metric_subject {
 	METRIC_OF_THE_FRAMES,  /* "frame.gpu.p95", from runs in which one program drew */
 	METRIC_OF_SOME_FRAMES, /* "game:frame.gpu.p95" */

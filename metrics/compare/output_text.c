@@ -27,9 +27,13 @@ static void print_side(const struct comparison *comparison, enum side side, cons
 	page_line(page, "%s: %s, %zu run%s of %s%s%s", side == SIDE_OLD ? "Old" : "New", runs->path,
 		  count, count == 1 ? "" : "s", shortest.text, is_range ? " to " : "",
 		  is_range ? longest.text : "");
-	array_for_each(struct map_entry *, kind, &kinds.entries)
-		page_line(page, "     finding in %zu of them: %s", *(size_t *)(*kind)->value,
-			  (*kind)->key.text);
+	array_for_each(struct map_entry *, kind, &kinds.entries) {
+		if (count == 1)
+			page_line(page, "     finding: %s", (*kind)->key.text);
+		else
+			page_line(page, "     finding in %zu of them: %s",
+				  *(size_t *)(*kind)->value, (*kind)->key.text);
+	}
 	map_finish(&kinds, free);
 }
 

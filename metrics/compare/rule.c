@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+#define SHORT_RUN_RATIO 4
+
 /* Sizes are powers of 1024, as everywhere on the command line. */
 static const struct multiple {
 	const char *unit, *base;
@@ -18,6 +20,23 @@ static const struct multiple {
 	{ "MiB", "B", 0x1p20 }, { "GiB", "B", 0x1p30 }, { "KB", "B", 0x1p10 },
 	{ "MB", "B", 0x1p20 },  { "GB", "B", 0x1p30 },
 };
+
+static bool ends_in(const struct rule *rule, const char *word)
+{
+	size_t length = strlen(word);
+	const char *end = rule->text + rule->name_length;
+	return rule->name_length > length && *(end - length - 1) == '.' &&
+	       strncasecmp(end - length, word, length) == 0;
+}
+
+static bool names_statistic(const struct rule *rule)
+{
+	for (enum statistic i = 0; i < STAT_COUNT; i++) {
+		if (ends_in(rule, statistic_names[i]))
+			return true;
+	}
+	return ends_in(rule, "fps");
+}
 
 const char *rule_parse(const char *text, struct rule *rule)
 {
@@ -47,6 +66,8 @@ const char *rule_parse(const char *text, struct rule *rule)
 	if (!isalpha((unsigned char)rule->unit[0]) && rule->unit[0] != '/' && rule->unit[0] &&
 	    !rule_is_relative(rule))
 		return "only % or a unit may follow the number";
+	if (!names_statistic(rule))
+		return "a metric ends in .avg, .p50, .p95, .p99, .min, .max or .fps";
 	return NULL;
 }
 
@@ -104,6 +125,22 @@ static double threshold_for(const struct rule *rule, const struct metric *metric
 	return is_alike ? rule->threshold * from->factor / to->factor : NAN;
 }
 
+/* A run that died early may have only its quick first frames, which would pass for a good run. */
+static char *find_short_run(const struct runs *side)
+{
+	size_t count = array_count(&side->runs, struct run);
+	array_for_each(const struct run, run, &side->runs) {
+		size_t longer = 0;
+		array_for_each(const struct run, other, &side->runs)
+			longer += other->duration_ns / SHORT_RUN_RATIO > run->duration_ns;
+		if (2 * longer > count)
+			return xasprintf("%s lasts only %s, under a quarter as long as most of %s",
+					 run->path, pretty_duration(run->duration_ns).text,
+					 side->path);
+	}
+	return NULL;
+}
+
 /* Says what the rule lacks, other than a narrow enough interval, or returns NULL. */
 static char *find_obstacle(const struct rule *rule, const struct metric *metric,
 			   const struct comparison *comparison)
@@ -132,7 +169,8 @@ static char *find_obstacle(const struct rule *rule, const struct metric *metric,
 					 comparison->sides[side].path,
 					 comparison_run_count(comparison, side));
 	}
-	return NULL;
+	char *short_run = find_short_run(&comparison->sides[SIDE_OLD]);
+	return short_run ? short_run : find_short_run(&comparison->sides[SIDE_NEW]);
 }
 
 struct judgement rule_judge(const struct rule *rule, const struct comparison *comparison,

@@ -217,6 +217,22 @@ static void find_stall(const struct study *study)
 		word_stall(study->summary, subject, usual_ms);
 }
 
+/* An app that ends also stops drawing, so this takes the recorder's word that it was overdue. */
+static void find_hangs(struct summary *summary)
+{
+	struct map overdue = { 0 }; /* the latest struct mark, by pid */
+	array_for_each(struct mark, mark, &summary->marks) {
+		if (mark->unfinished_pid)
+			map_enter(&overdue, MAP_KEY(mark->unfinished_pid, 0))->value = mark;
+	}
+	array_for_each(struct frames *const, frames, &summary->frames) {
+		const struct mark *mark = map_find(&overdue, MAP_KEY((*frames)->pid, 0));
+		if (mark && !(*frames)->pass && (*frames)->last_end_ns < mark->time_ns)
+			word_hang(summary, *frames);
+	}
+	map_finish(&overdue, NULL);
+}
+
 static void study_subject(struct summary *summary, int32_t gpu_id, const struct frames *frames)
 {
 	struct study study = { summary, .subject = subject_create(summary, gpu_id, frames) };
@@ -273,6 +289,7 @@ void findings_add(struct summary *summary)
 	map_finish(&gpus, NULL);
 	array_finish(&apps);
 
+	find_hangs(summary);
 	find_memory_growth(summary);
 	array_sort(&summary->findings, sizeof(struct finding), compare_findings);
 }

@@ -305,6 +305,19 @@ void word_stall(struct summary *summary, const struct subject *subject, double u
 	say(finding, ".");
 }
 
+void word_hang(struct summary *summary, const struct frames *frames)
+{
+	int64_t begin_ns = frames->last_end_ns, waited_ns = summary->end_ns - begin_ns;
+	struct finding *finding =
+		begin(summary, "hang", begin_ns, gpu_of_process(summary, frames->pid), frames->pid,
+		      frames->process);
+	say_when(finding, summary, begin_ns, begin_ns);
+	say(finding, "%s stopped drawing, and had not finished another frame %s later.",
+	    process_label(frames->process, frames->pid).text, pretty_duration(waited_ns).text);
+	cite(finding, quantity_names[INTERVAL],
+	     histogram_percentile(&frames->interval_ms.histogram, 50), (double)waited_ns / 1e6);
+}
+
 void word_memory_growth(struct summary *summary, const struct growth *growth)
 {
 	const struct track *track = growth->track;

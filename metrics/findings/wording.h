@@ -11,6 +11,7 @@ void word_change(struct summary *summary, const struct subject *subject,
 void word_steady_run(struct summary *summary, const struct subject *subject,
 		     const struct change *run);
 void word_stall(struct summary *summary, const struct subject *subject, double usual_interval_ms);
+void word_hang(struct summary *summary, const struct frames *frames);
 
 struct growth {
 	const struct track *track;

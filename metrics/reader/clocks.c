@@ -118,12 +118,12 @@ static uint32_t default_clock(struct reader *reader, const struct packet *packet
 {
 	struct map *defaults = &reader->clocks->defaults;
 	struct map_key key = MAP_KEY(packet->sequence_id, 0);
-	uint32_t *clock_id = defaults->root ? map_find(defaults, key) : NULL;
+	uint32_t *clock_id = map_find(defaults, key);
 	if (clock_id && (packet->clears_state || packet->defaults.next))
 		*clock_id = 0;
 
 	struct bytes in = packet->defaults;
-	for (struct field field; wire_next(&in, &field);) {
+	for (struct field field; in.next && wire_next(&in, &field);) {
 		if (field.tag == VARINT(58)) {
 			clock_id = reader_enter(reader, defaults, key, sizeof(*clock_id));
 			*clock_id = (uint32_t)field.number;

@@ -40,7 +40,8 @@ void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns)
 /* Ends the track there, until its next value. */
 void cursor_close(struct reader *reader, struct cursor *cursor, int64_t time_ns);
 
-static inline void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns, double value)
+static inline void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns,
+			      double value)
 {
 	const struct plan *plan = &reader->plan;
 	struct series *series = &cursor->track->series;

@@ -17,8 +17,7 @@ static struct frames *get_frames(struct reader *reader, const struct frame *fram
 	struct summary *summary = reader->summary;
 	const char *texts[] = { first_name, frame->pass_name };
 	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
-	struct frames *frames =
-		reader_enter(reader, &reader->frames, key, sizeof(*frames));
+	struct frames *frames = reader_enter(reader, &reader->frames, key, sizeof(*frames));
 	frames->process = frame->process_name;
 	if (frames->count > 0)
 		return frames;
@@ -56,6 +55,7 @@ static void put_frame(struct reader *reader, const struct task *task)
 		return;
 	struct frames *frames = get_frames(reader, frame, put->first_name);
 	frames->count++;
+	frames->last_end_ns = MAX(frames->last_end_ns, put->end_ns);
 	frames->discarded += frame->discarded;
 	if (frame->no_gpu_reason)
 		frames->no_gpu_reason = frame->no_gpu_reason;
@@ -67,8 +67,7 @@ static void put_frame(struct reader *reader, const struct task *task)
 	add_duration(&frames->interval_ms, put->begin_ns, put->end_ns, put->interval_ns);
 }
 
-void frames_add(struct reader *reader, const struct frame *frame,
-			    const char *first_name)
+void frames_add(struct reader *reader, const struct frame *frame, const char *first_name)
 {
 	const struct plan *plan = &reader->plan;
 	int64_t end_ns = frame->cpu_begin_ns + (is_duration(frame->cpu_ns) ? frame->cpu_ns : 0);

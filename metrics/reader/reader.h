@@ -55,7 +55,8 @@ struct reader {
 	struct system *system;
 	struct track_events *track_events;
 
-	/* These, the counters' scopes and every series are the pipeline's until it has caught up. */
+	/* These, the counters' scopes and every series are the pipeline's until it has caught up.
+	 */
 	struct map cursors;
 	struct map frames; /* struct frames, which pass to the summary */
 	size_t counter_count;

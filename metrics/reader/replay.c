@@ -213,8 +213,8 @@ static void replay_mark(struct replay *replay, const struct event *event)
 	    reader->from_ns != NO_TIME && event->time_ns > reader->from_ns)
 		reader->to_ns = event->time_ns;
 
-	struct mark mark = { (enum mark_kind)event->mark_kind, event->gpu_id, event->time_ns,
-			     event->name };
+	struct mark mark = { (enum mark_kind)event->mark_kind, event->gpu_id, event->pid,
+			     event->time_ns, event->name };
 	if (mark.time_ns >= reader->plan.begin_ns && mark.time_ns <= reader->plan.end_ns &&
 	    reader->summary->mark_count++ < SUMMARY_MAX_LISTED)
 		array_append(&reader->summary->marks, &mark, sizeof(mark));

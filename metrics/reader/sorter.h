@@ -21,7 +21,7 @@ enum event_kind {
 	EVENT_PROCESS_EXIT,    /* pid */
 	EVENT_GAP_BEGIN,       /* subject: struct gap_kind; track_uuid */
 	EVENT_GAP_END,         /* track_uuid */
-	EVENT_MARK,            /* gpu_id, mark_kind; name */
+	EVENT_MARK,            /* gpu_id, pid, mark_kind; name */
 	EVENT_RECORDING_END,
 };
 
@@ -35,14 +35,11 @@ struct event {
 	union {
 		void *subject;
 		struct {
-			int32_t gpu_id;
-			union {
-				int32_t pid;
-				int32_t mark_kind;
-			};
+			int32_t gpu_id, pid;
 		};
 	};
 	uint16_t kind;
+	uint16_t mark_kind;
 	uint16_t is_from_ftrace;
 };
 

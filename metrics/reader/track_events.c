@@ -160,7 +160,8 @@ static void add_mark(struct reader *reader, const struct own_event *event, enum 
 		   (struct event){ .kind = EVENT_MARK,
 				   .time_ns = event->time_ns,
 				   .gpu_id = gpu_id,
-				   .mark_kind = (int32_t)kind,
+				   .pid = (int32_t)own_event_number(event, "unfinished_pid", 0),
+				   .mark_kind = (uint16_t)kind,
 				   .name = reader_text(reader, event->track.name) });
 }
 

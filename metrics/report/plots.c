@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <float.h>
 
+#include "base/varint.h"
 #include "metrics/sort.h"
 
 #define HAS_RANGE 1
@@ -24,14 +25,6 @@ struct writer {
 	int64_t end; /* of the last stretch, in steps */
 };
 
-static uint8_t *put_varint(uint8_t *next, uint64_t value)
-{
-	for (; value > 0x7f; value >>= 7)
-		*next++ = (uint8_t)(value | 0x80);
-	*next++ = (uint8_t)value;
-	return next;
-}
-
 static uint8_t *put_float(uint8_t *next, double value)
 {
 	float narrow = (float)MIN(MAX(value, -FLT_MAX), FLT_MAX);
@@ -49,8 +42,9 @@ static void put_stretch(struct writer *writer, int64_t begin, int64_t end, doubl
 	end = MAX(end, begin);
 	double divisor = writer->plot->divisor;
 	uint8_t *room = array_add(writer->bytes, MOST_STRETCH_BYTES);
-	uint8_t *next = put_varint(room, (uint64_t)(begin - writer->end) << 2 | flags);
-	next = put_float(put_varint(next, (uint64_t)(end - begin)), mean / divisor);
+	uint8_t *next = room + put_varint(room, (uint64_t)(begin - writer->end) << 2 | flags);
+	next += put_varint(next, (uint64_t)(end - begin));
+	next = put_float(next, mean / divisor);
 	if (flags & HAS_RANGE)
 		next = put_float(put_float(next, tally->min / divisor), tally->max / divisor);
 	if (flags & HAS_WEIGHT)

@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
 #include "metrics/quantity.h"
+#include "metrics/residency.h"
 #include "metrics/text/page.h"
 
 #define SHORT_COUNTERS 24
-#define SHORT_FREQUENCIES 16
 #define FREQUENCY_BANDS 8
 #define BAR_WIDTH 30
 
@@ -82,36 +82,27 @@ static void print_residency(const struct page *page, const struct track *track)
 	static const struct table_column columns[] = { { "Time at", true },
 						       { "", true },
 						       { "", false } };
-	const struct residency *steps = track->residency.data;
-	size_t count = array_count(&track->residency, struct residency);
 	double total_ns = track->series.total.weight;
 	if (!(total_ns > 0))
 		return;
-	int64_t band_khz = 1;
-	if (page_shown(page, count, SHORT_FREQUENCIES) < count)
-		band_khz += (steps[count - 1].freq_khz - steps[0].freq_khz) / FREQUENCY_BANDS;
+	struct array bands = residency_bands(track, page->in_full ? 0 : FREQUENCY_BANDS);
 
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
-	for (size_t end = count, first = count; end > 0; end = first) {
-		int64_t band = (steps[end - 1].freq_khz - steps[0].freq_khz) / band_khz,
-			time_ns = 0;
-		while (first > 0 &&
-		       (steps[first - 1].freq_khz - steps[0].freq_khz) / band_khz == band)
-			time_ns += steps[--first].measured_ns;
-		if (time_ns == 0)
-			continue;
-		double low_mhz = (double)steps[first].freq_khz / 1e3;
-		double high_mhz = (double)steps[end - 1].freq_khz / 1e3;
-		if (first + 1 == end)
+	for (size_t i = array_count(&bands, struct band); i-- > 0;) {
+		const struct band *band = (const struct band *)bands.data + i;
+		double low_mhz = (double)band->low_khz / 1e3,
+		       high_mhz = (double)band->high_khz / 1e3;
+		if (band->low_khz == band->high_khz)
 			table_add(&table, "%.8g MHz", low_mhz);
 		else
 			table_add(&table, "%.0f-%.0f MHz", low_mhz, high_mhz);
-		double share = (double)time_ns / total_ns;
+		double share = (double)band->measured_ns / total_ns;
 		table_add(&table, "%.1f %%", 100 * share);
 		table_add(&table, "%.*s", (int)lround(share * BAR_WIDTH),
 			  "##############################");
 	}
+	array_finish(&bands);
 	fputc('\n', page->out);
 	page_print_table(page, &table);
 }

@@ -99,7 +99,7 @@ def test_many_frames_do_not_stand_in_for_many_runs(compare):
     ("GPU frequency.avg < -50MHz", FAIL), ("gpu_frequency.avg < -0.2 GHz", PASS),
     ("game:GPU memory.max > +10MiB", FAIL), ("game:gpu_memory.max > +30MB", PASS),
     ("frame.fps < 0", PASS), ("frame.fps < -1fps", PASS), ("game:frame.gpu.max > 0", FAIL),
-    ("frame.gpu.p96 > +3%", CANNOT_TELL), ("frame.gpu.p95 > +3MiB", CANNOT_TELL),
+    ("frame.gup.p95 > +3%", CANNOT_TELL), ("frame.gpu.p95 > +3MiB", CANNOT_TELL),
 ])
 def test_rules(compare, rule, status):
     compare(three(), three(gpu_ms=11, mhz=700, mib=520), rule, status=status)
@@ -109,6 +109,8 @@ def test_rules(compare, rule, status):
     ("", "takes a metric"), ("frame.gpu.p95", "takes a metric"), ("> +3%", "takes a metric"),
     ("frame.gpu.p95 > 16ms", "needs + or -"), ("frame.gpu.p95 >= +3%", "without ="),
     ("frame.gpu.p95 > +nan", "not a number"), ("frame.gpu.p95 > +2,5%", "may follow"),
+    ("frame.gpu.p59 > +3%", "ends in .avg"), ("frame.gpu > +3%", "ends in .avg"),
+    ("avg > +3%", "ends in .avg"),
 ])
 def test_a_wrong_rule_is_refused_before_anything_is_read(rule, mistake):
     assert mistake in gputap("compare", "absent", "absent", "--fail-if", rule, status=2).stderr
@@ -135,6 +137,12 @@ def test_a_run_that_drew_nothing_is_not_passed_over(compare):
                      status=CANNOT_TELL)
     assert "new/run3.pftrace lacks frame.gpu.avg" in result.stdout
     assert "not in every run" in result.stdout
+
+
+def test_a_run_that_died_early_does_not_pass_for_a_good_one(compare):
+    result = compare(three(), three() + [run(intervals=(20,) * 3)], "frame.gpu.avg > +3%",
+                     status=CANNOT_TELL)
+    assert "new/run3.pftrace lasts only 60 ms" in result.stdout
 
 
 def test_two_single_traces_give_differences_and_no_interval(tmp_path):

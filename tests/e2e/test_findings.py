@@ -6,7 +6,7 @@ import random
 import pytest
 
 from support.harness import gputap, summary
-from support.trace_builder import GAME, MIB, Phase, TraceBuilder, game_run
+from support.trace_builder import GAME, MIB, OTHER, Phase, TraceBuilder, game_run
 
 CALM = Phase(seconds=10, megacycles=10.2)  # 12 ms on the GPU, inside the display's period
 HOT = {"mhz": 510, "limit_mhz": 510, "celsius": 78}
@@ -190,6 +190,23 @@ def test_a_stall_is_one_finding(findings, stall_ms):
     [found] = findings(builder)
     assert found["kind"] == "stall"
     assert found["time_ns"] == pytest.approx(10e9, abs=0.1e9)
+
+
+@pytest.mark.parametrize("overdue, drew_again, kinds", [
+    (GAME, False, ["hang"]), (GAME, True, ["stall"]), (None, False, []), (OTHER, False, []),
+], ids=["hung", "recovered", "ended before another trigger", "another app is overdue"])
+def test_a_frame_that_never_ends_is_a_hang(findings, overdue, drew_again, kinds):
+    builder = TraceBuilder()
+    for i in range(121):
+        builder.frame(GAME, i / 60, 4, 8, 1000 / 60)
+    builder.event(2.3, "trigger", "frame > 250ms", unfinished_pid=overdue)
+    if drew_again:
+        builder.frame(GAME, 4, 4, 8, 2000)
+    builder.mark(7.004, "end")
+    found = findings(builder)
+    assert [finding["kind"] for finding in found] == kinds
+    if kinds == ["hang"]:
+        assert "had not finished another frame 5 s later" in found[0]["text"]
 
 
 def test_findings_come_first_in_the_text(tmp_path):
