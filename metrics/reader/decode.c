@@ -153,6 +153,9 @@ bool decode_counter_event(struct bytes in, struct counter_event *event,
 ALWAYS_INLINE bool decode_annotation(struct bytes in, struct annotation *annotation)
 {
 	*annotation = (struct annotation){ 0 };
+	uint64_t number;
+	if (wire_expect(&in, VARINT(4), &number))
+		annotation->number = (int64_t)number;
 	for (struct field field; wire_next(&in, &field);) {
 		if (field.tag == BYTES(10))
 			annotation->name = field.bytes;

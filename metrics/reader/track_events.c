@@ -85,7 +85,7 @@ bool track_events_read_descriptor(struct reader *reader, const struct packet *pa
 }
 
 /* A ring buffer may have lost either descriptor, so the result may be all zeros. */
-static struct track_info describe_track(const struct reader *reader, uint64_t uuid)
+ALWAYS_INLINE struct track_info describe_track(const struct reader *reader, uint64_t uuid)
 {
 	const struct map *tracks = &reader->track_events->tracks;
 	const struct track_info *track = map_find(tracks, MAP_KEY(uuid, 0));
@@ -111,6 +111,8 @@ static void read_timed(struct reader *reader, const struct own_event *event, con
 		.pass_name = pass_name,
 		.cpu_begin_ns = event->time_ns,
 		.cpu_ns = own_event_number(event, "cpu_ns", FRAME_UNKNOWN),
+		.stream = 0,
+		.gpu_begin_ns = FRAME_UNKNOWN,
 		.gpu_ns = own_event_number(event, "gpu_ns", FRAME_UNKNOWN),
 		.interval_ns = own_event_number(event, "interval_ns", FRAME_UNKNOWN),
 		.no_gpu_reason = reason.next ? reader_text(reader, reason) : NULL,
