@@ -6,6 +6,8 @@
 
 #include "base/util.h"
 
+static const char *volatile unfinished_path;
+
 /* SIGPIPE and SIGXFSZ are here so that a write fails, where it would have killed us. */
 int signals_catch(void)
 {
@@ -54,4 +56,25 @@ void signals_release(int *fd)
 	sigaddset(&interrupts, SIGINT);
 	sigaddset(&interrupts, SIGTERM);
 	pthread_sigmask(SIG_UNBLOCK, &interrupts, NULL);
+}
+
+static void remove_and_end(int number)
+{
+	if (unfinished_path)
+		unlink(unfinished_path);
+	raise(number);
+}
+
+void signals_guard_file(const char *path)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGXFSZ };
+	const struct sigaction guard = { .sa_handler = remove_and_end,
+					 .sa_flags = (int)SA_RESETHAND };
+	unfinished_path = path;
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+		struct sigaction action;
+		sigaction(numbers[i], NULL, &action);
+		if (action.sa_handler == SIG_DFL)
+			sigaction(numbers[i], &guard, NULL);
+	}
 }

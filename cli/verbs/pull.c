@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "cli/adb/adb.h"
 #include "cli/output.h"
+#include "cli/signals.h"
 #include "cli/transfer.h"
 
 static const struct verb_option options[] = {
@@ -63,12 +64,14 @@ static int fetch(const struct call *call, const Gputap__Trace *trace, const char
 		log_error("cannot create %s: %s", path, strerror(errno));
 		return EXIT_FAILURE;
 	}
+	signals_guard_file(partial);
 	int status =
 		transfer_trace(call, trace->name, &(struct destination){ .path = path, .fd = fd });
 	close(fd);
 	if (!status)
 		status = put_in_place(call, trace, partial, path);
 	unlink(partial);
+	signals_guard_file(NULL);
 	return status;
 }
 

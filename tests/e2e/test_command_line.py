@@ -4,10 +4,13 @@ import pty
 import resource
 import shlex
 import signal
+import socket
+import struct
 import subprocess
 
 import pytest
 
+from support.control import ask
 from support.harness import BUILD, gputap, query, record, spawn
 from support.trace import Trace
 
@@ -113,3 +116,23 @@ def test_watch_says_how_to_start_an_app_for_a_frame_rule(daemon):
     words = shlex.split(daemon.run("watch", "--on", "frame > 1s").stderr.split("with ")[-1])
     assert words == [f"LD_PRELOAD={os.path.realpath(BUILD)}/libgputap-layer.so",
                      f"GPUTAP_FRAMES={daemon.socket}-frames"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_interrupted_pull_leaves_no_half_file(daemon, tmp_path, number):
+    daemon.run("start")
+    listing = ask(daemon, list_traces=True).SerializeToString()
+    with socket.socket(socket.AF_UNIX) as slow_daemon:
+        slow_daemon.bind(str(tmp_path / "slow"))
+        slow_daemon.listen()
+        pull = subprocess.Popen([BUILD / "gputap", "--socket", tmp_path / "slow", "pull",
+                                 "-o", tmp_path / "out"],
+                                preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+        with slow_daemon.accept()[0] as first:
+            first.recv(1024)
+            first.sendall(struct.pack("<I", len(listing)) + listing)
+            with slow_daemon.accept()[0]:
+                assert len(os.listdir(tmp_path / "out")) == 1
+                pull.send_signal(number)
+                assert pull.wait() == -number
+    assert os.listdir(tmp_path / "out") == []
