@@ -7,7 +7,7 @@
 #include "base/pool.h"
 #include "daemon/control/errand.h"
 
-#define FILE_PART_BYTES ((size_t)256 * 1024)
+#define FILE_PART_BYTES ((size_t)128 * 1024)
 
 static int list_files(struct errand *errand, const struct trace_dir *dir)
 {
