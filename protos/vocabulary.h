@@ -37,7 +37,10 @@
  */
 #define GAP_AS_ZERO (-0.0)
 
-/* Instants named by the user, or by the rule that fired. */
+/*
+ * Instants named by the user, or by the rule that fired. The trigger of a frame that is overdue has
+ * unfinished_pid, which is the app's.
+ */
 #define CATEGORY_MARK "gputap.mark"
 #define CATEGORY_TRIGGER "gputap.trigger"
 

@@ -282,7 +282,9 @@ void recording_note_unfinished(struct recording *recording, int32_t pid, int64_t
 	const struct process *process = encoder_find_process(&recording->encoder, pid);
 	char *name = xasprintf("%s: %s (%d) has not finished a frame", rule->text,
 			       process ? process->name : "an app", pid);
-	recording_trigger(recording, name, now_ns);
+	struct event event = { CATEGORY_TRIGGER, name, { NUMBER_NOTE("unfinished_pid", pid) } };
+	recording->is_triggered = true;
+	recording_add_instant(recording, now_ns, &event);
 	free(name);
 }
 

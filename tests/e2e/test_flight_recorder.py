@@ -150,6 +150,7 @@ def test_stall_fires_again_only_if_it_outlasts_its_incident(daemon, after, end_f
     assert [event.name for event in trace.events("trigger")] == [
         f"frame > 250ms: app ({os.getpid()}) has not finished a frame",
         *["frame > 250ms"] * end_fires]
+    assert trace.events("trigger")[0].annotations["unfinished_pid"] == os.getpid()
 
 
 def test_gpu_reset_fires(tmp_path):

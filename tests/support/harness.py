@@ -103,8 +103,8 @@ class Daemon:
         self.log = folder / "gputapd.log"
         with open(self.log, "ab") as log:
             self.process = subprocess.Popen(
-                [BUILD / "gputapd", "--socket", self.socket, "--trace-dir", self.traces,
-                 *map(str, arguments)], env=env, stderr=log, **options)
+                [BUILD / "gputapd", "--config", os.devnull, "--socket", self.socket,
+                 "--trace-dir", self.traces, *map(str, arguments)], env=env, stderr=log, **options)
         wait_until(self._is_listening)
 
     def _is_listening(self):
