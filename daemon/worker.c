@@ -76,8 +76,10 @@ struct worker *worker_create(struct loop *loop)
 	worker->has_run = loop_watch(loop, fd, EPOLLIN, finish_job, worker);
 	int error =
 		worker->has_run ? pthread_create(&worker->thread, NULL, run_jobs, worker) : errno;
-	if (!error)
+	if (!error) {
+		pthread_setname_np(worker->thread, "gputap-worker");
 		return worker;
+	}
 	watch_destroy(worker->has_run);
 	free(worker);
 	errno = error;
