@@ -220,7 +220,7 @@ def test_it_sleeps_until_traced_appears_and_again_once_registered(tmp_path, gpu)
         held = [link.readlink() for link in process.glob("fd/*")]
         assert not [path for path in held if {"dev", "sys"} & set(path.parts[2:])]
         threads = sorted(path.read_text() for path in process.glob("task/*/comm"))
-            assert threads == ["gputap-worker\n", "gputapd\n"]
+        assert threads == ["gputap-worker\n", "gputapd\n"]
 
 
 LISTEN_LATER = """
