@@ -119,6 +119,9 @@ static bool hand_over(struct pipeline *pipeline)
 void *pipeline_reserve(struct pipeline *pipeline, size_t size)
 {
 	struct batch *batch = &pipeline->filling;
+	/* With frequent catching up, all tasks then stay on this core, and so do their series. */
+	if (batch->begin == batch->end)
+		batch->begin = batch->end = 0;
 	if (size <= batch->capacity - batch->end)
 		return batch->bytes + batch->end;
 

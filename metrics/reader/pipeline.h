@@ -26,7 +26,10 @@ void *pipeline_reserve(struct pipeline *pipeline, size_t size);
 /* Adds the task that was written there. */
 void pipeline_commit(struct pipeline *pipeline, const struct task *task);
 
-/* Returns when every task is done. Those that had not gone over are done by the caller's thread. */
+/*
+ * Returns when every task is done. Those that had not gone over are done by the caller's thread.
+ * Room that is reserved stays so.
+ */
 void pipeline_catch_up(struct pipeline *pipeline);
 
 #endif
