@@ -34,7 +34,7 @@ struct map_entry *map_enter(struct map *map, struct map_key key)
 		return entry;
 
 	if (!map->recent)
-		map->recent = xcalloc(1 << MAP_RECENT_BITS, sizeof(struct map_entry *));
+		map->recent = xcalloc(1, MAP_RECENT_BYTES);
 	entry = xcalloc(1, sizeof(*entry) + key.length + 1);
 	entry->key = key;
 	entry->key.text = (char *)(entry + 1);

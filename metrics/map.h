@@ -1,9 +1,13 @@
-/* Pointers by a key of two numbers and a text. All zeros is an empty map. */
+/*
+ * Pointers by a key of two numbers and a text. All zeros is an empty map. Finding a key writes to
+ * the map, so two threads may not even read one together.
+ */
 #ifndef METRICS_MAP_H
 #define METRICS_MAP_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "metrics/bits.h"
@@ -22,6 +26,9 @@ struct map_entry {
 };
 
 #define MAP_RECENT_BITS 8
+
+/* What a map's first entry costs more than the others. */
+#define MAP_RECENT_BYTES (sizeof(struct map_entry *) << MAP_RECENT_BITS)
 
 struct map {
 	void *root;

@@ -9,7 +9,6 @@
 #include "metrics/findings/findings.h"
 #include "metrics/quantity.h"
 #include "metrics/reader/reader.h"
-#include "metrics/sort.h"
 
 /* A pipe is copied in case its counters prove to be out of order, but only while it is small. */
 #define SPARE_COPY_BYTES (UINT64_C(256) << 20)
@@ -88,33 +87,6 @@ double frames_per_second(const struct frames *frames)
 	return interval_ms > 0 ? 1000 / interval_ms : NAN;
 }
 
-static int compare_names(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) : !!a - !!b;
-}
-
-static int compare_frames(const void *left, const void *right)
-{
-	const struct frames *a = *(struct frames *const *)left, *b = *(struct frames *const *)right;
-	if (a->pid != b->pid)
-		return a->pid < b->pid ? -1 : 1;
-	int order = compare_names(a->process, b->process);
-	return order ? order : compare_names(a->pass, b->pass);
-}
-
-static void complete(struct reader *reader, const char *path)
-{
-	struct summary *summary = reader->summary;
-	summary->path = reader_string(reader, path);
-	array_for_each(struct frames *, frames, &summary->frames) {
-		series_flush(&(*frames)->gpu_ms);
-		series_flush(&(*frames)->cpu_ms);
-		series_flush(&(*frames)->interval_ms);
-	}
-	array_sort(&summary->frames, sizeof(struct frames *), compare_frames);
-	findings_add(summary);
-}
-
 /* Takes the window from a pass that scouted for it. */
 static void plan_window(struct reader *scout, struct plan *plan)
 {
@@ -178,7 +150,8 @@ struct summary *summary_read_fd(int fd, const char *path, const struct summary_r
 		summary_destroy(reader.summary);
 		return NULL;
 	}
-	complete(&reader, path);
+	reader.summary->path = reader_string(&reader, path);
+	findings_add(reader.summary);
 	return reader.summary;
 }
 

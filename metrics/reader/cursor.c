@@ -75,7 +75,8 @@ void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns)
 	if (begin_ns == NO_TIME)
 		return;
 	cursor->time_ns = until_ns;
-	if (!isfinite(cursor->value) || !plan_clip(&reader->plan, &begin_ns, &end_ns))
+	if (!isfinite(cursor->value) || !plan_clip(&reader->plan, &begin_ns, &end_ns) ||
+	    !reader_has_memory(reader))
 		return;
 
 	struct track *track = cursor->track;
@@ -130,7 +131,8 @@ static void hand_over(struct reader *reader, struct cursor *cursor)
 {
 	struct track *track = cursor->track;
 	cursor_close(reader, cursor, reader->summary->last_ns);
-	series_flush(&track->series);
+	if (reader_has_memory(reader))
+		series_flush(&track->series);
 	if (cursor->is_unnamed) {
 		char name[32];
 		format_into(name, sizeof(name), "counter %u", cursor->unnamed_id);

@@ -1,5 +1,7 @@
 #include "metrics/reader/frames.h"
 
+#include "metrics/sort.h"
+
 /* These compile shaders and upload textures, so their slowness is no stall. */
 #define WARM_UP_FRAMES 5
 
@@ -90,4 +92,31 @@ void frames_add(struct reader *reader, const struct frame *frame, const char *fi
 		{ put_frame, sizeof(*put) }, *frame, first_name, begin_ns, end_ns, interval_ns
 	};
 	pipeline_commit(reader->pipeline, &put->task);
+}
+
+static int compare_names(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) : !!a - !!b;
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+	const struct frames *a = *(struct frames *const *)left, *b = *(struct frames *const *)right;
+	if (a->pid != b->pid)
+		return a->pid < b->pid ? -1 : 1;
+	int order = compare_names(a->process, b->process);
+	return order ? order : compare_names(a->pass, b->pass);
+}
+
+void frames_finish(struct reader *reader)
+{
+	array_for_each(struct frames *, frames, &reader->summary->frames) {
+		if (!reader_has_memory(reader))
+			break;
+		series_flush(&(*frames)->gpu_ms);
+		series_flush(&(*frames)->cpu_ms);
+		series_flush(&(*frames)->interval_ms);
+	}
+	array_sort(&reader->summary->frames, sizeof(struct frames *), compare_frames);
+	map_finish(&reader->frames, NULL);
 }

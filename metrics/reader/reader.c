@@ -6,6 +6,7 @@
 #include "metrics/reader/counters.h"
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/dump.h"
+#include "metrics/reader/frames.h"
 #include "metrics/reader/packets.h"
 #include "metrics/reader/recordings.h"
 #include "metrics/reader/replay.h"
@@ -31,7 +32,8 @@ struct map_entry *reader_enter_slowly(struct reader *reader, struct map *map, st
 	size_t count = map_count(map);
 	struct map_entry *entry = map_enter(map, key);
 	if (map_count(map) > count) {
-		reader->summary->memory_left -= (int64_t)(ENTRY_OVERHEAD_BYTES + key.length + size);
+		size_t overhead = ENTRY_OVERHEAD_BYTES + (count == 0 ? MAP_RECENT_BYTES : 0);
+		reader->summary->memory_left -= (int64_t)(overhead + key.length + size);
 		entry->value = size ? xcalloc(1, size) : NULL;
 	}
 	return entry;
@@ -155,6 +157,8 @@ void reader_run(struct reader *reader, struct input *input)
 	set_bounds(reader);
 	if (reader_is_ok(reader))
 		replay_events(reader);
+	cursors_finish(reader);
+	frames_finish(reader);
 	if (reader->sorter.error)
 		reader_fail(reader, "needs a temporary file in $TMPDIR to be sorted: %s",
 			    strerror(reader->sorter.error));
@@ -162,13 +166,11 @@ void reader_run(struct reader *reader, struct input *input)
 		reader_fail(reader, "has more tracks and names than fit in %d MiB",
 			    READER_MAX_MEMORY_MIB);
 
-	cursors_finish(reader);
 	track_events_destroy(reader->track_events);
 	system_destroy(reader->system);
 	recordings_destroy(reader->recordings);
 	counters_destroy(reader->counters);
 	clocks_destroy(reader->clocks);
-	map_finish(&reader->frames, NULL);
 	pipeline_destroy(reader->pipeline);
 	sorter_finish(&reader->sorter);
 }

@@ -10,26 +10,22 @@
 
 void scope_finish(struct scope *scope)
 {
-	map_finish(&scope->bindings, free);
+	map_finish(&scope->high_ids, free);
 	array_finish(&scope->shortcuts);
 }
 
+/* The result lasts until the next call. */
 static struct cursor **get_binding(struct reader *reader, struct scope *scope, uint32_t id)
 {
-	return reader_enter(reader, &scope->bindings, MAP_KEY(id, 0), sizeof(struct cursor *));
-}
-
-static void set_shortcut(struct reader *reader, struct scope *scope, uint32_t id,
-			 struct cursor *cursor)
-{
 	if (id >= SHORTCUT_IDS)
-		return;
+		return reader_enter(reader, &scope->high_ids, MAP_KEY(id, 0),
+				    sizeof(struct cursor *));
 	size_t size = (id + 1) * sizeof(struct cursor *);
 	if (size > scope->shortcuts.size) {
 		reader->summary->memory_left -= (int64_t)(size - scope->shortcuts.size);
 		array_add(&scope->shortcuts, size - scope->shortcuts.size);
 	}
-	((struct cursor **)scope->shortcuts.data)[id] = cursor;
+	return (struct cursor **)scope->shortcuts.data + id;
 }
 
 static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id,
@@ -62,7 +58,6 @@ static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id
 	}
 	cursor->looks_forward = looks_forward;
 	*binding = cursor;
-	set_shortcut(reader, scope, spec->counter_id, cursor);
 }
 
 bool scope_read_descriptor(struct reader *reader, struct scope *scope, int32_t gpu_id,
@@ -89,6 +84,5 @@ struct cursor *scope_search(struct reader *reader, struct scope *scope, int32_t 
 		(*binding)->is_unnamed = true;
 		(*binding)->unnamed_id = id;
 	}
-	set_shortcut(reader, scope, id, *binding);
 	return *binding;
 }

@@ -6,8 +6,8 @@
 
 struct scope {
 	uint32_t serial;        /* 0 for the inline one */
-	struct map bindings;    /* struct cursor *, by id */
-	struct array shortcuts; /* the same or NULL, with the lower ids as its index */
+	struct array shortcuts; /* struct cursor * or NULL, with the lower ids as its index */
+	struct map high_ids;    /* struct cursor *, for the rest */
 };
 
 void scope_finish(struct scope *scope);
