@@ -18,6 +18,7 @@ struct cursor {
 	size_t order;
 	struct map residency; /* struct residency, by frequency */
 	struct track *track;
+	struct cursor *heir; /* once an unnamed one has a name: where its sorted values go */
 };
 
 /* `owner` tells apart tracks that are otherwise alike. A new track has no unit or process yet. */

@@ -79,6 +79,12 @@ static void put_process_value(struct replay *replay, struct process *process, en
 	cursor_put(replay->reader, cursor, event->time_ns, event->value);
 }
 
+static void replay_counter(struct reader *reader, const struct event *event)
+{
+	struct cursor *cursor = event->subject;
+	cursor_put(reader, cursor->heir ? cursor->heir : cursor, event->time_ns, event->value);
+}
+
 static void replay_memory(struct replay *replay, const struct event *event)
 {
 	if (event->pid == 0) {
@@ -229,7 +235,7 @@ static bool replay_event(void *data, const struct event *event)
 
 	switch ((enum event_kind)event->kind) {
 	case EVENT_COUNTER:
-		cursor_put(reader, event->subject, event->time_ns, event->value);
+		replay_counter(reader, event);
 		break;
 	case EVENT_FREQUENCY:
 		cursor_put(reader, device_cursor(replay, TRACK_FREQUENCY, event->gpu_id),

@@ -28,6 +28,18 @@ static struct cursor **get_binding(struct reader *reader, struct scope *scope, u
 	return (struct cursor **)scope->shortcuts.data + id;
 }
 
+/* A ring buffer can lose a descriptor and keep its repeat, which follows some values. */
+static void adopt(struct cursor *cursor, struct cursor *unnamed)
+{
+	struct cursor empty = *cursor;
+	*cursor = *unnamed;
+	cursor->is_unnamed = false;
+	cursor->track->name = empty.track->name;
+	cursor->track->gpu_id = empty.track->gpu_id;
+	*unnamed = empty;
+	unnamed->heir = cursor;
+}
+
 static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id,
 		      const Perfetto__GpuCounterDescriptor__Spec *spec)
 {
@@ -35,15 +47,12 @@ static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id
 	struct cursor **binding = get_binding(reader, scope, spec->counter_id);
 	struct cursor *cursor = cursor_get(reader, TRACK_COUNTER, gpu_id, 0, name);
 
-	/* A ring buffer can lose a descriptor and keep its repeat, which follows some values. */
-	struct cursor *early = *binding;
-	if (early && early->is_unnamed && !cursor->has_values) {
-		struct cursor named = *cursor;
-		*cursor = *early;
-		*early = named;
-		cursor->is_unnamed = false;
-		cursor->track->name = name;
-		cursor->track->gpu_id = gpu_id;
+	bool looks_forward = spec->value_direction == FORWARD_LOOKING;
+	if (*binding && (*binding)->is_unnamed && !cursor->has_values) {
+		adopt(cursor, *binding);
+		/* They were taken to look back. A pass that sorts has them wait for the descriptor.
+		 */
+		reader->has_disorder |= looks_forward && !reader->plan.sorts_counters;
 	}
 
 	char unit[64];
@@ -51,7 +60,6 @@ static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id
 		    spec->denominator_units, spec->n_denominator_units);
 	cursor->track->unit = reader_string(reader, unit);
 	cursor->track->description = reader_string(reader, spec->description);
-	bool looks_forward = spec->value_direction == FORWARD_LOOKING;
 	if (looks_forward != cursor->looks_forward) {
 		cursor_end_streak(cursor);
 		cursor->time_ns = NO_TIME;

@@ -25,6 +25,7 @@ static void put_slowly(struct reader *reader, const struct values *values,
 							    .kind = EVENT_COUNTER,
 							    .subject = cursor,
 							    .value = value });
+		cursor->has_values = true;
 	} else if (time_ns < cursor->time_ns) {
 		reader->has_disorder = true;
 	} else {
