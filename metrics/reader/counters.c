@@ -7,6 +7,8 @@
 struct counters {
 	struct scope inline_scope;
 	struct map scopes; /* struct scope, by sequence and iid */
+	bool has_taken_values;
+	uint32_t taken_sequence_id; /* of the latest */
 };
 
 struct counters *counters_create(void)
@@ -56,11 +58,20 @@ bool counters_read_interned(struct reader *reader, const struct packet *packet)
 	return true;
 }
 
+/*
+ * Scouting must find the bounds that the next pass will, and that one leaves out values whose
+ * interned descriptor is lost. So it trusts only the sequence that last had good values.
+ */
+static bool surely_has_values(const struct counters *counters, const struct packet *packet)
+{
+	return counters->has_taken_values && packet->sequence_id == counters->taken_sequence_id &&
+	       bytes_left(packet->payload) && *packet->payload.next == BYTES(2);
+}
+
 bool counters_read_event(struct reader *reader, const struct packet *packet, int64_t time_ns)
 {
 	struct counters *counters = reader->counters;
-	bool starts_with_value = bytes_left(packet->payload) && *packet->payload.next == BYTES(2);
-	if (reader->plan.is_scouting && starts_with_value && time_ns != NO_TIME) {
+	if (reader->plan.is_scouting && surely_has_values(counters, packet) && time_ns != NO_TIME) {
 		reader_note_time(reader, time_ns);
 		return true;
 	}
@@ -83,8 +94,11 @@ bool counters_read_event(struct reader *reader, const struct packet *packet, int
 	if (!scope || time_ns == NO_TIME)
 		return false;
 	reader_note_time(reader, time_ns);
-	if (reader->plan.is_scouting)
+	if (reader->plan.is_scouting) {
+		counters->has_taken_values = true;
+		counters->taken_sequence_id = packet->sequence_id;
 		return true;
+	}
 
 	values->task = (struct task){ values_put, values_size(event.count) };
 	values->scope = scope;
