@@ -220,17 +220,24 @@ static void find_stall(const struct study *study)
 /* An app that ends also stops drawing, so this takes the recorder's word that it was overdue. */
 static void find_hangs(struct summary *summary)
 {
-	struct map overdue = { 0 }; /* the latest struct mark, by pid */
-	array_for_each(struct mark, mark, &summary->marks) {
-		if (mark->unfinished_pid)
-			map_enter(&overdue, MAP_KEY(mark->unfinished_pid, 0))->value = mark;
-	}
+	struct map apps = { 0 }; /* by pid: the struct frames of the last process to draw with it */
 	array_for_each(struct frames *const, frames, &summary->frames) {
-		const struct mark *mark = map_find(&overdue, MAP_KEY((*frames)->pid, 0));
-		if (mark && !(*frames)->pass && (*frames)->last_end_ns < mark->time_ns)
-			word_hang(summary, *frames);
+		if ((*frames)->pass)
+			continue;
+		struct map_entry *entry = map_enter(&apps, MAP_KEY((*frames)->pid, 0));
+		const struct frames *other = entry->value;
+		if (!other || other->last_end_ns < (*frames)->last_end_ns)
+			entry->value = *frames;
 	}
-	map_finish(&overdue, NULL);
+	array_for_each(const struct mark, mark, &summary->marks) {
+		struct map_entry *entry = map_search(&apps, MAP_KEY(mark->unfinished_pid, 0));
+		const struct frames *frames = entry ? entry->value : NULL;
+		if (mark->unfinished_pid && frames && frames->last_end_ns < mark->time_ns) {
+			word_hang(summary, frames);
+			entry->value = NULL;
+		}
+	}
+	map_finish(&apps, NULL);
 }
 
 static void study_subject(struct summary *summary, int32_t gpu_id, const struct frames *frames)
