@@ -124,7 +124,7 @@ static void read_file(struct reader *reader, struct input *input)
 	else if (input->is_bomb)
 		reader_fail(reader, "expands to over %d times its size, as a compression bomb does",
 			    STREAM_MAX_EXPANSION);
-	else if (!reader->is_recognised)
+	else if (!reader->is_recognised && reader_has_memory(reader))
 		reader_fail(reader, "is neither a Perfetto trace nor a timer dump");
 }
 

@@ -209,6 +209,15 @@ def test_a_frame_that_never_ends_is_a_hang(findings, overdue, drew_again, kinds)
         assert "had not finished another frame 5 s later" in found[0]["text"]
 
 
+def test_an_earlier_process_with_the_overdue_pid_did_not_hang(findings):
+    builder = TraceBuilder()
+    for start, name in (0, "launcher"), (2, "game"):
+        builder.process(GAME, name, start)
+        builder.frame(GAME, start, 4, 8, 16)
+    builder.event(2.3, "trigger", "frame > 250ms", unfinished_pid=GAME)
+    assert [(found["kind"], found["process"]) for found in findings(builder)] == [("hang", "game")]
+
+
 def test_findings_come_first_in_the_text(tmp_path):
     trace = game_run(CALM, then(**HOT)).write(tmp_path / "run.pftrace")
     text = gputap("summary", trace).stdout

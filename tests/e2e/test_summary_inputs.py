@@ -162,12 +162,27 @@ def test_more_events_than_fit_in_memory_are_put_in_order(save):
         (1000 * (cpu + 1), count / cpus) for cpu in range(cpus)]
 
 
-def test_values_before_their_descriptor_get_its_name(save):
+@pytest.mark.parametrize("order", [(1, 2, 0, 3), (2, 1, 0, 3)], ids=["in order", "out of order"])
+@pytest.mark.parametrize("direction, average", [(1, 20), (2, 5)], ids=["backward", "forward"])
+def test_values_before_their_descriptor_get_its_meaning(save, order, direction, average):
     builder = TraceBuilder()
-    builder.counter("Busy", [(0, 0), (1, 10), (2, 30)], "%", gpu_id=1)
-    descriptor, *values = (field(1, p.SerializeToString()) for p in builder.trace.packet)
-    [busy] = summary(save(b"".join([*values[:2], descriptor, values[2]])))["counters"]
-    assert (busy["gpu_id"], busy["name"], busy["avg"]) == (1, "Busy", 20)
+    builder.counter("Busy", [(0, 0), (1, 10), (2, 30)], "%", gpu_id=1, value_direction=direction)
+    packets = [field(1, builder.trace.packet[i].SerializeToString()) for i in order]
+    [busy] = summary(save(b"".join(packets)))["counters"]
+    assert (busy["gpu_id"], busy["name"], busy["avg"]) == (1, "Busy", average)
+
+
+def test_a_window_counts_from_the_first_value_that_can_be_read(save):
+    """As when a ring buffer has lost an interned descriptor and kept its repeat."""
+    builder = TraceBuilder()
+    for second in range(10):
+        if second == 3:
+            builder.packet(interned_data={"gpu_counter_descriptors": [{
+                "iid": 1, "counter_descriptor": {"specs": [{"counter_id": 1, "name": "Busy"}]}}]})
+        builder.packet(second, gpu_counter_event={
+            "counter_descriptor_iid": 1, "counters": [{"counter_id": 1, "int_value": second}]})
+    report = summary(save(builder), "--from", "4s", "--to", "5s")
+    assert (report["recording"]["from_ns"], counters(report)["Busy"]["avg"]) == (4e9, 8)
 
 
 def test_a_sequence_with_an_incremental_clock_in_microseconds(save):
@@ -261,3 +276,29 @@ def test_memory_stays_flat_as_a_trace_grows_tenfold(tmp_path, monkeypatch, packe
     small, large = (peak_memory_mib([BUILD / "gputap", "summary", big_traces.write(
         tmp_path / "big.pftrace", big_traces.chunks(packets(), size))]) for size in (3e6, 30e6))
     assert large < small + 2
+
+
+def interned_descriptors(builder):
+    descriptors = builder.packet().interned_data.gpu_counter_descriptors
+    for iid in range(500000):
+        descriptors.add(iid=iid).counter_descriptor.specs.add(counter_id=5000, name="Busy")
+
+
+def frequencies_held_to_the_end(builder):
+    for gpu_id in range(100000):
+        builder.frequency(0, 300, gpu_id)
+    builder.mark(0.25, "end")
+
+
+def passes_to_draw(builder):
+    for index in range(20000):
+        builder.frame(GAME, 0, 250, 250, 250, pass_name=str(index))
+
+
+@pytest.mark.parametrize("fill, command", [
+    (interned_descriptors, ["summary"]), (frequencies_held_to_the_end, ["summary"]),
+    (passes_to_draw, ["report", "-o", "-"])], ids=["descriptors", "frequencies", "passes"])
+def test_what_needs_over_a_gibibyte_is_refused(save, fill, command):
+    builder = TraceBuilder()
+    fill(builder)
+    assert "than fit in 1024 MiB" in gputap(*command, save(builder), status=1).stderr
