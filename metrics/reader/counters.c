@@ -7,7 +7,12 @@
 struct counters {
 	struct scope inline_scope;
 	struct map scopes; /* struct scope, by sequence and iid */
-	bool has_taken_values;
+	struct last_descriptor {
+		const struct scope *scope;
+		int32_t gpu_id;
+		struct array bytes;
+	} last_descriptor;
+	bool has_taken_values;      /* only while scouting */
 	uint32_t taken_sequence_id; /* of the latest */
 };
 
@@ -26,14 +31,28 @@ void counters_destroy(struct counters *counters)
 {
 	scope_finish(&counters->inline_scope);
 	map_finish(&counters->scopes, destroy_scope);
+	array_finish(&counters->last_descriptor.bytes);
 	free(counters);
 }
 
+/* A repeat, as writers make for ring buffers, changes nothing and need not stop the pipeline. */
 static bool read_descriptor(struct reader *reader, struct scope *scope, int32_t gpu_id,
 			    struct bytes bytes)
 {
+	struct last_descriptor *last = &reader->counters->last_descriptor;
+	size_t size = bytes_left(bytes);
+	if (scope == last->scope && gpu_id == last->gpu_id && size == last->bytes.size &&
+	    (size == 0 || memcmp(bytes.next, last->bytes.data, size) == 0))
+		return true;
+
 	pipeline_catch_up(reader->pipeline);
-	return scope_read_descriptor(reader, scope, gpu_id, bytes);
+	if (!scope_read_descriptor(reader, scope, gpu_id, bytes))
+		return false;
+	last->scope = scope;
+	last->gpu_id = gpu_id;
+	last->bytes.size = 0;
+	array_append(&last->bytes, bytes.next, size);
+	return true;
 }
 
 bool counters_read_interned(struct reader *reader, const struct packet *packet)

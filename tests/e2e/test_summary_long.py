@@ -64,7 +64,7 @@ def test_figures_are_exact_wherever_the_descriptor_stands(tmp_path, ticks, descr
     builder = TraceBuilder()
     for index, tick in enumerate(ticks):
         if index in described_at:
-            describe(builder, VALUES)
+            describe(builder, sorted(VALUES, reverse=index % 2))
         add_tick(builder, *tick)
     found = counters(summary(builder.write(tmp_path / "long.pftrace")))
     assert len(found) == len(VALUES)
@@ -98,3 +98,16 @@ def test_one_huge_packet_among_the_rest(tmp_path, ticks):
     assert found["counter 9"]["samples"] == 40000
     for id in VALUES:
         assert_figures(found[f"Named {id}"], ticks, id)
+
+
+def test_an_id_means_what_it_was_last_described_as(tmp_path, ticks):
+    builder = TraceBuilder()
+    for index, (time_ns, _) in enumerate(ticks[:TICKS]):
+        name = "AABA"[index * 4 // TICKS]
+        if index % 250 == 0:
+            builder.packet(gpu_counter_event={"counter_descriptor": {
+                "specs": [{"counter_id": 1, "name": name}]}})
+        add_tick(builder, time_ns, {1: ord(name), **dict.fromkeys(range(2, 9), 0)})
+    found = counters(summary(builder.write(tmp_path / "long.pftrace")))
+    assert [(found[name]["samples"], found[name]["avg"]) for name in "AB"] == [
+        (TICKS * 3 / 4, ord("A")), (TICKS / 4, ord("B"))]
