@@ -20,6 +20,12 @@ struct map_key {
 
 #define MAP_KEY(first, second) ((struct map_key){ .a = (uint64_t)(first), .b = (uint64_t)(second) })
 
+/* NULL is as an empty text. */
+static inline struct map_key map_text_key(const char *text)
+{
+	return (struct map_key){ .text = text, .length = text ? strlen(text) : 0 };
+}
+
 struct map_entry {
 	struct map_key key; /* its text is the map's own copy, and ends with a zero */
 	void *value;

@@ -18,12 +18,12 @@ void series_finish(struct series *series)
 	array_finish(&series->spans);
 }
 
-static void add_spans_to_timeline(struct series *series)
+void series_spread_spans(const struct series *series, struct timeline *timeline)
 {
 	array_for_each(const struct span, span, &series->spans) {
 		struct tally tally = { span->value, span->value, span->value * span->weight,
 				       span->weight, (double)(span->end_ns - span->begin_ns) };
-		timeline_add(&series->timeline, span->begin_ns, span->end_ns, &tally);
+		timeline_add(timeline, span->begin_ns, span->end_ns, &tally);
 	}
 }
 
@@ -45,7 +45,7 @@ static void keep_span(struct series *series, struct span span)
 
 	series->timeline.capacity = MAX(series->timeline.capacity, series->detail);
 	series->timeline.shift = 0;
-	add_spans_to_timeline(series);
+	series_spread_spans(series, &series->timeline);
 	*series->timeline.memory_left += (int64_t)series->spans.size;
 	array_finish(&series->spans);
 	series->detail = 0;
@@ -54,7 +54,7 @@ static void keep_span(struct series *series, struct span span)
 void series_flush(struct series *series)
 {
 	if (series->detail && series->timeline.buckets.size == 0)
-		add_spans_to_timeline(series);
+		series_spread_spans(series, &series->timeline);
 }
 
 void series_add(struct series *series, int64_t begin_ns, int64_t end_ns, double value,

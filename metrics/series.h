@@ -40,6 +40,9 @@ void series_finish(struct series *series);
 /* Call it after the last value, before reading anything. */
 void series_flush(struct series *series);
 
+/* Adds the spans that it has kept to a timeline. */
+void series_spread_spans(const struct series *series, struct timeline *timeline);
+
 struct statistics series_statistics(const struct series *series);
 
 /* Adds a finite value that covers a span. */

@@ -17,7 +17,10 @@ struct streak {
 	int64_t begin_ns;
 };
 
-/* The series must have a counter's precision, and take nothing else until the streak is closed. */
+/*
+ * The series must have a counter's precision, and take nothing else until the streak is closed.
+ * While the series keeps spans, the streak stays closed.
+ */
 void streak_open(struct streak *streak, struct series *series, int64_t begin_ns, int64_t limit_ns);
 void streak_close(struct streak *streak);
 

@@ -150,8 +150,7 @@ struct summary {
 /* All zeros asks for the whole trace. */
 struct summary_request {
 	struct window_edge from, to;
-	/* For drawing: the `detail` of the series of whole frames and frequency, and of the rest.
-	 */
+	/* For drawing: the series' `detail`, for whole frames and frequency and for the rest. */
 	size_t main_detail, detail;
 };
 

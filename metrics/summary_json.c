@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "metrics/summary_output.h"
 
@@ -76,9 +75,7 @@ static void put_memory_metrics(struct json_object *metric, const struct summary 
 			tally_merge(&devices, &track->held);
 		if (track->kind != TRACK_PROCESS_MEMORY)
 			continue;
-		struct map_key key = { .text = track->process };
-		key.length = key.text ? strlen(key.text) : 0;
-		struct map_entry *pool = map_enter(&names, key);
+		struct map_entry *pool = map_enter(&names, map_text_key(track->process));
 		if (!pool->value)
 			*(struct tally *)(pool->value = xcalloc(1, sizeof(struct tally))) =
 				TALLY_EMPTY;

@@ -24,11 +24,6 @@ struct slot {
 	size_t run;
 };
 
-static struct map_key text_key(const char *text)
-{
-	return (struct map_key){ .text = text, .length = strlen(text) };
-}
-
 /* A quantity whose unit differs between runs is two metrics. */
 static struct map_entry *enter(struct map *map, const char *name, const char *unit)
 {
@@ -166,7 +161,7 @@ static void add_metrics(const struct slot *slot, const struct summary *summary)
 {
 	struct map pools = { 0 }, programs = { 0 };
 	array_for_each(struct frames *const, frames, &summary->frames)
-		map_enter(&programs, text_key(program_of((*frames)->process)))->value = *frames;
+		map_enter(&programs, map_text_key(program_of((*frames)->process)))->value = *frames;
 	slot->comparison->has_several_programs |= map_count(&programs) > 1;
 
 	array_for_each(struct frames *const, frames, &summary->frames) {
@@ -175,7 +170,7 @@ static void add_metrics(const struct slot *slot, const struct summary *summary)
 		pour_frames(&pools, *frames, METRIC_OF_SOME_FRAMES);
 	}
 	array_for_each(struct track *const, track, &summary->tracks) {
-		bool draws = map_find(&programs, text_key(program_of((*track)->process)));
+		bool draws = map_find(&programs, map_text_key(program_of((*track)->process)));
 		pour_track(&pools, *track, (*track)->pid == 0 || draws);
 	}
 	array_for_each(struct map_entry *, pool, &pools.entries)

@@ -13,8 +13,7 @@ static void print_side(const struct comparison *comparison, enum side side, cons
 		shortest_ns = MIN(shortest_ns, run->duration_ns);
 		longest_ns = MAX(longest_ns, run->duration_ns);
 		array_for_each(const char *, kind, &run->findings) {
-			struct map_key key = { .text = *kind, .length = strlen(*kind) };
-			struct map_entry *entry = map_enter(&kinds, key);
+			struct map_entry *entry = map_enter(&kinds, map_text_key(*kind));
 			entry->value = entry->value ? entry->value : xcalloc(1, sizeof(size_t));
 			++*(size_t *)entry->value;
 		}

@@ -24,9 +24,8 @@ struct judgement {
 	enum outcome outcome;
 	const struct metric *metric; /* NULL if no run has it */
 	double confidence;
-	struct interval
-		interval; /* in percent if the rule is, and otherwise in the metric's unit */
-	char *reason;     /* why it cannot tell, or NULL */
+	struct interval interval; /* in percent if the rule is, or else in the metric's unit */
+	char *reason;             /* why it cannot tell, or NULL */
 };
 
 /* Returns NULL, or what is wrong with the text. */

@@ -180,8 +180,7 @@ struct subject *subject_create(const struct summary *summary, int32_t gpu_id,
 
 struct levels subject_levels(const struct subject *subject, struct segment segment)
 {
-	/* What the GPU did before the app started or after it quit says nothing about its frames.
-	 */
+	/* What the GPU did before the app started or after it quit says nothing of its frames. */
 	struct segment drawn = segment;
 	while (drawn.first < drawn.end && isnan(subject->values[CPU_TIME][drawn.first]))
 		drawn.first++;

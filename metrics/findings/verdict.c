@@ -62,8 +62,7 @@ static bool is_throttled(const struct change *change)
 	    (isnan(after[FREQUENCY]) || change_clock_fell(change, FREQUENCY)))
 		return true;
 
-	/* A governor lowers the clock only when there is time to spare, and frames keep their pace.
-	 */
+	/* A governor lowers the clock only with time to spare, so frames keep their pace. */
 	if (!change_clock_fell(change, FREQUENCY))
 		return false;
 	if (isnan(after[INTERVAL]))

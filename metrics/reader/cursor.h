@@ -28,7 +28,7 @@ struct cursor *cursor_get(struct reader *reader, enum track_kind kind, int32_t g
 /* Cuts a span to the window. Returns false if none of it is inside. */
 static inline bool plan_clip(const struct plan *plan, int64_t *begin_ns, int64_t *end_ns)
 {
-	if (__builtin_expect(*begin_ns >= plan->begin_ns && *end_ns < plan->end_ns, 1))
+	if (likely(*begin_ns >= plan->begin_ns && *end_ns < plan->end_ns))
 		return true;
 	*begin_ns = MAX(*begin_ns, plan->begin_ns);
 	*end_ns = MIN(*end_ns, plan->end_ns);
@@ -41,6 +41,7 @@ void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns)
 /* Ends the track there, until its next value. */
 void cursor_close(struct reader *reader, struct cursor *cursor, int64_t time_ns);
 
+/* Its streak must be closed, and the time no earlier than its own. */
 static inline void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns,
 			      double value)
 {

@@ -80,7 +80,7 @@ ALWAYS_INLINE bool take_sized_varint(uint64_t word, size_t size, uint64_t *value
 		return false;
 	word = (word & own_bits[size - 1]) ^ more_bits[size - 1];
 	*value = wire_join_septets(word);
-	return !unlikely(word & WIRE_MORE_BITS);
+	return likely((word & WIRE_MORE_BITS) == 0);
 }
 
 /*

@@ -1,7 +1,7 @@
 /*
  * The messages that make up the bulk of a trace, decoded without copying. The field numbers are
  * those of protos/trace.proto, and a property test holds the results equal to protobuf-c's.
- * Each function returns false for a malformed message.
+ * Each function returns false for a malformed message, and may read WIRE_PADDING bytes past any.
  */
 #ifndef METRICS_READER_DECODE_H
 #define METRICS_READER_DECODE_H
@@ -37,6 +37,7 @@ struct counter_event {
 /* The most readings that a message of this size can hold. */
 #define MAX_READINGS(size) ((size) / 6 + 1)
 
+/* `readings` has room for MAX_READINGS. */
 bool decode_counter_event(struct bytes in, struct counter_event *event,
 			  struct counter_reading *readings);
 

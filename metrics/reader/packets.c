@@ -1,5 +1,6 @@
 #include "metrics/reader/packets.h"
 
+#include "base/varint.h"
 #include "metrics/reader/clocks.h"
 #include "metrics/reader/counters.h"
 #include "metrics/reader/system.h"
@@ -93,7 +94,7 @@ static bool read_packet(struct reader *reader, struct input *input, struct bytes
 static bool read_stream(struct reader *reader, struct stream *stream, bool is_nested)
 {
 	struct input *input = stream->input;
-	while (stream_peek(stream, 1 + WIRE_VARINT_MAX_BYTES) > 0) {
+	while (stream_peek(stream, 1 + VARINT_MAX) > 0) {
 		if (!reader_is_ok(reader) || input->is_bomb)
 			return false;
 		struct bytes *in = &stream->unread;

@@ -55,17 +55,21 @@ struct reader {
 	struct system *system;
 	struct track_events *track_events;
 
-	/* These, the counters' scopes and every series are the pipeline's until it has caught up.
+	/*
+	 * Until the pipeline has caught up, it owns these, what the counters' scopes hold, and the
+	 * summary's frames. Only `memory_left` is written by both threads.
 	 */
 	struct map cursors;
 	struct map frames; /* struct frames, which pass to the summary */
 	size_t counter_count;
-	bool has_disorder;
+	bool has_disorder;      /* the counters need a pass that sorts them */
 	bool took_gap_for_zero; /* if the trace later proves to be ours */
 };
 
-/* Fills `summary` by the `plan`; the rest starts as zeros. Afterwards `error` is NULL, or the
- * caller's to free. */
+/*
+ * Fills `summary` by the `plan`; the rest starts as zeros. Afterwards `error` is NULL, or the
+ * caller's to free.
+ */
 void reader_run(struct reader *reader, struct input *input);
 
 /* Only the first failure is kept. The text is to follow the file's name. */
@@ -74,7 +78,7 @@ void reader_fail(struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
 /* For either thread. Once the limit has been seen to be passed, no freeing makes up for it. */
 static inline bool reader_has_memory(const struct reader *reader)
 {
-	if (!unlikely(reader->summary->memory_left < 0))
+	if (likely(reader->summary->memory_left >= 0))
 		return true;
 	reader->summary->memory_left = INT64_MIN / 2;
 	return false;

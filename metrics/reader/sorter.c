@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/util.h"
-#include "metrics/reader/stream.h"
+#include "metrics/reader/input.h"
 
 #define RUN_EVENTS 32768
 #define BATCH_EVENTS 64

@@ -1,9 +1,6 @@
 #include "metrics/reader/stream.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/util.h"
 
@@ -11,67 +8,6 @@
 #define CHUNK_BYTES ((size_t)64 << 10)
 
 #define ACCEPT_ZLIB_OR_GZIP (MAX_WBITS + 32)
-
-int create_temporary_file(void)
-{
-	const char *folder = getenv("TMPDIR");
-	char *path = xasprintf("%s/gputap-XXXXXX", folder && *folder ? folder : "/tmp");
-	int fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0)
-		fd = -errno;
-	else
-		unlink(path);
-	free(path);
-	return fd;
-}
-
-void input_init(struct input *input, int fd, uint64_t copy_limit)
-{
-	*input = (struct input){
-		.fd = fd, .start = lseek(fd, 0, SEEK_CUR), .copy_fd = -1, .copy_limit = copy_limit
-	};
-	if (input->start < 0) {
-		input->copy_fd = create_temporary_file();
-		input->copy_error = MAX(-input->copy_fd, 0);
-	}
-}
-
-void input_finish(struct input *input)
-{
-	close_fd(&input->copy_fd);
-}
-
-int input_rewind(struct input *input)
-{
-	if (input->copy_error)
-		return -input->copy_error;
-	if (input->start < 0) {
-		input->fd = input->copy_fd;
-		input->start = 0;
-	}
-	input->bytes_read = input->bytes_compressed = input->bytes_expanded = 0;
-	return lseek(input->fd, input->start, SEEK_SET) < 0 ? -errno : 0;
-}
-
-static size_t read_file(struct input *input, uint8_t *into, size_t room)
-{
-	ssize_t size = TEMP_FAILURE_RETRY(read(input->fd, into, room));
-	if (size < 0) {
-		input->read_error = errno;
-		return 0;
-	}
-	input->bytes_read += (size_t)size;
-
-	/* Most traces need one pass, so losing the copy is no failure yet. */
-	if (input->start < 0 && !input->copy_error) {
-		input->copy_error = input->bytes_read > input->copy_limit
-					    ? EFBIG
-					    : -write_all(input->copy_fd, into, (size_t)size);
-		if (input->copy_error)
-			close_fd(&input->copy_fd);
-	}
-	return (size_t)size;
-}
 
 void stream_init_file(struct stream *stream, struct input *input)
 {
@@ -170,7 +106,7 @@ size_t stream_fill(struct stream *stream, size_t wanted)
 		}
 		uint8_t *into = stream->buffer + size;
 		size_t added = stream->kind == STREAM_FILE
-				       ? read_file(stream->input, into, CHUNK_BYTES)
+				       ? input_take(stream->input, into, CHUNK_BYTES)
 				       : expand(stream, into, CHUNK_BYTES);
 		stream->is_at_end = added == 0;
 		size += added;

@@ -105,6 +105,7 @@ static void read_timed(struct reader *reader, const struct own_event *event, con
 {
 	struct track_info track = describe_track(reader, event->track.track_uuid);
 	struct bytes reason = own_event_text(event, "no_gpu_reason");
+	/* Every member is named, or the compiler would clear the whole of it first. */
 	struct frame frame = {
 		.pid = track.pid,
 		.process_name = track.process,

@@ -15,8 +15,6 @@
 #define BYTES(number) ((number) << 3 | 2)
 #define FIXED32(number) ((number) << 3 | 5)
 
-#define WIRE_VARINT_MAX_BYTES 10
-
 /* Words are loaded whole, so this many bytes after any message must be there to be read. */
 #define WIRE_PADDING 16
 
@@ -62,7 +60,7 @@ ALWAYS_INLINE bool wire_varint(struct bytes *in, uint64_t *value)
 {
 	if (unlikely(in->next == in->end))
 		return false;
-	if (!unlikely(*in->next >= 0x80)) {
+	if (likely(*in->next < 0x80)) {
 		*value = *in->next++;
 		return true;
 	}
@@ -70,7 +68,7 @@ ALWAYS_INLINE bool wire_varint(struct bytes *in, uint64_t *value)
 	uint64_t word = wire_load64(in->next), stops = ~word & WIRE_MORE_BITS;
 	*value = wire_join_septets(word & (stops ^ (stops - 1)) & ~WIRE_MORE_BITS);
 	size_t size;
-	if (!unlikely(stops == 0)) {
+	if (likely(stops != 0)) {
 		size = (unsigned)__builtin_ctzll(stops) / 8 + 1;
 	} else {
 		uint64_t ninth = in->next[8], tenth = ninth < 0x80 ? 0 : in->next[9];

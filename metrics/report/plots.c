@@ -121,11 +121,7 @@ static void put_plot(struct writer *writer, size_t budget)
 	_Atomic int64_t memory_left = 0;
 	struct timeline own = { capacity, &memory_left,
 				.shift = timeline_shift_for(begin_ns, end_ns, capacity) };
-	array_for_each(const struct span, span, &series->spans)
-		timeline_add(&own, span->begin_ns, span->end_ns,
-			     &(struct tally){ span->value, span->value, span->value * span->weight,
-					      span->weight,
-					      (double)(span->end_ns - span->begin_ns) });
+	series_spread_spans(series, &own);
 	const struct timeline *timeline = series->detail ? &own : &series->timeline;
 	unsigned widest = timeline_shift_for(begin_ns, end_ns, LEAST_BUCKETS);
 	unsigned shift = MAX(own.shift, timeline->shift);

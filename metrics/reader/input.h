@@ -1,0 +1,34 @@
+/* A file that can be read more than once. A pipe is copied to a temporary file as it is read. */
+#ifndef METRICS_READER_INPUT_H
+#define METRICS_READER_INPUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct input {
+	int fd;
+	off_t start; /* negative for a pipe */
+	int copy_fd;
+	int copy_error;      /* the errno that ended the copy */
+	uint64_t copy_limit; /* in bytes */
+
+	uint64_t bytes_read;
+	uint64_t bytes_compressed, bytes_expanded; /* into and out of all decompressors */
+	int read_error;
+	bool is_bomb;
+};
+
+void input_init(struct input *input, int fd, uint64_t copy_limit);
+void input_finish(struct input *input);
+
+/* Returns 0 at the end, and after a failure, which sets `read_error`. */
+size_t input_take(struct input *input, uint8_t *into, size_t room);
+
+/* Goes back to the start, after reading to the end. Returns 0 or a negative errno. */
+int input_rewind(struct input *input);
+
+/* A file with no name in $TMPDIR or /tmp, or a negative errno. */
+int create_temporary_file(void);
+
+#endif
