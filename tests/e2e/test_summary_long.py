@@ -6,7 +6,8 @@ import random
 import pytest
 
 from support.harness import counters, summary
-from support.trace_builder import TraceBuilder
+from support import big_traces
+from support.trace_builder import GAME, TraceBuilder
 
 TICKS = 15000
 VALUES = {
@@ -111,3 +112,27 @@ def test_an_id_means_what_it_was_last_described_as(tmp_path, ticks):
     found = counters(summary(builder.write(tmp_path / "long.pftrace")))
     assert [(found[name]["samples"], found[name]["avg"]) for name in "AB"] == [
         (TICKS * 3 / 4, ord("A")), (TICKS / 4, ord("B"))]
+
+
+def test_frames_and_counters_of_two_recordings_share_the_second_thread(tmp_path, ticks):
+    parts = []
+    for origin_s in 1000, 2000:
+        builder = TraceBuilder(origin_ns=origin_s * 10**9)
+        builder.start_recording()
+        builder.process(GAME, "game")
+        describe(builder, VALUES)
+        for index, (time_ns, values) in enumerate(ticks[:6000]):
+            add_tick(builder, time_ns, values)
+            builder.frame(GAME, time_ns / 1e9, cpu_ms=1, gpu_ms=index % 3,
+                          pass_name=f"pass {index // 100}" if index % 2 else None)
+            builder.process_counter(GAME, "GPU busy", [(time_ns / 1e9, 40)])
+        builder.finish_recording(time_ns / 1e9)
+        parts.append(builder.bytes())
+    report = summary(big_traces.write(tmp_path / "long.pftrace",
+                                      [parts[0], big_traces.deflated_packet(parts[1])]))
+    assert [(row["count"], row["gpu_ms"]["avg"]) for row in report["frames"]] == [(6000, 1)]
+    assert [row["count"] for row in report["passes"]] == [100] * 60
+    assert [row["avg"] for row in report["process_counters"]] == [40]
+    for id in VALUES:
+        twice = counters(report)[f"Named {id}"]
+        assert_figures({**twice, "samples": twice["samples"] / 2}, ticks[:6000], id)
