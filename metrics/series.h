@@ -6,7 +6,7 @@
 #include "metrics/histogram.h"
 #include "metrics/timeline.h"
 
-#define SERIES_BUCKETS 256
+#define SERIES_BUCKETS TIMELINE_PLAIN_CAPACITY
 
 /* One frame, or the time for which a counter kept one value. */
 struct span {

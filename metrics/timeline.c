@@ -1,5 +1,7 @@
 #include "metrics/timeline.h"
 
+#define MOST_OVERLAP 256
+
 double tally_mean(struct tally tally)
 {
 	if (!(tally.weight > 0))
@@ -58,7 +60,8 @@ static void extend_to(struct timeline *timeline, int64_t last)
 static void regrid(struct timeline *timeline, unsigned shift, int64_t first)
 {
 	struct timeline old = *timeline;
-	*timeline = (struct timeline){ old.capacity, old.memory_left, shift, first, { 0 } };
+	*timeline =
+		(struct timeline){ old.capacity, old.memory_left, .shift = shift, .first = first };
 	int64_t old_last = old.first + bucket_count(&old) - 1;
 	if (old_last >= old.first)
 		extend_to(timeline, old_last >> (shift - old.shift));
@@ -82,6 +85,19 @@ static void make_room(struct timeline *timeline, int64_t begin_ns, int64_t last_
 	extend_to(timeline, last_ns >> shift);
 }
 
+/* Spans that lie hundreds deep would each take as long to add as the timeline has buckets. */
+static void limit_overlap(struct timeline *timeline, int64_t begin_ns, int64_t last_ns)
+{
+	timeline->crossings +=
+		(uint64_t)((last_ns >> timeline->shift) - (begin_ns >> timeline->shift));
+	if (timeline->capacity <= TIMELINE_PLAIN_CAPACITY ||
+	    timeline->crossings / MOST_OVERLAP <= timeline->capacity)
+		return;
+	timeline->capacity = MAX(timeline->capacity / 2, TIMELINE_PLAIN_CAPACITY);
+	timeline->crossings = 0;
+	make_room(timeline, begin_ns, last_ns);
+}
+
 void timeline_add(struct timeline *timeline, int64_t begin_ns, int64_t end_ns,
 		  const struct tally *tally)
 {
@@ -103,6 +119,7 @@ void timeline_add(struct timeline *timeline, int64_t begin_ns, int64_t end_ns,
 				      tally->weight * share, tally->covered_ns * share };
 		tally_merge(bucket_at(timeline, i), &part);
 	}
+	limit_overlap(timeline, begin_ns, end_ns - 1);
 }
 
 struct tally timeline_tally(const struct timeline *timeline, int64_t begin_ns, int64_t end_ns)

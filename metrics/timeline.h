@@ -37,12 +37,16 @@ static inline void tally_merge(struct tally *into, const struct tally *other)
 	into->covered_ns += other->covered_ns;
 }
 
+/* A timeline that was given more falls back to this many buckets if its spans overlap too much. */
+#define TIMELINE_PLAIN_CAPACITY 256
+
 struct timeline {
 	size_t capacity;
 	_Atomic int64_t *memory_left; /* takes off what it allocates */
 	unsigned shift;               /* a bucket is 1 << shift nanoseconds wide */
 	int64_t first;                /* the first bucket's start, in buckets */
 	struct array buckets;         /* struct tally */
+	uint64_t crossings;           /* of buckets' edges by spans, at this width and capacity */
 };
 
 /* The width of the narrowest aligned buckets of which `capacity` cover a span, as a shift. */

@@ -153,12 +153,29 @@ static void test_each_bucket_holds_its_own_time(void **state)
 	}
 }
 
+static void test_spans_that_overlap_deeply_get_wider_buckets(void **state)
+{
+	(void)state;
+	const int64_t length_ns = 8192, count = 2000;
+	_Atomic int64_t memory_left = 0;
+	struct timeline timeline = { (size_t)length_ns, .memory_left = &memory_left };
+	for (int64_t i = 0; i < count; i++) {
+		timeline_add(&timeline, 0, length_ns, &(struct tally){ 1, 1, 1, 1, 1 });
+		if (i == 100)
+			assert_int_equal(array_count(&timeline.buckets, struct tally), length_ns);
+	}
+	assert_int_equal(array_count(&timeline.buckets, struct tally), TIMELINE_PLAIN_CAPACITY);
+	assert_true(timeline_tally(&timeline, 0, length_ns).weight == (double)count);
+	timeline_finish(&timeline);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_percentiles_are_as_close_as_promised),
 		cmocka_unit_test(test_no_bin_is_wider_than_promised),
 		cmocka_unit_test(test_each_bucket_holds_its_own_time),
+		cmocka_unit_test(test_spans_that_overlap_deeply_get_wider_buckets),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
