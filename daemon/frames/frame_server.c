@@ -20,7 +20,7 @@
 #define ACCEPTS_AT_ONCE 32
 #define ACCEPT_PAUSE_NS (10 * NS_PER_MS)
 
-/* For each user. 240 frames a second of 80 passes each, and some 2 MB a second in a trace. */
+/* For each user. 240 frames a second of 80 passes each, and 3 to 6 MB a second in a trace. */
 #define RECORDS_PER_SECOND 20000
 #define RECORDS_AT_ONCE (2 * FRAME_RING_RECORDS)
 #define BUDGET_COUNT 16
