@@ -16,5 +16,5 @@ for chip in "650", "740":
         gpus = [FakeKgsl(pathlib.Path(folder, name, "root"), chip) for name in ("ours", "bare")]
         figures = beside_bare_loop(gpus, "reads", "bare_kgsl",
                                    lambda: ["1000000", *reserved(gpus[0])])
-        print(f"Adreno {chip}, default counters ({len(reserved(gpus[0])) // 2} countables) at 1 ms:",
-              figures)
+        countables = len(reserved(gpus[0])) // 2
+        print(f"Adreno {chip}, default counters ({countables} countables) at 1 ms:", figures)

@@ -1,7 +1,7 @@
 """Times `gputap summary`, beside Perfetto's trace processor when TRACE_PROCESSOR names one.
 
-Each time is the least of a few runs, with the file in the page cache. The floor for counters reads
-the file and adds up its values, with no checks and no statistics.
+Each time is the least of a few runs, with the file in the page cache. The floor for a compressed
+trace is the time that zlib alone takes.
 """
 import gzip
 import os
@@ -38,10 +38,6 @@ def least_seconds(command, runs):
     return [min(times) for times in zip(*(once() for _ in range(runs)))]
 
 
-def walking_seconds(path):
-    return least_seconds([BUILD / "tests/bench/trace_walk", path], 5)[0]
-
-
 def inflating_seconds(pieces):
     start = time.process_time()
     for piece in pieces:
@@ -49,14 +45,14 @@ def inflating_seconds(pieces):
     return time.process_time() - start
 
 
-def measure(name, path, *arguments, floor=None):
+def measure(name, path, *arguments, floor=None, has_peer=True):
     command = [BUILD / "gputap", "summary", "--format", "json", path, *arguments]
     (seconds, cpu), mib = least_seconds(command, 5), peak_memory_mib(command)
     line = (f"{name:36}{path.stat().st_size / MB:6.0f} MB {seconds * 1e3:7.1f} ms "
             f"({cpu * 1e3:.1f} of CPU) {mib:5.1f} MiB")
     if floor:
         line += f"; floor {floor * 1e3:.0f} ms"
-    if TRACE_PROCESSOR and not arguments:
+    if TRACE_PROCESSOR and has_peer and not arguments:
         theirs = [TRACE_PROCESSOR, "--run-metrics", "android_gpu", path]
         their_seconds, their_cpu = least_seconds(theirs, 3)
         line += (f"; {their_seconds / seconds:.1f} times as fast as the trace processor "
@@ -82,11 +78,12 @@ def main(folder):
         return big_traces.write(path, (field(1, field(number, piece)) for piece in pieces))
 
     counters, system = big_traces.counter_packets, big_traces.system_packets
-    measure("32 counters", make(counters(), 100 * MB), floor=walking_seconds(path))
+    measure("32 counters", make(counters(), 100 * MB))
     measure("32 counters, with --from", path, "--from", "1s")
     measure("32 counters, with --to", path, "--to", "10s")
-    measure("32 counters", make(counters(), 1000 * MB), floor=walking_seconds(path))
-    measure("300 counters", make(counters(300), 100 * MB), floor=walking_seconds(path))
+    measure("32 counters", make(counters(), 1000 * MB))
+    measure("70 counters", make(counters(70), 100 * MB))
+    measure("300 counters", make(counters(300), 100 * MB))
     measure("recorded on the fake Adreno 740", record(FakeKgsl(folder / "adreno", "740"), 100 * MB))
     measure("recorded on the fake Mali-G715", record(FakeKbase(folder / "mali", "G715"), 100 * MB))
     measure("frames", make(big_traces.frame_packets(), 100 * MB))
@@ -103,7 +100,8 @@ def main(folder):
             floor=inflating_seconds(members))
     if shutil.which("zstd"):
         frames = (subprocess.check_output(["zstd"], input=chunk) for chunk in chunks)
-        measure("100 MB of counters, zstd packets", in_packets(133, frames))
+        # The trace processor may be built without zstd.
+        measure("100 MB of counters, zstd packets", in_packets(133, frames), has_peer=False)
     else:
         print("No zstd trace was timed: zstd is not installed.")
     if not TRACE_PROCESSOR:

@@ -128,6 +128,8 @@ def test_frame_that_never_ends_fires(daemon):
         stopped_ns = now_ns()
         wait_until(lambda: incidents(daemon))
         eventually(incidents(daemon)[-1], lambda t: t.events("trigger")[-1].time > stopped_ns)
+        assert ("hang", app.pid) in [(finding["kind"], finding["pid"])
+                                     for finding in summary(incidents(daemon)[-1])["findings"]]
     finally:
         app.kill()
         app.wait()
