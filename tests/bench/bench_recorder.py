@@ -1,4 +1,5 @@
 """The daemon polling one frequency file, beside Perfetto's services and a bare loop."""
+import concurrent.futures
 import contextlib
 import os
 import pathlib
@@ -13,6 +14,7 @@ from support import control
 from support.board import FREQUENCY, Board, now_ns, usage, wake_ups
 from support.fake_adreno import FakeKgsl
 from support.harness import BUILD, Daemon, gputap, summary
+from support.tick_cost import ROUNDS as PAIRED_ROUNDS, word_rounds
 from support.trace import Trace
 
 ROUNDS = 3
@@ -116,6 +118,12 @@ def medians(**runs):
             for name in runs]
 
 
+def side_by_side(*runs):
+    """For a close ratio, since the cost of a wake-up drifts from one turn to the next."""
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        return [list(pool.map(lambda run: run()[0], runs)) for _ in range(PAIRED_ROUNDS)]
+
+
 def show(work, figure, other, other_figure, unit, goal):
     print(f"{work}: {figure:.1f} {unit}, {other} {other_figure:.1f} {unit}, "
           f"ratio {figure / other_figure:.2f}" + (f" (goal: at most {goal})" if goal else ""))
@@ -137,8 +145,8 @@ def compare_ticks(folder):
         for them in perfetto:
             show("CPU per tick at 10 ms", us[0], "Perfetto", them[0], "us", 0.5)
             show("Resident memory", us[1] / 1024, "Perfetto", them[1] / 1024, "MiB", 0.25)
-        us, floor = medians(ours=lambda: ours(board, 1000), bare=lambda: bare(path, 1000))
-        show("CPU per tick at 1 ms", us[0], "bare loop", floor[0], "us", 1.25)
+        rounds = side_by_side(lambda: ours(board, 1000), lambda: bare(path, 1000))
+        print("CPU per tick at 1 ms:", word_rounds(rounds, goal=1.25))
         us, floor = medians(ours=lambda: ours(board, 100), bare=lambda: bare(path, 100))
         show("CPU per tick at 100 us", us[0], "bare loop", floor[0], "us", None)
         print(f"Ticks missed at 100 us: {us[2]:.2%}, bare loop {floor[2]:.2%}; "

@@ -37,14 +37,17 @@ def run_round(gpus, cell, program, arguments):
                 loop.terminate()
 
 
+def word_rounds(rounds, goal):
+    ours, bare = map(statistics.median, zip(*rounds))
+    low, ratio, high = statistics.quantiles([a / b for a, b in rounds])
+    return (f"gputapd {ours:.1f} us a tick, bare loop {bare:.1f} us, ratio {ratio:.2f} "
+            f"(quartiles {low:.2f} to {high:.2f}; goal: at most {goal})")
+
+
 def beside_bare_loop(gpus, cell, program, arguments=tuple):
     """
     Words the medians at 1 ms. The two run at once, each on its own of two like fakes, since the
     cost of a wake-up drifts from second to second. `cell` counts ticks, and `arguments()` is asked
     in each round.
     """
-    rounds = [run_round(gpus, cell, program, arguments) for _ in range(ROUNDS)]
-    ours, bare = map(statistics.median, zip(*rounds))
-    low, ratio, high = statistics.quantiles([a / b for a, b in rounds])
-    return (f"gputapd {ours:.1f} us a tick, bare loop {bare:.1f} us, ratio {ratio:.2f} "
-            f"(quartiles {low:.2f} to {high:.2f}; goal: at most 1.5)")
+    return word_rounds([run_round(gpus, cell, program, arguments) for _ in range(ROUNDS)], goal=1.5)
