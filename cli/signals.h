@@ -17,8 +17,7 @@ enum signal_meaning signals_take(int fd, struct command *command);
 /* Closes it. SIGINT and SIGTERM end the process again, but not those that came before. */
 void signals_release(int *fd);
 
-/* Outside a recording: a signal that ends the process first removes this file, unless it is NULL.
- */
+/* Outside a recording: a signal that ends the process first removes this file, if any. */
 void signals_guard_file(const char *path);
 
 #endif

@@ -84,8 +84,7 @@ static bool place_files(struct adb_device *device, const char *package, const ch
 			   "cat " LAYER " | run-as %s sh -c 'rm -f " LAYER "; cat >" LAYER
 			   " && chmod 500 " LAYER " && : >" FRAMES_FILE "'",
 			   package);
-	/* Losing the device while undoing makes this run again, and the frames must outlast that.
-	 */
+	/* Losing the device while undoing runs this again, so the frames must outlast it. */
 	const char *collect = adb_format(device,
 					 "if run-as %s sh -c 'test -e " FRAMES_FILE "'; then "
 					 "run-as %s cat " FRAMES_FILE " | cat >%s.frames; fi && "

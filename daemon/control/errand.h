@@ -1,5 +1,4 @@
-/* The part of a request that needs the trace folder, whose worker does it while the client waits.
- */
+/* The part of a request that the trace folder's worker does while the client waits. */
 #ifndef DAEMON_CONTROL_ERRAND_H
 #define DAEMON_CONTROL_ERRAND_H
 

@@ -1,5 +1,4 @@
-/* Picks a recording's ticks out of the records of a feed, which may be read more often for others.
- */
+/* Picks a recording's ticks out of a feed's records, which may come more often for others. */
 #ifndef DAEMON_RECORDING_PACER_H
 #define DAEMON_RECORDING_PACER_H
 

@@ -105,8 +105,7 @@ static double scale_to(const char *typed, uint32_t unit)
 		size_t length = strlen(prefixes[i].text);
 		if (strncmp(typed, prefixes[i].text, length) != 0)
 			continue;
-		/* Only watts, volts and amperes come in thousandths: "mhz" and "mb" are not those.
-		 */
+		/* Only watts, volts and amperes come in thousandths, not "mhz" or "mb". */
 		if (prefixes[i].scale < 1 && unit != UNIT_WATT && unit != UNIT_VOLT &&
 		    unit != UNIT_AMPERE)
 			continue;

@@ -187,8 +187,7 @@ static void write_absence(struct tap *tap, int64_t time_ns, enum absence absence
 	array_for_each(struct output, output, &tap->outputs) {
 		if (output->writer.track)
 			track_writer_lose(&output->writer);
-		/* Busy time is about the past, and the GPU may have worked before it fell asleep.
-		 */
+		/* Busy time is about the past, when the GPU may still have been awake. */
 		bool was_idle = !tap->last_ns || tap->last_state == RECORD_ASLEEP ||
 				tap->last_state == RECORD_PAUSED;
 		if (tick.gpu_is_off && (output->is_frequency || (output->is_busy && was_idle)))

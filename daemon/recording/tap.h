@@ -1,5 +1,4 @@
-/* One recording's share of one feed: takes records at its own period, and writes values and gaps.
- */
+/* One recording's share of one feed: takes records at its period, and writes values and gaps. */
 #ifndef DAEMON_RECORDING_TAP_H
 #define DAEMON_RECORDING_TAP_H
 

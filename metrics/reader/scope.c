@@ -50,8 +50,7 @@ static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id
 	bool looks_forward = spec->value_direction == FORWARD_LOOKING;
 	if (*binding && (*binding)->is_unnamed && !cursor->has_values) {
 		adopt(cursor, *binding);
-		/* They were taken to look back. A pass that sorts has them wait for the descriptor.
-		 */
+		/* They were taken to look back. A sorting pass waits for the descriptor. */
 		reader->has_disorder |= looks_forward && !reader->plan.sorts_counters;
 	}
 

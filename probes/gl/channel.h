@@ -1,5 +1,4 @@
-/* The process's one way to the recorder. Any thread may call, and no call waits for the recorder.
- */
+/* The process's one way to the recorder. Any thread may call, and no call waits for it. */
 #ifndef PROBES_GL_CHANNEL_H
 #define PROBES_GL_CHANNEL_H
 
