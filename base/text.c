@@ -70,3 +70,9 @@ char *text_trim(char *text)
 		text[--length] = '\0';
 	return text + text_indent(text);
 }
+
+char *text_skip_byte_order_mark(char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+	return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}

@@ -31,4 +31,6 @@ size_t text_width(const char *text);
 /* Cuts white space off the end, and returns the first byte that is not white space. */
 char *text_trim(char *text);
 
+char *text_skip_byte_order_mark(char *text);
+
 #endif

@@ -11,7 +11,6 @@
 #define DEFAULT_QUOTA_BYTES (INT64_C(1) << 30)
 #define DEFAULT_DATA_SOURCE "gpu.counters"
 #define WATCH_PREFIX "watch-"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_CONFIG_BYTES ((size_t)256 * 1024)
 
 void config_init(struct config *config)
@@ -138,8 +137,7 @@ bool config_read(struct config *config, FILE *file, struct problem *problem)
 		return problem_set(problem, true, "1: the file is larger than 256 KiB");
 	if (strlen(text) < size)
 		return problem_set(problem, true, "1: the file is not UTF-8 text; save it as that");
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		text += strlen(BYTE_ORDER_MARK);
+	text = text_skip_byte_order_mark(text);
 
 	const char *line_end = strchr(text, '\n') ? "\n" : "\r";
 	for (unsigned number = 1; text; number++) {

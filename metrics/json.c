@@ -29,6 +29,11 @@ struct json_object *json_number(double value)
 	return json_object_new_double_s(value, text);
 }
 
+void json_put_integer(struct json_object *object, const char *key, int64_t value)
+{
+	json_object_object_add(object, key, json_object_new_int64(value));
+}
+
 void json_print(struct json_object *document, FILE *out)
 {
 	fprintf(out, "%s\n",

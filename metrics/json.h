@@ -13,6 +13,8 @@ struct json_object *json_text(const char *text);
 /* The shortest text that reads back as the same number, or null if it is not finite. */
 struct json_object *json_number(double value);
 
+void json_put_integer(struct json_object *object, const char *key, int64_t value);
+
 /* Prints a document on one line, and frees it. */
 void json_print(struct json_object *document, FILE *out);
 

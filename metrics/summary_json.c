@@ -7,11 +7,6 @@ static void put(struct json_object *object, const char *key, struct json_object 
 	json_object_object_add(object, key, value);
 }
 
-static void put_integer(struct json_object *object, const char *key, int64_t value)
-{
-	put(object, key, json_object_new_int64(value));
-}
-
 static void put_number(struct json_object *object, const char *key, double value)
 {
 	put(object, key, json_number(value));
@@ -97,7 +92,7 @@ static void put_frequency_metric(struct json_object *metric, const struct track 
 {
 	struct json_object *gpu = put_row(metric, "freq_metrics");
 	bool has_duration = track->held.weight > 0;
-	put_integer(gpu, "gpu_id", track->gpu_id);
+	json_put_integer(gpu, "gpu_id", track->gpu_id);
 	put_number(gpu, "freq_max", track->held.max / HZ_PER_KHZ);
 	put_number(gpu, "freq_min", track->held.min / HZ_PER_KHZ);
 	if (has_duration)
@@ -105,7 +100,7 @@ static void put_frequency_metric(struct json_object *metric, const struct track 
 	array_for_each(const struct residency, residency, &track->residency) {
 		struct json_object *used = put_row(gpu, "used_freqs");
 		double held_ns = (double)residency->held_ns;
-		put_integer(used, "freq", residency->freq_khz);
+		json_put_integer(used, "freq", residency->freq_khz);
 		put_number(used, "dur_ms", held_ns / 1e6);
 		if (has_duration)
 			put_number(used, "percentage", held_ns * 100 / track->held.weight);
@@ -115,7 +110,7 @@ static void put_frequency_metric(struct json_object *metric, const struct track 
 static void put_statistics(struct json_object *object, const struct series *series)
 {
 	struct statistics statistics = series_statistics(series);
-	put_integer(object, "samples", (int64_t)series->samples);
+	json_put_integer(object, "samples", (int64_t)series->samples);
 	put_number(object, "min", statistics.min);
 	put_number(object, "max", statistics.max);
 	put_number(object, "avg", statistics.avg);
@@ -138,7 +133,7 @@ static void put_tracks(struct json_object *document, const struct summary *summa
 	array_for_each(struct track *const, each, &summary->tracks) {
 		const struct track *track = *each;
 		struct json_object *row = put_row(document, keys[track->kind]);
-		put_integer(row, "gpu_id", track->gpu_id);
+		json_put_integer(row, "gpu_id", track->gpu_id);
 		if (track->pid)
 			put_process(row, track->process, track->pid);
 		put_text(row, "name", track->name);
@@ -158,8 +153,8 @@ static void put_frames(struct json_object *document, const struct summary *summa
 		put_process(row, frames->process, frames->pid);
 		if (frames->pass)
 			put_text(row, "name", frames->pass);
-		put_integer(row, "count", (int64_t)frames->count);
-		put_integer(row, "discarded", (int64_t)frames->discarded);
+		json_put_integer(row, "count", (int64_t)frames->count);
+		json_put_integer(row, "discarded", (int64_t)frames->discarded);
 		put_text(row, "no_gpu_reason", frames->no_gpu_reason);
 		put_number(row, "fps", frames_per_second(frames));
 		put_statistics(put_object(row, "gpu_ms"), &frames->gpu_ms);
@@ -174,7 +169,7 @@ static void put_findings(struct json_object *document, const struct summary *sum
 	array_for_each(const struct finding, finding, &summary->findings) {
 		struct json_object *row = put_row(document, "findings");
 		put_text(row, "kind", finding->kind);
-		put_integer(row, "time_ns", finding->time_ns - summary->origin_ns);
+		json_put_integer(row, "time_ns", finding->time_ns - summary->origin_ns);
 		put_gpu(row, finding->gpu_id);
 		put_process(row, finding->process, finding->pid);
 		put_text(row, "text", finding->text);
@@ -200,7 +195,7 @@ static void put_events(struct json_object *document, const struct summary *summa
 	array_for_each(const struct mark, mark, &summary->marks) {
 		struct json_object *row = put_row(document, "marks");
 		put_text(row, "kind", kinds[mark->kind]);
-		put_integer(row, "time_ns", mark->time_ns - summary->origin_ns);
+		json_put_integer(row, "time_ns", mark->time_ns - summary->origin_ns);
 		put_gpu(row, mark->gpu_id);
 		put_text(row, "name", mark->name);
 	}
@@ -211,9 +206,9 @@ static void put_events(struct json_object *document, const struct summary *summa
 		put_gpu(row, (*gap)->gpu_id);
 		put_text(row, "source", (*gap)->source);
 		put_text(row, "reason", (*gap)->reason);
-		put_integer(row, "count", (int64_t)(*gap)->count);
-		put_integer(row, "time_ns", (*gap)->first_ns - summary->origin_ns);
-		put_integer(row, "duration_ns", (*gap)->total_ns);
+		json_put_integer(row, "count", (int64_t)(*gap)->count);
+		json_put_integer(row, "time_ns", (*gap)->first_ns - summary->origin_ns);
+		json_put_integer(row, "duration_ns", (*gap)->total_ns);
 	}
 }
 
@@ -223,11 +218,11 @@ static void put_recorder(struct json_object *recording, const struct summary *su
 	put(recording, "finished", json_object_new_boolean(recorder->finished));
 	put_text(recording, "version", recorder->version);
 	put_text(recording, "counters", recorder->counters);
-	put_integer(recording, "period_ns", recorder->period_ns);
-	put_integer(recording, "ticks", recorder->ticks);
-	put_integer(recording, "missed_ticks", recorder->missed_ticks);
-	put_integer(recording, "dropped", recorder->dropped);
-	put_integer(recording, "cpu_ns", recorder->cpu_ns);
+	json_put_integer(recording, "period_ns", recorder->period_ns);
+	json_put_integer(recording, "ticks", recorder->ticks);
+	json_put_integer(recording, "missed_ticks", recorder->missed_ticks);
+	json_put_integer(recording, "dropped", recorder->dropped);
+	json_put_integer(recording, "cpu_ns", recorder->cpu_ns);
 
 	struct json_object *device = put_object(recording, "device");
 	put_text(device, "host", recorder->host);
@@ -268,11 +263,11 @@ struct json_object *summary_to_json(const struct summary *summary)
 	put_events(document, summary);
 
 	struct json_object *recording = put_object(document, "recording");
-	put_integer(recording, "origin_ns", summary->origin_ns);
-	put_integer(recording, "from_ns", summary->begin_ns - summary->origin_ns);
-	put_integer(recording, "duration_ns", summary->end_ns - summary->begin_ns);
+	json_put_integer(recording, "origin_ns", summary->origin_ns);
+	json_put_integer(recording, "from_ns", summary->begin_ns - summary->origin_ns);
+	json_put_integer(recording, "duration_ns", summary->end_ns - summary->begin_ns);
 	put(recording, "truncated", json_object_new_boolean(summary->truncated));
-	put_integer(recording, "skipped_packets", (int64_t)summary->skipped);
+	json_put_integer(recording, "skipped_packets", (int64_t)summary->skipped);
 	if (summary->recorder.is_present)
 		put_recorder(recording, summary);
 	return document;

@@ -20,13 +20,16 @@ double tally_max(struct tally tally)
 	return tally.min <= tally.max ? tally.max : NAN;
 }
 
-unsigned timeline_shift_for(int64_t begin_ns, int64_t end_ns, size_t capacity)
+static unsigned widen_to_fit(unsigned shift, int64_t begin_ns, int64_t last_ns, size_t capacity)
 {
-	int64_t last_ns = MAX(begin_ns, end_ns - 1);
-	unsigned shift = 0;
 	while ((last_ns >> shift) - (begin_ns >> shift) >= (int64_t)capacity)
 		shift++;
 	return shift;
+}
+
+unsigned timeline_shift_for(int64_t begin_ns, int64_t end_ns, size_t capacity)
+{
+	return widen_to_fit(0, begin_ns, MAX(begin_ns, end_ns - 1), capacity);
 }
 
 void timeline_finish(struct timeline *timeline)
@@ -77,9 +80,7 @@ static void make_room(struct timeline *timeline, int64_t begin_ns, int64_t last_
 		begin_ns = MIN(begin_ns, timeline->first << timeline->shift);
 		last_ns = MAX(last_ns, (timeline->first + count - 1) << timeline->shift);
 	}
-	unsigned shift = timeline->shift;
-	while ((last_ns >> shift) - (begin_ns >> shift) >= (int64_t)timeline->capacity)
-		shift++;
+	unsigned shift = widen_to_fit(timeline->shift, begin_ns, last_ns, timeline->capacity);
 	if (shift != timeline->shift || begin_ns >> shift != timeline->first)
 		regrid(timeline, shift, begin_ns >> shift);
 	extend_to(timeline, last_ns >> shift);

@@ -65,7 +65,7 @@ static struct json_object *run_to_json(const struct run *run)
 	array_for_each(const char *, kind, &run->findings)
 		json_object_array_add(findings, json_text(*kind));
 	json_object_object_add(row, "file", json_text(run->path));
-	json_object_object_add(row, "duration_ns", json_object_new_int64(run->duration_ns));
+	json_put_integer(row, "duration_ns", run->duration_ns);
 	json_object_object_add(row, "findings", findings);
 	return row;
 }

@@ -4,11 +4,11 @@
 #include <strings.h>
 
 #include "base/parse.h"
+#include "base/text.h"
 #include "metrics/reader/frames.h"
 
 #define MAX_LINE_BYTES 1024
 #define SEPARATORS " \t\r,;\""
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *const titles[] = { "timestamp", "gpu_duration", "cpu_duration" };
 #define COLUMNS ARRAY_LEN(titles)
@@ -31,9 +31,7 @@ static void take_line(struct bytes *in, struct line *line)
 	line->text[length] = '\0';
 	in->next += length + line->is_whole;
 
-	char *rest = line->text;
-	if (strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		rest += strlen(BYTE_ORDER_MARK);
+	char *rest = text_skip_byte_order_mark(line->text);
 	line->count = 0;
 	while (line->count <= COLUMNS &&
 	       (line->cells[line->count] = strtok_r(NULL, SEPARATORS, &rest)))

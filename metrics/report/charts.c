@@ -42,9 +42,9 @@ struct json_object *chart_residency(const struct track *track)
 	struct json_object *rows = json_object_new_array();
 	array_for_each(const struct band, band, &bands) {
 		struct json_object *row = json_object_new_object();
-		json_object_object_add(row, "low_khz", json_object_new_int64(band->low_khz));
-		json_object_object_add(row, "high_khz", json_object_new_int64(band->high_khz));
-		json_object_object_add(row, "ns", json_object_new_int64(band->measured_ns));
+		json_put_integer(row, "low_khz", band->low_khz);
+		json_put_integer(row, "high_khz", band->high_khz);
+		json_put_integer(row, "ns", band->measured_ns);
 		json_object_array_add(rows, row);
 	}
 	array_finish(&bands);

@@ -147,11 +147,6 @@ static int compare_needs(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static void put_integer(struct json_object *object, const char *key, int64_t value)
-{
-	json_object_object_add(object, key, json_object_new_int64(value));
-}
-
 void plots_encode(struct array *plots, const struct summary *summary, size_t budget,
 		  struct array *bytes)
 {
@@ -168,9 +163,9 @@ void plots_encode(struct array *plots, const struct summary *summary, size_t bud
 		shares -= plot->shares;
 
 		int64_t start_ns = summary->begin_ns >> writer.shift << writer.shift;
-		put_integer(plot->place, "begin", (int64_t)begin);
-		put_integer(plot->place, "end", (int64_t)bytes->size);
-		put_integer(plot->place, "start_ns", start_ns - summary->origin_ns);
-		put_integer(plot->place, "step_ns", INT64_C(1) << writer.shift);
+		json_put_integer(plot->place, "begin", (int64_t)begin);
+		json_put_integer(plot->place, "end", (int64_t)bytes->size);
+		json_put_integer(plot->place, "start_ns", start_ns - summary->origin_ns);
+		json_put_integer(plot->place, "step_ns", INT64_C(1) << writer.shift);
 	}
 }

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 
+from support.board import cpu_ns
 from support.harness import BUILD
 
 WARM_UP_S = 2
@@ -31,8 +32,7 @@ FIELDS = {
 
 
 def cpu_ms(process):
-    """User and system time of all its threads; the id is what clock_getcpuclockid returns."""
-    return time.clock_gettime(~process.pid << 3 | 2) * 1000
+    return cpu_ns(process.pid) / 1e6
 
 
 def measure(commands, folder):

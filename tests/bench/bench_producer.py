@@ -4,7 +4,7 @@ import statistics
 import tempfile
 import time
 
-from support.board import Board
+from support.board import Board, cpu_ns
 from support.fake_adreno import FakeKgsl
 from support.fake_mali import FakeKbase
 from support.system import TOOLS
@@ -22,13 +22,13 @@ CASES = [
 
 
 def microseconds_per_tick(processes, period_us):
-    def cpu_ns():
-        return [time.clock_gettime_ns(~process.pid << 3 | 2) for process in processes]
+    def used_ns():
+        return [cpu_ns(process.pid) for process in processes]
     time.sleep(0.5)
-    before, start = cpu_ns(), time.monotonic()
+    before, start = used_ns(), time.monotonic()
     time.sleep(SECONDS)
     ticks = (time.monotonic() - start) * 1e6 / period_us
-    return [(after - earlier) / 1000 / ticks for earlier, after in zip(before, cpu_ns())]
+    return [(after - earlier) / 1000 / ticks for earlier, after in zip(before, used_ns())]
 
 
 def measure(traced, daemon, period_us, counters):

@@ -11,7 +11,7 @@ import threading
 import time
 
 from support import control
-from support.board import FREQUENCY, Board, now_ns, usage, wake_ups
+from support.board import FREQUENCY, Board, cpu_ns, now_ns, usage, wake_ups
 from support.fake_adreno import FakeKgsl
 from support.harness import BUILD, Daemon, gputap, summary
 from support.tick_cost import ROUNDS as PAIRED_ROUNDS, word_rounds
@@ -27,16 +27,13 @@ PERFETTO_CONFIG = """
 """
 
 
-def cpu_ns(pids):
-    return sum(time.clock_gettime_ns(~pid << 3 | 2) for pid in pids)
-
-
 def measure(pids, period_us):
     """CPU time per tick in µs and resident KiB, once the start is over."""
     time.sleep(1)
-    before, start = cpu_ns(pids), time.monotonic()
+    before, start = sum(map(cpu_ns, pids)), time.monotonic()
     time.sleep(SECONDS)
-    per_tick_us = (cpu_ns(pids) - before) / 1e9 / (time.monotonic() - start) * period_us
+    used_ns = sum(map(cpu_ns, pids)) - before
+    per_tick_us = used_ns / 1e9 / (time.monotonic() - start) * period_us
     return per_tick_us, sum(usage(pid)[2] for pid in pids)
 
 

@@ -52,6 +52,11 @@ def usage(pid):
             int(status["VmRSS"].split()[0]))
 
 
+def cpu_ns(pid):
+    """User and system time of all its threads; the id is what clock_getcpuclockid returns."""
+    return time.clock_gettime_ns(~pid << 3 | 2)
+
+
 def wake_ups(pid):
     return sum(int(line.split()[1]) for status in pathlib.Path(f"/proc/{pid}/task").glob("*/status")
                for line in status.read_text().splitlines() if "ctxt_switches" in line)

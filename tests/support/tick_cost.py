@@ -3,6 +3,7 @@ import statistics
 import subprocess
 import time
 
+from support.board import cpu_ns
 from support.fake_gpu import wait_for
 from support.harness import BUILD, Daemon
 
@@ -12,9 +13,7 @@ ROUNDS = 9
 
 def microseconds_per_tick(gpus, processes, cell):
     def tallies():
-        # The clock is what clock_getcpuclockid gives.
-        return [(time.clock_gettime_ns(~process.pid << 3 | 2), gpu.cells[cell])
-                for gpu, process in zip(gpus, processes)]
+        return [(cpu_ns(process.pid), gpu.cells[cell]) for gpu, process in zip(gpus, processes)]
 
     for gpu in gpus:
         wait_for(gpu, cell, 150)
