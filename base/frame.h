@@ -10,6 +10,7 @@
 struct frame {
 	int32_t pid;
 	const char *process_name;
+	uint64_t command_id; /* of the `record -- COMMAND` that the process runs under, or 0 */
 	uint32_t stream; /* a context or a timer; frames of one stream never overlap on the CPU */
 	const char *pass_name; /* NULL for a whole frame */
 

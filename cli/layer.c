@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "cli/installed.h"
-#include "probes/gl/protocol.h"
+#include "probes/app/transport/protocol.h"
 
 #define LAYER_NAME "libgputap-layer.so"
 

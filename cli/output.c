@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "base/pretty.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 #ifndef GPUTAP_RECORDER_ONLY

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/pretty.h"
+#include "base/quantity.h"
 
 void progress_init(struct progress *progress, const struct call *call, int64_t duration_ns)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/parse.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 #define DEFAULT_QUOTA_BYTES (INT64_C(1) << 30)

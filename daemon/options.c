@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/parse.h"
+#include "base/quantity.h"
 #include "daemon/recording/rules.h"
 
 void recording_options_init(struct recording_options *options)

@@ -3,7 +3,7 @@
 #define DAEMON_OPTIONS_H
 
 #include "base/array.h"
-#include "daemon/problem.h"
+#include "base/problem.h"
 #include "protos/control.pb-c.h"
 
 struct recording_options {

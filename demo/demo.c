@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "demo/headless.h"
-#include "probes/gl/gputap-gl.h"
+#include "probes/app/gl/gputap-gl.h"
 
 #define FRAME_COUNT 120
 #define FRAME_PERIOD_NS (NS_PER_S / 60)

@@ -1,6 +1,6 @@
 #include "metrics/residency.h"
 
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 
 #define FEW_FREQUENCIES 17
 

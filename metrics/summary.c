@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/names.h"
+#include "base/role.h"
 #include "metrics/findings/findings.h"
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 #include "metrics/reader/reader.h"
 
 /* A pipe is copied in case its counters prove to be out of order, but only while it is small. */

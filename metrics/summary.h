@@ -10,7 +10,7 @@
 
 #include "base/array.h"
 #include "base/frame.h"
-#include "base/pretty.h"
+#include "base/quantity.h"
 #include "metrics/map.h"
 #include "metrics/series.h"
 #include "metrics/window.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/parse.h"
+#include "base/quantity.h"
 
 #define MARK_PREFIX "mark:"
 

@@ -16,7 +16,7 @@ define INSTALLED_FILES
 	$(call $(1)_data,$(GL_LAYER),$(PRIVATE_DIR)/libgputap-layer.so)
 	$(call $(1)_data,$(GL_LIBRARY).0,$(LIBDIR)/libgputap-gl.so.0)
 	$(call $(1)_link,libgputap-gl.so.0,$(LIBDIR)/libgputap-gl.so)
-	$(call $(1)_data,probes/gl/gputap-gl.h,$(PREFIX)/include/gputap-gl.h)
+	$(call $(1)_data,probes/app/gl/gputap-gl.h,$(PREFIX)/include/gputap-gl.h)
 	$(call $(1)_template,packaging/gputap-gl.pc.in,$(LIBDIR)/pkgconfig/gputap-gl.pc)
 	$(call $(1)_template,init/gputapd.service.in,$(PREFIX)/lib/systemd/system/gputapd.service)
 	$(call $(1)_data,init/gputapd.socket,$(PREFIX)/lib/systemd/system/gputapd.socket)

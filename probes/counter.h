@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/names.h"
+#include "base/role.h"
 #include "base/unit.h"
 #include "probes/formula.h"
 
@@ -42,6 +42,7 @@ struct counter_spec {
 struct counter {
 	struct counter_spec spec; /* owns its three strings */
 	struct formula formula;
+	enum role role;
 	double peak; /* 0 when unknown */
 };
 

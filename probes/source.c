@@ -152,7 +152,8 @@ static struct counter *add_counter(struct source *source, const struct counter_s
 		return NULL;
 
 	struct counter *counter = xcalloc(1, sizeof(*counter));
-	*counter = (struct counter){ *spec, formula, spec->unit == UNIT_PERCENT ? 100 : 0 };
+	*counter = (struct counter){ *spec, formula, role_of_name(spec->name),
+				     spec->unit == UNIT_PERCENT ? 100 : 0 };
 	counter->spec.name = xstrdup(spec->name);
 	counter->spec.description = xstrdup(spec->description);
 	counter->spec.formula = xstrdup(spec->formula);

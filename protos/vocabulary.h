@@ -19,6 +19,16 @@
 #define CATEGORY_OBSTACLE "gputap.obstacle"
 
 /*
+ * Instants about the command of `record -- COMMAND`, named after its program. The first has no
+ * annotation. Then there is one with pid for each process in the trace that is the command or
+ * descends from it. The last has exit_status or signal, unless gputap itself ended the command.
+ */
+#define CATEGORY_COMMAND "gputap.command"
+
+/* An instant for each app whose frames are not in the trace, named by the reason: pid. */
+#define CATEGORY_APP_REFUSED "gputap.app_refused"
+
+/*
  * An instant at every write, with totals so far: ticks, missed_ticks, dropped, cpu_ns. The last
  * one of a recording that ended in order also has finished (1).
  */
@@ -30,6 +40,9 @@
  * their last value. A slice that never ends lasts to the end of the trace.
  */
 #define CATEGORY_GAP "gputap.gap"
+
+/* With this reason the clock and the busy time are known to be 0, and only the rest is missing. */
+#define GAP_REASON_ASLEEP "the GPU is asleep"
 
 /*
  * Through traced, a missing GPU counter value may not be NaN. It is this double instead, which is 0

@@ -5,13 +5,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "daemon/encoder/frame_slices.h"
 #include "daemon/frames/file.h"
+#include "protos/framing.h"
 
-#define PACKET_TAG 0x0a
 #define WRITE_AT_BYTES ((size_t)1024 * 1024)
 
 struct merge {
@@ -65,40 +66,30 @@ static void encode(struct merge *merge, const struct array *frames)
 	encoder_finish(&merge->encoder);
 }
 
-/* Moves past a packet's tag and length, and gives the length; or -1 if there is none. */
-static off_t read_packet_size(FILE *trace)
-{
-	if (getc(trace) != PACKET_TAG)
-		return -1;
-	off_t size = 0;
-	for (int shift = 0, byte; shift <= 28 && (byte = getc(trace)) != EOF; shift += 7) {
-		size |= (off_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return size;
-	}
-	return -1;
-}
-
 /* A device that lost power may have left half a packet, which would hide all that follows it. */
-static int cut_torn_packet(const char *path)
+static int cut_torn_packet(int fd)
 {
-	FILE *trace = fopen(path, "rbe");
-	if (!trace)
+	struct stat status;
+	if (fstat(fd, &status) < 0)
 		return -errno;
-	off_t whole_bytes = 0;
-	for (off_t size; (size = read_packet_size(trace)) >= 0 &&
-			 fseeko(trace, size - 1, SEEK_CUR) == 0 && getc(trace) != EOF;)
-		whole_bytes = ftello(trace);
-	int error = ferror(trace) || truncate(path, whole_bytes) < 0 ? -errno : 0;
-	fclose(trace);
-	return error;
+	for (off_t whole_bytes = 0;;) {
+		uint8_t head[PACKET_HEAD_MAX];
+		ssize_t count = pread(fd, head, sizeof(head), whole_bytes);
+		if (count < 0)
+			return -errno;
+		uint64_t body_size;
+		off_t head_size = (off_t)packet_head_read(head, (size_t)count, &body_size);
+		if (!head_size || body_size > (uint64_t)(status.st_size - whole_bytes - head_size))
+			return ftruncate(fd, whole_bytes) < 0 ? -errno : 0;
+		whole_bytes += head_size + (off_t)body_size;
+	}
 }
 
 int merge_frames(const char *trace_path, const struct array *file, int64_t begin_ns, int64_t end_ns)
 {
 	struct merge merge = { .begin_ns = begin_ns, .end_ns = end_ns };
-	merge.fd = open(trace_path, O_WRONLY | O_APPEND | O_CLOEXEC);
-	merge.write_error = merge.fd < 0 ? -errno : cut_torn_packet(trace_path);
+	merge.fd = open(trace_path, O_RDWR | O_APPEND | O_CLOEXEC);
+	merge.write_error = merge.fd < 0 ? -errno : cut_torn_packet(merge.fd);
 	encode(&merge, file);
 	close_fd(&merge.fd);
 	if (merge.write_error)

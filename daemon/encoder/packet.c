@@ -5,10 +5,9 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "base/varint.h"
+#include "protos/framing.h"
 #include "protos/optional.h"
 
-#define TAG_PACKET 0x0a         /* Trace.packet */
 #define TAG_TIMESTAMP 0x40      /* TracePacket.timestamp */
 #define TAG_SEQUENCE_ID 0x50    /* TracePacket.trusted_packet_sequence_id */
 #define TAG_COUNTER_EVENT 0x1a2 /* TracePacket.gpu_counter_event */
@@ -20,24 +19,19 @@
 /* Returns room for the rest of a packet. The time goes first, so that it can be added later. */
 static uint8_t *begin_packet(struct packets *packets, int64_t time_ns, size_t rest_size)
 {
-	uint8_t time[1 + VARINT_MAX] = { TAG_TIMESTAMP }, frame[1 + VARINT_MAX] = { TAG_PACKET };
+	uint8_t time[1 + VARINT_MAX] = { TAG_TIMESTAMP }, head[PACKET_HEAD_MAX];
 	size_t time_size = time_ns > 0 ? 1 + put_varint(time + 1, (uint64_t)time_ns) : 0;
-	array_append(&packets->bytes, frame, 1 + put_varint(frame + 1, time_size + rest_size));
+	array_append(&packets->bytes, head, packet_head_write(head, time_size + rest_size));
 	array_append(&packets->bytes, time, time_size);
 	return array_add(&packets->bytes, rest_size);
 }
 
 ProtobufCBinaryData packets_next(const uint8_t **at)
 {
-	const uint8_t *byte = *at;
-	size_t size = 0;
-	unsigned shift = 0;
-	do {
-		size |= (size_t)(*++byte & 0x7f) << shift;
-		shift += 7;
-	} while (*byte & 0x80);
-	*at = byte + 1 + size;
-	return (ProtobufCBinaryData){ size, (uint8_t *)byte + 1 };
+	uint64_t size;
+	const uint8_t *body = *at + packet_head_read(*at, PACKET_HEAD_MAX, &size);
+	*at = body + size;
+	return (ProtobufCBinaryData){ (size_t)size, (uint8_t *)body };
 }
 
 static void packets_add(struct packets *packets, int64_t time_ns, Perfetto__TracePacket *packet)

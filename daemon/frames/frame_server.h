@@ -10,7 +10,7 @@
 
 #include "base/frame.h"
 #include "daemon/loop.h"
-#include "probes/gl/protocol.h"
+#include "probes/app/transport/protocol.h"
 
 struct frame_server;
 

@@ -2,8 +2,8 @@
 #ifndef DAEMON_RECORDING_RECORDING_H
 #define DAEMON_RECORDING_RECORDING_H
 
+#include "base/problem.h"
 #include "daemon/encoder/encoder.h"
-#include "daemon/problem.h"
 #include "daemon/recording/rules.h"
 #include "daemon/recording/selection.h"
 #include "daemon/sinks/sink.h"

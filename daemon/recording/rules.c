@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/parse.h"
+#include "base/quantity.h"
 #include "base/text.h"
 #include "daemon/recording/selection.h"
 
@@ -17,15 +17,6 @@ static const struct {
 	{ "frame.gpu", RULE_FRAME_GPU },
 	{ "reset", RULE_RESET },
 	{ "stall", RULE_STALL },
-};
-
-static const struct {
-	const char *text;
-	double scale;
-} prefixes[] = {
-	{ "", 1 },        { "m", 1e-3 },    { "k", 1e3 },     { "K", 1e3 },
-	{ "M", 1e6 },     { "G", 1e9 },     { "g", 1e9 },     { "T", 1e12 },
-	{ "Ki", 0x1p10 }, { "Mi", 0x1p20 }, { "Gi", 0x1p30 },
 };
 
 static const char *parse_threshold(struct rule *rule, char *text)
@@ -96,31 +87,14 @@ void rules_finish(struct rules *rules)
 	array_finish(&rules->rules);
 }
 
-/* What the typed unit is worth in the counter's own, or 0 if it measures something else. */
-static double scale_to(const char *typed, uint32_t unit)
-{
-	char symbol[32];
-	unit_format_packed(symbol, sizeof(symbol), unit);
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
-		size_t length = strlen(prefixes[i].text);
-		if (strncmp(typed, prefixes[i].text, length) != 0)
-			continue;
-		/* Only watts, volts and amperes come in thousandths, not "mhz" or "mb". */
-		if (prefixes[i].scale < 1 && unit != UNIT_WATT && unit != UNIT_VOLT &&
-		    unit != UNIT_AMPERE)
-			continue;
-		if (!typed[length] || strcasecmp(typed + length, symbol) == 0)
-			return prefixes[i].scale;
-	}
-	return 0;
-}
-
 void rules_bind(struct rules *rules, const struct counter_spec *counter, struct array *checks)
 {
+	char unit[32];
+	unit_format_packed(unit, sizeof(unit), counter->unit);
 	array_for_each(struct rule, rule, &rules->rules) {
 		if (rule->kind != RULE_COUNTER || !pattern_matches(rule->subject, counter->name))
 			continue;
-		double scale = scale_to(rule->unit, counter->unit);
+		double scale = quantity_factor(rule->unit, unit);
 		if (scale == 0)
 			continue;
 		struct rule_check check = { .rule = rule, .threshold = scale * rule->threshold };

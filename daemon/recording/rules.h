@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/frame.h"
-#include "daemon/problem.h"
+#include "base/problem.h"
 #include "probes/counter.h"
 
 #define MAX_RULES 64

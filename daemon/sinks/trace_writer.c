@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/pretty.h"
+#include "base/quantity.h"
 
 #define MAX_PIECES_PER_WRITE 1024
 

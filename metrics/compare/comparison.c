@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/role.h"
 
 const char *const statistic_names[] = { "avg", "p50", "p95", "p99", "min", "max" };
 

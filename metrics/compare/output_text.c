@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "metrics/compare/output.h"
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 #include "metrics/text/page.h"
 
 static void print_side(const struct comparison *comparison, enum side side, const struct page *page)

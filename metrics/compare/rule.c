@@ -8,19 +8,6 @@
 
 #define SHORT_RUN_RATIO 4
 
-/* Sizes are powers of 1024, as everywhere on the command line. */
-static const struct multiple {
-	const char *unit, *base;
-	double factor;
-} multiples[] = {
-	{ "ns", "s", 1e-9 },    { "us", "s", 1e-6 },    { "ms", "s", 1e-3 },
-	{ "s", "s", 1 },        { "Hz", "Hz", 1 },      { "kHz", "Hz", 1e3 },
-	{ "MHz", "Hz", 1e6 },   { "GHz", "Hz", 1e9 },   { "mW", "W", 1e-3 },
-	{ "W", "W", 1 },        { "B", "B", 1 },        { "KiB", "B", 0x1p10 },
-	{ "MiB", "B", 0x1p20 }, { "GiB", "B", 0x1p30 }, { "KB", "B", 0x1p10 },
-	{ "MB", "B", 0x1p20 },  { "GB", "B", 0x1p30 },
-};
-
 static bool ends_in(const struct rule *rule, const char *word)
 {
 	size_t length = strlen(word);
@@ -106,23 +93,11 @@ static const struct metric *find_metric(const struct rule *rule,
 	return alike;
 }
 
-static const struct multiple *find_multiple(const char *unit)
-{
-	for (size_t i = 0; i < ARRAY_LEN(multiples); i++) {
-		if (strcasecmp(multiples[i].unit, unit) == 0)
-			return &multiples[i];
-	}
-	return NULL;
-}
-
 /* The threshold in the unit of the judgement's interval, or NaN if it is of another kind. */
 static double threshold_for(const struct rule *rule, const struct metric *metric)
 {
-	if (rule_is_relative(rule) || !rule->unit[0] || strcasecmp(rule->unit, metric->unit) == 0)
-		return rule->threshold;
-	const struct multiple *from = find_multiple(rule->unit), *to = find_multiple(metric->unit);
-	bool is_alike = from && to && strcmp(from->base, to->base) == 0;
-	return is_alike ? rule->threshold * from->factor / to->factor : NAN;
+	double factor = rule_is_relative(rule) ? 1 : quantity_factor(rule->unit, metric->unit);
+	return factor > 0 ? rule->threshold * factor : NAN;
 }
 
 /* A run that died early may have only its quick first frames, which would pass for a good run. */

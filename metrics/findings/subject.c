@@ -1,7 +1,7 @@
 #include "metrics/findings/subject.h"
 
 #include "base/clock.h"
-#include "base/names.h"
+#include "base/role.h"
 
 #define LEAST_BUCKET_NS (50 * NS_PER_MS)
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/names.h"
-#include "metrics/quantity.h"
+#include "base/role.h"
+#include "metrics/label.h"
 
 static const char *const kinds[] = {
 	[CAUSE_THROTTLING] = KIND_THROTTLING,    [CAUSE_MORE_WORK] = "more_work",

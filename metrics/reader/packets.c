@@ -1,10 +1,10 @@
 #include "metrics/reader/packets.h"
 
-#include "base/varint.h"
 #include "metrics/reader/clocks.h"
 #include "metrics/reader/counters.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
+#include "protos/framing.h"
 
 #define DEFLATED_PACKETS 50
 #define ZSTD_PACKETS 133
@@ -94,13 +94,15 @@ static bool read_packet(struct reader *reader, struct input *input, struct bytes
 static bool read_stream(struct reader *reader, struct stream *stream, bool is_nested)
 {
 	struct input *input = stream->input;
-	while (stream_peek(stream, 1 + VARINT_MAX) > 0) {
+	while (stream_peek(stream, PACKET_HEAD_MAX) > 0) {
 		if (!reader_is_ok(reader) || input->is_bomb)
 			return false;
 		struct bytes *in = &stream->unread;
 		uint64_t size;
-		if (*in->next++ != BYTES(1) || !wire_short_varint(in, &size))
+		size_t head_size = packet_head_read(in->next, bytes_left(*in), &size);
+		if (!head_size)
 			return false;
+		in->next += head_size;
 		if (size > READER_MAX_PACKET_MIB << 20 || stream_peek(stream, (size_t)size) < size)
 			return false;
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/role.h"
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"

@@ -1,6 +1,6 @@
 #include "metrics/report/charts.h"
 
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 #include "metrics/residency.h"
 
 #define HISTOGRAM_MAX_BARS 100

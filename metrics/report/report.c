@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 #include "metrics/report/assets.h"
 #include "metrics/report/charts.h"
 #include "metrics/report/plots.h"

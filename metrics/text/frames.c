@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 #include "metrics/text/page.h"
 
 static void add_time_row(struct table *table, const char *pass, const char *name,

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 #include "metrics/residency.h"
 #include "metrics/text/page.h"
 

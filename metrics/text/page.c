@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "metrics/quantity.h"
+#include "metrics/label.h"
 
 #define PAGE_COLUMNS 80
 

@@ -1,5 +1,5 @@
-#include "base/names.h"
-#include "metrics/quantity.h"
+#include "base/role.h"
+#include "metrics/label.h"
 #include "metrics/sort.h"
 #include "metrics/text/page.h"
 

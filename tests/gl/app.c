@@ -15,7 +15,7 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "demo/headless.h"
-#include "probes/gl/gputap-gl.h"
+#include "probes/app/gl/gputap-gl.h"
 
 #include <GLES2/gl2ext.h>
 

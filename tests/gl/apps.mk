@@ -12,7 +12,7 @@ GL_LIBRARY_TESTS := $(addprefix $(BUILD)/tests/unit/,test_frames test_gl_library
 $(GL_LIBRARY_TESTS): $(GL_LIBRARY)
 $(GL_LIBRARY_TESTS): private LDLIBS = $(WITH_GL_LIBRARY)
 $(BUILD)/tests/unit/test_gl_layer: $(GL_ANDROID_LAYER)
-$(BUILD)/tests/unit/test_gpu_clock: $(call objects,probes/gl/gpu_clock.c)
+$(BUILD)/tests/unit/test_gpu_clock: $(call objects,probes/app/gl/gpu_clock.c)
 
 test-programs: $(BUILD)/tests/gl/null_app
 

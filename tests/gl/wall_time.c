@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "demo/headless.h"
-#include "probes/gl/gputap-gl.h"
-#include "probes/gl/protocol.h"
+#include "probes/app/gl/gputap-gl.h"
+#include "probes/app/transport/protocol.h"
 
 #define AMOUNTS 3
 #define REPEATS 9

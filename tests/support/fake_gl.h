@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "probes/gl/gputap-gl.h"
+#include "probes/app/gl/gputap-gl.h"
 
 struct fake_gl {
 	const char *version;

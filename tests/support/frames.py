@@ -1,4 +1,4 @@
-"""Speaks the frame protocol of probes/gl/protocol.h, as an app would or as none should."""
+"""Speaks the frame protocol of probes/app/transport/protocol.h, as an app would or as none should."""
 import fcntl
 import mmap
 import os

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/parse.h"
+#include "base/quantity.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/unit.h"

@@ -11,8 +11,8 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "probes/gl/gputap-gl.h"
-#include "probes/gl/protocol.h"
+#include "probes/app/gl/gputap-gl.h"
+#include "probes/app/transport/protocol.h"
 #include "tests/support/fake_gl.h"
 
 static struct gputap_gl_timer *timer;

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/frame.h"
 #include "base/util.h"
-#include "probes/gl/gpu_clock.h"
+#include "probes/app/gl/gpu_clock.h"
 
 #define START_NS (1000 * NS_PER_S)
 #define FRAME_NS (NS_PER_S / 60)

@@ -1,0 +1,40 @@
+# Code that is loaded into apps. It links no GL, and exports only what it marks.
+
+GL_TIMER_SOURCES := probes/app/transport/channel.c \
+	$(addprefix probes/app/gl/,driver.c gpu_clock.c timer.c)
+GL_LAYER_SOURCES := $(GL_TIMER_SOURCES) \
+	$(addprefix probes/app/gl/layer/,context.c hooks.c hooks_egl.c hooks_query.c hooks_work.c)
+
+GL_LIBRARY := $(BUILD)/libgputap-gl.so
+GL_LAYER := $(BUILD)/libgputap-layer.so
+GL_ANDROID_LAYER := $(BUILD)/libgputap-layer-android.so
+LINK_GUEST = $(LINK) -shared -Wl,-soname,$(@F),--exclude-libs,ALL,-Bsymbolic,-z,nodelete
+
+all: $(GL_LIBRARY) $(GL_LAYER) $(GL_ANDROID_LAYER)
+
+$(BUILD)/obj/probes/app/%.o: private ALL_CFLAGS += -fvisibility=hidden
+
+$(GL_LIBRARY).0: $(call objects,$(GL_TIMER_SOURCES) probes/app/gl/library.c \
+		probes/app/transport/transport_socket.c) $(BASE)
+	$(LINK_GUEST)
+
+$(GL_LIBRARY): $(GL_LIBRARY).0
+	ln -sf $(<F) $@
+
+$(GL_ANDROID_LAYER): $(call objects,$(GL_LAYER_SOURCES) probes/app/gl/layer/android.c \
+		probes/app/transport/transport_file.c)
+	$(LINK_GUEST)
+
+# The preloaded layer goes into any command, where a sanitizer's runtime cannot follow. It is always
+# optimised, for the tail call in dlsym.c.
+$(BUILD)/obj/preloaded/%.o: private ALL_CFLAGS += -O2 -fno-sanitize=all -fvisibility=hidden \
+	-ftls-model=initial-exec
+
+$(GL_LAYER): $(call objects,$(addprefix preloaded/,$(GL_LAYER_SOURCES) base/socket.c \
+		$(addprefix probes/app/gl/,layer/dlsym.c layer/hooks_glx.c layer/linux.c) \
+		probes/app/transport/transport_socket.c))
+	$(LINK_GUEST) -fno-sanitize=all -ldl
+
+$(BUILD)/obj/preloaded/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) -DLAYER_IS_PRELOADED $(WARNINGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<

@@ -1,0 +1,14 @@
+/* The preloaded layer stands in for dlsym, which is how apps that open GL themselves find it. */
+#ifndef PROBES_APP_GL_LAYER_DLSYM_H
+#define PROBES_APP_GL_LAYER_DLSYM_H
+
+#include <stdbool.h>
+
+/* The C library's dlsym, with the layer as its caller. */
+void *dlsym_unhooked(void *handle, const char *name);
+
+/* The front's part: whether it has a hook of this name, and the app's answer if so. */
+bool front_has_hook(const char *name);
+void *front_dlsym(void *handle, const char *name);
+
+#endif

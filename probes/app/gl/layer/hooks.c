@@ -1,0 +1,14 @@
+#include "probes/app/gl/layer/hooks.h"
+
+#include <string.h>
+
+const struct hook *hook_find(const struct hook *const *tables, const char *name)
+{
+	for (; name && *tables; tables++) {
+		for (const struct hook *hook = *tables; hook->name; hook++) {
+			if (strcmp(hook->name, name) == 0)
+				return hook;
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,53 @@
+/*
+ * The functions that the layer stands in for. A file of hooks lists their names once, in a macro
+ * that takes a macro, and defines hook_NAME for each. A front hands the hooks to the app.
+ */
+#ifndef PROBES_APP_GL_LAYER_HOOKS_H
+#define PROBES_APP_GL_LAYER_HOOKS_H
+
+#include <stdatomic.h>
+
+#include "probes/app/gl/gputap-gl.h"
+#include "probes/app/transport/guest.h"
+
+typedef _Atomic(gputap_gl_function) next_function;
+
+struct hook {
+	const char *name;
+	gputap_gl_function function;
+	next_function *next; /* what the hook passes the call on to */
+};
+
+/* Each ends with an entry that has no name. */
+extern const struct hook egl_hooks[], glx_hooks[], query_hooks[], work_hooks[];
+
+/* `tables` ends with NULL. Returns NULL if the name is not hooked. */
+const struct hook *hook_find(const struct hook *const *tables, const char *name);
+
+/* The front's part. This sets *next, for a hook that was called before it was handed out. */
+gputap_gl_function front_find_next(const char *name, next_function *next);
+
+/* These find the functions below the layer, for its own use. */
+gputap_gl_function front_load_for_egl(const char *name);
+gputap_gl_function front_load_for_glx(const char *name);
+
+static inline gputap_gl_function hook_next(const char *name, next_function *next)
+{
+	gputap_gl_function function = atomic_load_explicit(next, memory_order_relaxed);
+	return function ? function : front_find_next(name, next);
+}
+
+#define NEXT(name) ((__typeof__(&hook_##name))hook_next(#name, &next_##name))
+
+#define HOOK_NEXT(name, ...) static next_function next_##name;
+#define HOOK_ENTRY(name, ...) { #name, (gputap_gl_function)hook_##name, &next_##name },
+
+/* A preloaded layer also takes the functions' names, for apps that are linked with GL. */
+#ifdef LAYER_IS_PRELOADED
+#define HOOK_EXPORT(name, ...) \
+	EXPORT __typeof__(hook_##name)(name) __attribute__((alias("hook_" #name)));
+#else
+#define HOOK_EXPORT(name, ...)
+#endif
+
+#endif

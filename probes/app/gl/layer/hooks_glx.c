@@ -1,0 +1,78 @@
+#include "probes/app/gl/layer/hooks.h"
+
+#include <GL/glx.h>
+
+#include "probes/app/gl/layer/context.h"
+
+#define GLX_HOOKS(X) \
+	X(glXCreateContext) \
+	X(glXCreateNewContext) \
+	X(glXCreateContextAttribsARB) \
+	X(glXDestroyContext) \
+	X(glXMakeCurrent) \
+	X(glXMakeContextCurrent) \
+	X(glXSwapBuffers)
+
+GLX_HOOKS(HOOK_NEXT)
+
+/* Closing a display ends its contexts unseen, and a new context may get such a handle. */
+static GLXContext as_new(GLXContext context)
+{
+	context_forget(context);
+	return context;
+}
+
+static GLXContext hook_glXCreateContext(Display *display, XVisualInfo *visual, GLXContext share,
+					Bool is_direct)
+{
+	return as_new(NEXT(glXCreateContext)(display, visual, share, is_direct));
+}
+
+static GLXContext hook_glXCreateNewContext(Display *display, GLXFBConfig config, int type,
+					   GLXContext share, Bool is_direct)
+{
+	return as_new(NEXT(glXCreateNewContext)(display, config, type, share, is_direct));
+}
+
+static GLXContext hook_glXCreateContextAttribsARB(Display *display, GLXFBConfig config,
+						  GLXContext share, Bool is_direct,
+						  const int *attributes)
+{
+	return as_new(
+		NEXT(glXCreateContextAttribsARB)(display, config, share, is_direct, attributes));
+}
+
+static void hook_glXDestroyContext(Display *display, GLXContext context)
+{
+	context_forget(context);
+	NEXT(glXDestroyContext)(display, context);
+}
+
+static Bool hook_glXMakeCurrent(Display *display, GLXDrawable drawable, GLXContext context)
+{
+	context_before_switch(context);
+	Bool is_done = NEXT(glXMakeCurrent)(display, drawable, context);
+	if (is_done)
+		context_after_switch(display, context, front_load_for_glx);
+	return is_done;
+}
+
+static Bool hook_glXMakeContextCurrent(Display *display, GLXDrawable draw, GLXDrawable read,
+				       GLXContext context)
+{
+	context_before_switch(context);
+	Bool is_done = NEXT(glXMakeContextCurrent)(display, draw, read, context);
+	if (is_done)
+		context_after_switch(display, context, front_load_for_glx);
+	return is_done;
+}
+
+static void hook_glXSwapBuffers(Display *display, GLXDrawable drawable)
+{
+	struct context *context = context_before_swap();
+	NEXT(glXSwapBuffers)(display, drawable);
+	context_after_swap(context);
+}
+
+GLX_HOOKS(HOOK_EXPORT)
+const struct hook glx_hooks[] = { GLX_HOOKS(HOOK_ENTRY){ 0 } };
