@@ -5,27 +5,43 @@
 #include <string.h>
 
 #include "base/unit.h"
+#include "base/util.h"
 
 #define BYTES_PER_SECOND (UNIT_BYTE | PER(UNIT_SECOND))
 
 const struct role_info roles[ROLE_COUNT] = {
-	[ROLE_FREQUENCY] = { "frequency", NAME_FREQUENCY, UNIT_HERTZ, NULL },
-	[ROLE_MEMORY] = { "memory", NAME_MEMORY, UNIT_BYTE, NULL },
-	[ROLE_BUSY] = { "busy", NAME_BUSY, UNIT_PERCENT, "GPU % Utilization" },
-	[ROLE_AWAKE] = { "awake", NAME_AWAKE, UNIT_NONE, NULL },
-	[ROLE_TEMPERATURE] = { "temperature", NAME_TEMPERATURE, UNIT_CELSIUS, NULL },
-	[ROLE_POWER] = { "power", NAME_POWER, UNIT_WATT, NULL },
-	[ROLE_POWER_LIMIT] = { "power_limit", NAME_POWER_LIMIT, UNIT_WATT, NULL },
-	[ROLE_FREQUENCY_LIMIT] = { "frequency_limit", NAME_FREQUENCY_LIMIT, UNIT_HERTZ, NULL },
-	[ROLE_MEMORY_FREQUENCY] = { "memory_frequency", NAME_MEMORY_FREQUENCY, UNIT_HERTZ, NULL },
-	[ROLE_MEMORY_BUSY] = { "memory_busy", NAME_MEMORY_BUSY, UNIT_PERCENT, NULL },
-	[ROLE_READ_BANDWIDTH] = { "memory_read_bandwidth", NAME_READ_BANDWIDTH, BYTES_PER_SECOND,
-				  "Read Total (Bytes/sec)" },
-	[ROLE_WRITE_BANDWIDTH] = { "memory_write_bandwidth", NAME_WRITE_BANDWIDTH, BYTES_PER_SECOND,
-				   "Write Total (Bytes/sec)" },
-	[ROLE_THERMAL_THROTTLING] = { "thermal_throttling", NAME_THERMAL_THROTTLING, UNIT_PERCENT,
-				      NULL },
-	[ROLE_POWER_THROTTLING] = { "power_throttling", NAME_POWER_THROTTLING, UNIT_PERCENT, NULL },
+	[ROLE_FREQUENCY] = { "frequency", NAME_FREQUENCY, UNIT_HERTZ, { NULL } },
+	[ROLE_MEMORY] = { "memory", NAME_MEMORY, UNIT_BYTE, { NULL } },
+	[ROLE_BUSY] = { "busy",
+			NAME_BUSY,
+			UNIT_PERCENT,
+			{ "GPU % Utilization", "GPU utilization" } },
+	[ROLE_AWAKE] = { "awake", NAME_AWAKE, UNIT_NONE, { NULL } },
+	[ROLE_TEMPERATURE] = { "temperature", NAME_TEMPERATURE, UNIT_CELSIUS, { NULL } },
+	[ROLE_POWER] = { "power", NAME_POWER, UNIT_WATT, { NULL } },
+	[ROLE_POWER_LIMIT] = { "power_limit", NAME_POWER_LIMIT, UNIT_WATT, { NULL } },
+	[ROLE_FREQUENCY_LIMIT] = { "frequency_limit", NAME_FREQUENCY_LIMIT, UNIT_HERTZ, { NULL } },
+	[ROLE_MEMORY_FREQUENCY] = { "memory_frequency",
+				    NAME_MEMORY_FREQUENCY,
+				    UNIT_HERTZ,
+				    { NULL } },
+	[ROLE_MEMORY_BUSY] = { "memory_busy", NAME_MEMORY_BUSY, UNIT_PERCENT, { NULL } },
+	[ROLE_READ_BANDWIDTH] = { "memory_read_bandwidth",
+				  NAME_READ_BANDWIDTH,
+				  BYTES_PER_SECOND,
+				  { "Read Total (Bytes/sec)" } },
+	[ROLE_WRITE_BANDWIDTH] = { "memory_write_bandwidth",
+				   NAME_WRITE_BANDWIDTH,
+				   BYTES_PER_SECOND,
+				   { "Write Total (Bytes/sec)" } },
+	[ROLE_THERMAL_THROTTLING] = { "thermal_throttling",
+				      NAME_THERMAL_THROTTLING,
+				      UNIT_PERCENT,
+				      { NULL } },
+	[ROLE_POWER_THROTTLING] = { "power_throttling",
+				    NAME_POWER_THROTTLING,
+				    UNIT_PERCENT,
+				    { NULL } },
 };
 
 static bool is_same_name(const char *left, const char *right)
@@ -45,10 +61,20 @@ static bool is_same_name(const char *left, const char *right)
 enum role role_of_name(const char *name)
 {
 	for (enum role role = ROLE_NONE + 1; role < ROLE_COUNT; role++) {
-		const char *vendor_name = roles[role].vendor_name;
-		if (is_same_name(name, roles[role].name) ||
-		    (vendor_name && is_same_name(name, vendor_name)))
+		if (is_same_name(name, roles[role].name))
 			return role;
+	}
+	return ROLE_NONE;
+}
+
+enum role role_of_vendor_name(const char *name)
+{
+	for (enum role role = ROLE_NONE + 1; role < ROLE_COUNT; role++) {
+		const char *const *names = roles[role].vendor_names;
+		for (size_t i = 0; i < ARRAY_LEN(roles[role].vendor_names) && names[i]; i++) {
+			if (is_same_name(name, names[i]))
+				return role;
+		}
 	}
 	return ROLE_NONE;
 }

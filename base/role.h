@@ -47,16 +47,19 @@ enum role {
 struct role_info {
 	const char *key;
 	const char *name;
-	uint32_t unit;           /* see base/unit.h */
-	const char *vendor_name; /* what a vendor's own producer calls it, or NULL */
+	uint32_t unit;               /* see base/unit.h */
+	const char *vendor_names[2]; /* what vendors' own producers call it, if known */
 };
 
 /* The row of ROLE_NONE is all zeros. */
 extern const struct role_info roles[ROLE_COUNT];
 
-/* Our name or a vendor's. Letter case and spaces do not count, since drivers vary in both. */
+/* Letter case and spaces do not count in a name, since drivers vary in both. */
 enum role role_of_name(const char *name);
 enum role role_of_key(const char *key);
+
+/* Such a counter has the role only on a GPU that has no counter with the role's own name. */
+enum role role_of_vendor_name(const char *name);
 
 struct counter_key {
 	char text[128];

@@ -2,6 +2,7 @@
 
 #include "base/parse.h"
 #include "base/quantity.h"
+#include "base/role.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/unit.h"
@@ -29,7 +30,13 @@ static void durations_and_sizes_read_as_people_type_them(void **state)
 		{ parse_size, "4096", 4096 },
 		{ parse_size, "64k", 65536 },
 		{ parse_size, "1.5 GiB", 1610612736 },
+		{ parse_size, "500M", 524288000 },
+		{ parse_size, "500m\r", 524288000 },
+		{ parse_size, "500 MB", 500000000 },
+		{ parse_size, "1gb", 1000000000 },
+		{ parse_size, "1 MB/s", -1 },
 		{ parse_size, "1 parsec", -1 },
+		{ parse_duration, "5k", -1 },
 		{ parse_integer, "42\n", 42 },
 		{ parse_integer, "42 %", -1 },
 		{ parse_integer, "", -1 },
@@ -48,6 +55,38 @@ static void durations_and_sizes_read_as_people_type_them(void **state)
 		assert_int_equal(cases[i].parse(cases[i].text, &value) ? value : -1,
 				 cases[i].value);
 	}
+}
+
+static void a_typed_unit_has_one_meaning(void **state)
+{
+	(void)state;
+	static const struct {
+		const char *typed, *unit;
+		double factor;
+	} cases[] = {
+		{ "", "W", 1 },       { "GB", "B", 1e9 },     { "GiB", "B", 0x1p30 },
+		{ "G", "B", 0x1p30 }, { "MB/s", "B/s", 1e6 }, { "mib/s", "B/s", 0x1p20 },
+		{ "G", "B/s", 1e9 },  { "MB", "B/s", 0 },     { "GB/s", "MB/s", 1e3 },
+		{ "mhz", "Hz", 1e6 }, { "GHz", "MHz", 1e3 },  { "us", "ms", 1e-3 },
+		{ "mW", "W", 1e-3 },  { "m", "V", 1e-3 },     { "M Pixel/s", "Pixel/s", 1e6 },
+		{ "k/s", "/s", 1e3 }, { "m", "Pixel/s", 0 },  { " c ", "C", 1 },
+		{ "ms", "Hz", 0 },    { "W", "C", 0 },
+	};
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+		assert_true(quantity_factor(cases[i].typed, cases[i].unit) == cases[i].factor);
+}
+
+static void a_counter_has_a_key_and_may_have_a_role(void **state)
+{
+	(void)state;
+	assert_string_equal(counter_key_of_name("GPU busy").text, "busy");
+	assert_string_equal(counter_key_of_name("% Load/store rate (L2)").text,
+			    "load_store_rate_l2");
+	assert_int_equal(role_of_name("GPU Frequency"), ROLE_FREQUENCY);
+	assert_int_equal(role_of_name("GPU utilization"), ROLE_NONE);
+	assert_int_equal(role_of_vendor_name("GPU %Utilization"), ROLE_BUSY);
+	for (enum role role = ROLE_NONE + 1; role < ROLE_COUNT; role++)
+		assert_int_equal(role_of_key(counter_key_of_name(roles[role].name).text), role);
 }
 
 static void text_from_outside_is_made_harmless(void **state)
@@ -108,6 +147,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(durations_and_sizes_read_as_people_type_them),
+		cmocka_unit_test(a_typed_unit_has_one_meaning),
+		cmocka_unit_test(a_counter_has_a_key_and_may_have_a_role),
 		cmocka_unit_test(text_from_outside_is_made_harmless),
 		cmocka_unit_test(tables_align_and_keep_formulas_as_text),
 		cmocka_unit_test(units_print_as_in_perfetto),
