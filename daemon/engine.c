@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "daemon/encoder/frame_slices.h"
-#include "daemon/recording/tap.h"
+#include "daemon/recording/subscription.h"
 #include "protos/vocabulary.h"
 
 #define STOPPING_POLL_NS NS_PER_MS
@@ -20,11 +20,11 @@ static bool takes_samples(const struct recording *recording)
 	return recording->state != RECORDING_AWAITS_SINK;
 }
 
-static void on_record(void *data, const struct record *record)
+static void on_record(void *data, const struct sampler_record *record)
 {
 	(void)data;
-	array_for_each(struct tap *, tap, &record->feed->taps)
-		tap_take(*tap, record);
+	array_for_each(struct subscription *, subscription, &record->sampled->subscriptions)
+		subscription_take(*subscription, record);
 }
 
 static void on_frame(void *data, const struct frame *frame)
@@ -82,13 +82,14 @@ bool engine_accept_frames(struct engine *engine, const char *socket_name)
 static void plan(struct engine *engine, bool reads_once_more)
 {
 	const struct array *devices = inventory_devices(engine->inventory);
-	array_for_each(struct device *, device, devices) {
-		for (size_t i = 0; i < (*device)->feed_count; i++) {
-			struct feed *feed = &(*device)->feeds[i];
-			feed->demand = (struct demand){ 0 };
-			array_for_each(struct tap *, tap, &feed->taps) {
-				if ((*tap)->recording->state == RECORDING_RUNS)
-					tap_add_demand(*tap);
+	array_for_each(struct sampled_device *, device, devices) {
+		for (size_t i = 0; i < (*device)->source_count; i++) {
+			struct sampled_source *sampled = &(*device)->sources[i];
+			sampled->demand = (struct source_demand){ 0 };
+			array_for_each(struct subscription *, subscription,
+				       &sampled->subscriptions) {
+				if ((*subscription)->recording->state == RECORDING_RUNS)
+					subscription_add_demand(*subscription);
 			}
 		}
 		device_demand_work_signals(*device);
@@ -98,12 +99,13 @@ static void plan(struct engine *engine, bool reads_once_more)
 
 static void note_device_event(struct recording *recording, const char *name, int64_t gpu_id)
 {
-	struct event event = { CATEGORY_DEVICE, name, { NUMBER_NOTE("gpu_id", gpu_id) } };
+	struct recording_event event = { CATEGORY_DEVICE, name, { NUMBER_NOTE("gpu_id", gpu_id) } };
 	if (gpu_id == NO_NUMBER || selection_has_gpu(&recording->selection, (uint32_t)gpu_id))
 		recording_add_instant(recording, clock_now_ns(), &event);
 }
 
-static void on_device_change(void *data, struct device *device, bool is_added, bool is_renewal)
+static void on_device_change(void *data, struct sampled_device *device, bool is_added,
+			     bool is_renewal)
 {
 	struct engine *engine = data;
 	if (!engine->recordings.size)
@@ -283,7 +285,7 @@ void engine_start(struct engine *engine, struct recording *recording, struct sin
 	recording->id = ++engine->last_id;
 	inventory_hold(engine->inventory, &recording->hold);
 	recording_begin(recording, sink);
-	array_for_each(struct device *, device, inventory_devices(engine->inventory))
+	array_for_each(struct sampled_device *, device, inventory_devices(engine->inventory))
 		recording_add_device(recording, *device);
 	array_add_pointer(&engine->recordings, recording);
 
@@ -299,8 +301,8 @@ void engine_stop(struct engine *engine, struct recording *recording)
 		return;
 	recording->state = RECORDING_AWAITS_SAMPLES;
 	recording->stop_ns = clock_now_ns();
-	array_for_each(struct tap *, tap, &recording->taps)
-		(*tap)->last_plan = (*tap)->feed->plan;
+	array_for_each(struct subscription *, subscription, &recording->subscriptions)
+		(*subscription)->last_plan = (*subscription)->sampled->plan;
 	plan(engine, true);
 	timer_set_no_later(engine->timer, recording->stop_ns + STOPPING_POLL_NS);
 }

@@ -13,7 +13,7 @@ struct engine {
 	struct inventory *inventory;
 	struct sampler sampler;
 	struct array recordings; /* struct recording * */
-	struct watch *timer;
+	struct loop_watch *timer;
 	uint32_t last_id;
 	int64_t suspended_ns; /* how long the system has been, since it booted */
 

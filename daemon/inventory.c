@@ -19,7 +19,7 @@ struct slot {
 	bool is_renewed; /* it stayed, and is only being attached again */
 	char *fingerprint;
 	struct array switches; /* char *, the paths of those that were ever in its way */
-	struct device *device;
+	struct sampled_device *device;
 	struct attachment *attachment;
 	struct array counter_names; /* struct counter_name */
 };
@@ -40,7 +40,7 @@ struct attachment {
 struct inventory {
 	device_handler handler;
 	void *data;
-	struct watch *timer;
+	struct loop_watch *timer;
 	struct array slots; /* struct slot */
 	struct array devices;
 	struct array holds;   /* struct inventory_hold * */
@@ -54,9 +54,10 @@ static uint32_t slot_id(const struct inventory *inventory, const struct slot *sl
 	return (uint32_t)(slot - (const struct slot *)inventory->slots.data);
 }
 
-static void set_device(struct inventory *inventory, struct slot *slot, struct device *device)
+static void set_device(struct inventory *inventory, struct slot *slot,
+		       struct sampled_device *device)
 {
-	struct device *previous = slot->device;
+	struct sampled_device *previous = slot->device;
 	slot->device = device;
 	inventory->devices.size = 0;
 	array_for_each(struct slot, other, &inventory->slots) {

@@ -14,7 +14,8 @@ struct inventory;
  * A device that is not added is valid during the call, but no longer listed. With `is_renewal` the
  * GPU stays, and one device for it gives way to another.
  */
-typedef void (*device_handler)(void *data, struct device *device, bool is_added, bool is_renewal);
+typedef void (*device_handler)(void *data, struct sampled_device *device, bool is_added,
+			       bool is_renewal);
 
 struct inventory_hold {
 	/* Optional. Called once, from the loop, when every GPU is attached or given up on. */
@@ -29,7 +30,7 @@ void inventory_destroy(struct inventory *inventory);
 void inventory_hold(struct inventory *inventory, struct inventory_hold *hold);
 void inventory_release(struct inventory *inventory, struct inventory_hold *hold);
 
-/* An array of struct device *, by GPU id. */
+/* An array of struct sampled_device *, by GPU id. */
 const struct array *inventory_devices(const struct inventory *inventory);
 
 /* A counter's id in traces: unique across GPUs, and the same whenever the GPU returns. */

@@ -9,11 +9,11 @@
 
 struct loop {
 	int epoll_fd;
-	struct array timers; /* struct watch * */
+	struct array timers; /* struct loop_watch * */
 	bool timer_was_last;
 };
 
-struct watch {
+struct loop_watch {
 	struct loop *loop;
 	int fd;
 	int64_t deadline_ns;
@@ -40,10 +40,10 @@ void loop_destroy(struct loop *loop)
 	free(loop);
 }
 
-static struct watch *earliest_timer(const struct loop *loop)
+static struct loop_watch *earliest_timer(const struct loop *loop)
 {
-	struct watch *earliest = NULL;
-	array_for_each(struct watch *, timer, &loop->timers) {
+	struct loop_watch *earliest = NULL;
+	array_for_each(struct loop_watch *, timer, &loop->timers) {
 		int64_t deadline_ns = (*timer)->deadline_ns;
 		if (deadline_ns && (!earliest || deadline_ns < earliest->deadline_ns))
 			earliest = *timer;
@@ -53,7 +53,7 @@ static struct watch *earliest_timer(const struct loop *loop)
 
 void loop_dispatch(struct loop *loop)
 {
-	struct watch *timer = earliest_timer(loop);
+	struct loop_watch *timer = earliest_timer(loop);
 	int timeout_ms = -1;
 	if (timer) {
 		int64_t wait_ns = MAX(timer->deadline_ns - clock_now_ns(), 0);
@@ -66,7 +66,7 @@ void loop_dispatch(struct loop *loop)
 	int ready = timer_goes_first ? 0 : epoll_wait(loop->epoll_fd, &event, 1, timeout_ms);
 	loop->timer_was_last = ready == 0;
 	if (ready > 0) {
-		struct watch *watch = event.data.ptr;
+		struct loop_watch *watch = event.data.ptr;
 		watch->handler(watch->data, event.events);
 	} else if (ready == 0 && timer && timer->deadline_ns <= clock_now_ns()) {
 		timer->deadline_ns = 0;
@@ -74,19 +74,19 @@ void loop_dispatch(struct loop *loop)
 	}
 }
 
-static struct watch *watch_create(struct loop *loop, int fd, watch_handler handler, void *data)
+static struct loop_watch *watch_create(struct loop *loop, int fd, watch_handler handler, void *data)
 {
-	struct watch *watch = xcalloc(1, sizeof(*watch));
-	*watch = (struct watch){ .loop = loop, .fd = fd, .handler = handler, .data = data };
+	struct loop_watch *watch = xcalloc(1, sizeof(*watch));
+	*watch = (struct loop_watch){ .loop = loop, .fd = fd, .handler = handler, .data = data };
 	return watch;
 }
 
-struct watch *loop_watch(struct loop *loop, int fd, uint32_t epoll_events, watch_handler handler,
-			 void *data)
+struct loop_watch *loop_watch(struct loop *loop, int fd, uint32_t epoll_events,
+			      watch_handler handler, void *data)
 {
 	if (fd < 0)
 		return NULL;
-	struct watch *watch = watch_create(loop, fd, handler, data);
+	struct loop_watch *watch = watch_create(loop, fd, handler, data);
 	struct epoll_event event = { .events = epoll_events, .data.ptr = watch };
 	if (epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0) {
 		watch_destroy(watch);
@@ -95,18 +95,18 @@ struct watch *loop_watch(struct loop *loop, int fd, uint32_t epoll_events, watch
 	return watch;
 }
 
-void watch_set_events(struct watch *watch, uint32_t epoll_events)
+void watch_set_events(struct loop_watch *watch, uint32_t epoll_events)
 {
 	struct epoll_event event = { .events = epoll_events, .data.ptr = watch };
 	epoll_ctl(watch->loop->epoll_fd, EPOLL_CTL_MOD, watch->fd, &event);
 }
 
-int watch_fd(const struct watch *watch)
+int watch_fd(const struct loop_watch *watch)
 {
 	return watch->fd;
 }
 
-void watch_destroy(struct watch *watch)
+void watch_destroy(struct loop_watch *watch)
 {
 	if (!watch)
 		return;
@@ -119,19 +119,19 @@ void watch_destroy(struct watch *watch)
 	free(watch);
 }
 
-struct watch *loop_timer(struct loop *loop, watch_handler handler, void *data)
+struct loop_watch *loop_timer(struct loop *loop, watch_handler handler, void *data)
 {
-	struct watch *timer = watch_create(loop, -1, handler, data);
+	struct loop_watch *timer = watch_create(loop, -1, handler, data);
 	array_add_pointer(&loop->timers, timer);
 	return timer;
 }
 
-void timer_set(struct watch *timer, int64_t deadline_ns)
+void timer_set(struct loop_watch *timer, int64_t deadline_ns)
 {
 	timer->deadline_ns = deadline_ns;
 }
 
-void timer_set_no_later(struct watch *timer, int64_t deadline_ns)
+void timer_set_no_later(struct loop_watch *timer, int64_t deadline_ns)
 {
 	if (!timer->deadline_ns || deadline_ns < timer->deadline_ns)
 		timer->deadline_ns = deadline_ns;

@@ -7,7 +7,7 @@
 #include <sys/epoll.h>
 
 struct loop;
-struct watch;
+struct loop_watch;
 
 typedef void (*watch_handler)(void *data, uint32_t epoll_events);
 
@@ -18,19 +18,19 @@ void loop_destroy(struct loop *loop);
 void loop_dispatch(struct loop *loop);
 
 /* The watch owns `fd`. Returns NULL, having closed it, if it is negative or cannot be watched. */
-struct watch *loop_watch(struct loop *loop, int fd, uint32_t epoll_events, watch_handler handler,
-			 void *data);
-void watch_set_events(struct watch *watch, uint32_t epoll_events);
-int watch_fd(const struct watch *watch);
-void watch_destroy(struct watch *watch);
+struct loop_watch *loop_watch(struct loop *loop, int fd, uint32_t epoll_events,
+			      watch_handler handler, void *data);
+void watch_set_events(struct loop_watch *watch, uint32_t epoll_events);
+int watch_fd(const struct loop_watch *watch);
+void watch_destroy(struct loop_watch *watch);
 
 /* A timer that is not armed. It needs no descriptor, so making one cannot fail. */
-struct watch *loop_timer(struct loop *loop, watch_handler handler, void *data);
+struct loop_watch *loop_timer(struct loop *loop, watch_handler handler, void *data);
 
 /* Fires once, at a time on the trace clock. 0 disarms it. */
-void timer_set(struct watch *timer, int64_t deadline_ns);
+void timer_set(struct loop_watch *timer, int64_t deadline_ns);
 
 /* The same, unless the timer is set to fire sooner. */
-void timer_set_no_later(struct watch *timer, int64_t deadline_ns);
+void timer_set_no_later(struct loop_watch *timer, int64_t deadline_ns);
 
 #endif

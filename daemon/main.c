@@ -56,8 +56,8 @@ struct daemon {
 	struct config config;
 	struct server *server;
 	struct inventory_hold watch_hold;
-	struct watch *watch_retry;
-	struct watch *idle_timer;
+	struct loop_watch *watch_retry;
+	struct loop_watch *idle_timer;
 	bool detaches;
 	bool has_own_socket;
 	bool is_stopping;
@@ -187,7 +187,7 @@ static void plan_idle_exit(const struct daemon *daemon)
 		timer_set_no_later(daemon->idle_timer, clock_now_ns() + config->idle_exit_ns);
 }
 
-static struct watch *watch_signals(struct daemon *daemon, struct loop *loop)
+static struct loop_watch *watch_signals(struct daemon *daemon, struct loop *loop)
 {
 	sigset_t stop_signals;
 	sigemptyset(&stop_signals);
@@ -205,7 +205,7 @@ static struct watch *watch_signals(struct daemon *daemon, struct loop *loop)
 static int serve(struct daemon *daemon, struct loop *loop, gid_t group, int socket_fd)
 {
 	const struct config *config = &daemon->config;
-	struct watch *signals = watch_signals(daemon, loop);
+	struct loop_watch *signals = watch_signals(daemon, loop);
 	struct trace_dir *traces =
 		trace_dir_create(loop, config->trace_dir, config->quota_bytes, group);
 	if (!traces) {

@@ -13,7 +13,7 @@
 
 struct worker {
 	struct loop *loop;
-	struct watch *has_run;
+	struct loop_watch *has_run;
 	pthread_t thread;
 
 	pthread_mutex_t lock;
@@ -95,7 +95,7 @@ static void give_up(void *data, uint32_t events)
 bool worker_destroy(struct worker *worker)
 {
 	bool is_late = false;
-	struct watch *timer = loop_timer(worker->loop, give_up, &is_late);
+	struct loop_watch *timer = loop_timer(worker->loop, give_up, &is_late);
 	timer_set(timer, clock_now_ns() + LAST_JOBS_NS);
 	while (worker->jobs.size && !is_late)
 		loop_dispatch(worker->loop);

@@ -9,9 +9,9 @@ bool offer_counters(struct source *source, const struct counter_spec *specs, siz
 	return is_useful;
 }
 
-int offer_raw_input(struct source *source, struct input input)
+int offer_raw_input(struct source *source, struct source_input input)
 {
-	for (unsigned i = 0; i < array_count(&source->inputs, struct input); i++) {
+	for (unsigned i = 0; i < array_count(&source->inputs, struct source_input); i++) {
 		if (source_input(source, i)->tag == input.tag)
 			return (int)i;
 	}

@@ -8,6 +8,6 @@
 bool offer_counters(struct source *source, const struct counter_spec *specs, size_t count);
 
 /* For source_ops.add_raw: the input with this one's tag, which is added if the source lacks it. */
-int offer_raw_input(struct source *source, struct input input);
+int offer_raw_input(struct source *source, struct source_input input);
 
 #endif

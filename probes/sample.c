@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static struct process_row *row_at(const struct sample *sample, size_t index)
+static struct sample_row *row_at(const struct sample *sample, size_t index)
 {
-	return (struct process_row *)(sample->rows + index * process_row_size(sample->value_count));
+	return (struct sample_row *)(sample->rows + index * sample_row_size(sample->value_count));
 }
 
 union reading *sample_find_process(const struct sample *sample, int32_t pid)
@@ -21,7 +21,7 @@ union reading *sample_add_process(struct sample *sample, int32_t pid, const char
 	if (!sample->rows || sample->row_count == SAMPLE_MAX_PROCESSES)
 		return NULL;
 
-	struct process_row *row = row_at(sample, sample->row_count++);
+	struct sample_row *row = row_at(sample, sample->row_count++);
 	row->pid = pid;
 	size_t length = strnlen(name, PROCESS_NAME_MAX);
 	memcpy(row->name, name, length);

@@ -17,7 +17,7 @@ union reading {
 
 #define READING_MISSING UINT64_MAX
 
-struct process_row {
+struct sample_row {
 	int32_t pid;
 	char name[PROCESS_NAME_MAX + 4];
 	union reading values[];
@@ -36,9 +36,9 @@ struct sample {
 	size_t row_count;
 };
 
-static inline size_t process_row_size(size_t value_count)
+static inline size_t sample_row_size(size_t value_count)
 {
-	return sizeof(struct process_row) + value_count * sizeof(union reading);
+	return sizeof(struct sample_row) + value_count * sizeof(union reading);
 }
 
 /*

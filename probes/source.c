@@ -91,9 +91,9 @@ static bool compile(const struct source *source, const char *text, struct formul
 	return error == 0;
 }
 
-int source_add_input(struct source *source, const char *name, struct input input)
+int source_add_input(struct source *source, const char *name, struct source_input input)
 {
-	unsigned index = (unsigned)array_count(&source->inputs, struct input);
+	unsigned index = (unsigned)array_count(&source->inputs, struct source_input);
 	if (index == SOURCE_MAX_INPUTS)
 		return -ENOSPC;
 	array_append(&source->inputs, &input, sizeof(input));

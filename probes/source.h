@@ -25,7 +25,7 @@ enum input_kind {
 	INPUT_BUSY_NS, /* a total that cannot outrun the clock; a lump spreads into what follows */
 };
 
-struct input {
+struct source_input {
 	enum input_kind kind;
 	uint32_t tag;      /* the probe's own: a register, an offset, an index */
 	unsigned block;    /* from source_add_block, or 0 */
@@ -96,7 +96,7 @@ struct source {
 	/* Optional, from open or read: why it failed, where strerror would mislead. A constant. */
 	const char *failure;
 
-	struct array inputs;   /* struct input */
+	struct array inputs;   /* struct source_input */
 	struct array blocks;   /* struct counter_block */
 	struct array counters; /* struct counter *, which never move */
 	struct array names;    /* private */
@@ -109,7 +109,7 @@ void source_destroy(struct source *source);
 void source_free_data(struct source *source);
 
 /* Returns the input's index, or -ENOSPC. Formulas know it by `name`, which may be NULL. */
-int source_add_input(struct source *source, const char *name, struct input input);
+int source_add_input(struct source *source, const char *name, struct source_input input);
 
 /* Returns the number for input.block. */
 unsigned source_add_block(struct source *source, struct counter_block block);
@@ -131,9 +131,9 @@ void source_set_peak(struct source *source, const char *counter_name, double pea
 /* Returns the counter called "raw.BLOCK.INDEX", a rate per second, or NULL if there is none. */
 const struct counter *source_add_raw_counter(struct source *source, const char *name);
 
-static inline const struct input *source_input(const struct source *source, unsigned index)
+static inline const struct source_input *source_input(const struct source *source, unsigned index)
 {
-	return (const struct input *)source->inputs.data + index;
+	return (const struct source_input *)source->inputs.data + index;
 }
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "daemon/closer.h"
 #include "daemon/control/client_sink.h"
-#include "daemon/control/errand.h"
+#include "daemon/control/disk_request.h"
 #include "daemon/control/requests.h"
 #include "daemon/control/traces.h"
 #include "protos/message.h"
@@ -153,7 +153,7 @@ void client_destroy(struct client *client)
 	array_remove_pointer(&client->server->clients, client);
 	watch_destroy(client->delay);
 	watch_destroy(client->watch);
-	errand_abandon(client->errand);
+	disk_request_abandon(client->disk_request);
 	if (client->file)
 		client->file->ops->destroy(client->file);
 	close_in_background(client->file_fd);

@@ -7,7 +7,7 @@
 
 struct client {
 	struct server *server;
-	struct watch *watch;
+	struct loop_watch *watch;
 	struct array received;
 	struct array unsent;
 	size_t sent_bytes; /* of `unsent` */
@@ -16,11 +16,11 @@ struct client {
 
 	Gputap__Request *request;
 	struct inventory_hold hold;
-	struct watch *delay;
+	struct loop_watch *delay;
 	struct client_sink *sink; /* while a foreground recording streams here */
 
 	uint32_t awaited_id; /* the recording whose end is the reply */
-	struct errand *errand;
+	struct disk_request *disk_request;
 	struct sink *file; /* for a background recording that has yet to start */
 	int file_fd;       /* a trace that is being fetched, or negative */
 };

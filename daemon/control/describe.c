@@ -78,14 +78,14 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 }
 
 Gputap__Inventory *describe_inventory(struct pool *pool, const struct engine *engine,
-				      const struct selection *selection)
+				      const struct counter_selection *selection)
 {
 	Gputap__Inventory *inventory = pool_alloc(pool, 1, sizeof(*inventory));
 	gputap__inventory__init(inventory);
 	inventory->frames_problem = engine->frames ? NULL : (char *)engine->frames_problem.text;
 
 	struct array gpus = { 0 };
-	array_for_each(struct device *, device, inventory_devices(engine->inventory)) {
+	array_for_each(struct sampled_device *, device, inventory_devices(engine->inventory)) {
 		if (!selection || selection_has_gpu(selection, (*device)->gpu->id))
 			array_add_pointer(&gpus, describe_gpu(pool, (*device)->gpu, !selection));
 	}

@@ -9,6 +9,6 @@ Gputap__Recording describe_recording(const struct recording *recording, bool is_
 
 /* With a selection, only its GPUs, and without their counters. The result lives in `pool`. */
 Gputap__Inventory *describe_inventory(struct pool *pool, const struct engine *engine,
-				      const struct selection *selection);
+				      const struct counter_selection *selection);
 
 #endif

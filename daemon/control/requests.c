@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "daemon/control/client_sink.h"
 #include "daemon/control/describe.h"
-#include "daemon/control/errand.h"
+#include "daemon/control/disk_request.h"
 #include "daemon/control/start.h"
 #include "daemon/control/traces.h"
 #include "protos/vocabulary.h"
@@ -123,9 +123,9 @@ static void stop(struct client *client, uint32_t id)
 	report_finished(client, id);
 }
 
-static void on_history_saved(struct errand *errand, struct client *client)
+static void on_history_saved(struct disk_request *disk_request, struct client *client)
 {
-	(void)errand;
+	(void)disk_request;
 	send_recordings(client, is_watching);
 }
 
@@ -139,7 +139,7 @@ static void add_point(struct client *client, char *name, bool is_trigger)
 	text_make_utf8(name);
 
 	bool (*test)(const struct recording *) = is_trigger ? is_watching : is_running;
-	struct event mark = { .category = CATEGORY_MARK, .name = name };
+	struct recording_event mark = { .category = CATEGORY_MARK, .name = name };
 	int64_t now_ns = clock_now_ns();
 	bool is_taken = false;
 	array_for_each(struct recording *, recording, &engine->recordings) {
@@ -157,7 +157,7 @@ static void add_point(struct client *client, char *name, bool is_trigger)
 				       : "no recording is running");
 	} else if (is_trigger) {
 		engine_flush(engine);
-		errand_start(client, NULL, NULL, on_history_saved);
+		disk_request_start(client, NULL, NULL, on_history_saved);
 	} else {
 		send_recordings(client, is_running);
 	}

@@ -11,8 +11,8 @@ struct server {
 	struct engine *engine;
 	struct trace_dir *traces;
 	const char *group_name;
-	struct watch *listener;
-	struct watch *accept_pause;
+	struct loop_watch *listener;
+	struct loop_watch *accept_pause;
 	struct array clients;  /* struct client *, oldest first */
 	struct array finished; /* Gputap__Recording *, the latest background ones */
 	uint32_t unstopped_id; /* the latest background recording, until a `stop` names it */

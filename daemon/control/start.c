@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "daemon/control/client_sink.h"
 #include "daemon/control/describe.h"
-#include "daemon/control/errand.h"
+#include "daemon/control/disk_request.h"
 #include "daemon/sinks/file_sink.h"
 
 static struct recording *start_foreground(struct client *client, const Gputap__Settings *settings,
@@ -74,9 +74,9 @@ static bool wait_for_apps(struct client *client)
 	return true;
 }
 
-static void on_file_created(struct errand *errand, struct client *client)
+static void on_file_created(struct disk_request *disk_request, struct client *client)
 {
-	(void)errand;
+	(void)disk_request;
 	if (client->file->has_failed)
 		client_fail(client, false, "%s", client->file->error);
 	else
@@ -91,9 +91,9 @@ static void create_file(struct client *client)
 		engine_prepare(client->server->engine, client->request->start, &problem);
 	if (!trial) {
 		client_fail(client, problem.is_mistake, "%s", problem.text);
-	} else if (errand_may_start(client)) {
+	} else if (disk_request_may_start(client)) {
 		client->file = file_sink_create(client->server->traces);
-		errand_start(client, NULL, NULL, on_file_created);
+		disk_request_start(client, NULL, NULL, on_file_created);
 	}
 	recording_destroy(trial);
 }

@@ -5,25 +5,25 @@
 #include <unistd.h>
 
 #include "base/pool.h"
-#include "daemon/control/errand.h"
+#include "daemon/control/disk_request.h"
 
 #define FILE_PART_BYTES ((size_t)128 * 1024)
 
-static int list_files(struct errand *errand, const struct trace_dir *dir)
+static int list_files(struct disk_request *disk_request, const struct trace_dir *dir)
 {
-	return trace_dir_list(dir, &errand->result);
+	return trace_dir_list(dir, &disk_request->result);
 }
 
-static void send_list(struct errand *errand, struct client *client)
+static void send_list(struct disk_request *disk_request, struct client *client)
 {
-	if (errand->error) {
-		client_fail(client, false, "cannot list %s: %s", errand->dir->path,
-			    strerror(-errand->error));
+	if (disk_request->error) {
+		client_fail(client, false, "cannot list %s: %s", disk_request->dir->path,
+			    strerror(-disk_request->error));
 		return;
 	}
 	struct pool pool = { 0 };
 	struct array list = { 0 };
-	array_for_each(struct trace_file, file, &errand->result) {
+	array_for_each(struct trace_file, file, &disk_request->result) {
 		Gputap__Trace *trace = pool_alloc(&pool, 1, sizeof(*trace));
 		gputap__trace__init(trace);
 		trace->name = file->name;
@@ -39,50 +39,51 @@ static void send_list(struct errand *errand, struct client *client)
 
 void traces_list(struct client *client)
 {
-	errand_start(client, NULL, list_files, send_list);
+	disk_request_start(client, NULL, list_files, send_list);
 }
 
-static int read_part(struct errand *errand, const struct trace_dir *dir)
+static int read_part(struct disk_request *disk_request, const struct trace_dir *dir)
 {
-	if (errand->fd < 0 && (errand->fd = trace_dir_open_for_reading(dir, errand->name)) < 0)
-		return errand->fd;
-	ssize_t size =
-		read(errand->fd, array_add(&errand->result, FILE_PART_BYTES), FILE_PART_BYTES);
-	errand->result.size = (size_t)MAX(size, 0);
+	if (disk_request->fd < 0 &&
+	    (disk_request->fd = trace_dir_open_for_reading(dir, disk_request->name)) < 0)
+		return disk_request->fd;
+	ssize_t size = read(disk_request->fd, array_add(&disk_request->result, FILE_PART_BYTES),
+			    FILE_PART_BYTES);
+	disk_request->result.size = (size_t)MAX(size, 0);
 	return size < 0 ? -errno : 0;
 }
 
-static void send_part(struct errand *errand, struct client *client)
+static void send_part(struct disk_request *disk_request, struct client *client)
 {
-	if (errand->error)
-		client_fail(client, false, "cannot read the trace \"%.200s\": %s", errand->name,
-			    strerror(-errand->error));
-	else if (errand->result.size)
-		client_send_data(client, errand->result.data, errand->result.size);
+	if (disk_request->error)
+		client_fail(client, false, "cannot read the trace \"%.200s\": %s",
+			    disk_request->name, strerror(-disk_request->error));
+	else if (disk_request->result.size)
+		client_send_data(client, disk_request->result.data, disk_request->result.size);
 	else
 		client_finish(client, &(Gputap__Reply)GPUTAP__REPLY__INIT);
 }
 
 void traces_fetch(struct client *client)
 {
-	errand_start(client, client->request->fetch_trace, read_part, send_part);
+	disk_request_start(client, client->request->fetch_trace, read_part, send_part);
 }
 
-static int remove_file(struct errand *errand, const struct trace_dir *dir)
+static int remove_file(struct disk_request *disk_request, const struct trace_dir *dir)
 {
-	return trace_dir_remove(dir, errand->name);
+	return trace_dir_remove(dir, disk_request->name);
 }
 
-static void confirm_removal(struct errand *errand, struct client *client)
+static void confirm_removal(struct disk_request *disk_request, struct client *client)
 {
-	if (errand->error)
-		client_fail(client, false, "cannot remove the trace \"%.200s\": %s", errand->name,
-			    strerror(-errand->error));
+	if (disk_request->error)
+		client_fail(client, false, "cannot remove the trace \"%.200s\": %s",
+			    disk_request->name, strerror(-disk_request->error));
 	else
 		client_finish(client, &(Gputap__Reply)GPUTAP__REPLY__INIT);
 }
 
 void traces_remove(struct client *client)
 {
-	errand_start(client, client->request->remove_trace, remove_file, confirm_removal);
+	disk_request_start(client, client->request->remove_trace, remove_file, confirm_removal);
 }

@@ -5,7 +5,7 @@
 #define GROUP_BITS 8
 
 static Perfetto__GpuCounterDescriptor__Spec *build_spec(struct pool *pool,
-							const struct choice *choice)
+							const struct counter_choice *choice)
 {
 	const struct counter_spec *from = &choice->counter->spec;
 	Perfetto__GpuCounterDescriptor__Spec *spec = pool_alloc(pool, 1, sizeof(*spec));
@@ -39,7 +39,7 @@ static Perfetto__GpuCounterDescriptor__Spec *build_spec(struct pool *pool,
 	return spec;
 }
 
-static bool uses_block(const struct choice *choice, unsigned block)
+static bool uses_block(const struct counter_choice *choice, unsigned block)
 {
 	array_for_each(const unsigned, input, &choice->counter->formula.inputs) {
 		if (source_input(choice->source, *input)->block == block)
@@ -61,9 +61,9 @@ static void add_blocks(struct pool *pool, const struct source *source, const str
 		SET_OPTIONAL(block, block_id, (uint32_t)array_count(blocks, void *));
 
 		number++;
-		block->counter_ids =
-			pool_alloc(pool, array_count(choices, struct choice), sizeof(uint32_t));
-		array_for_each(const struct choice, choice, choices) {
+		block->counter_ids = pool_alloc(pool, array_count(choices, struct counter_choice),
+						sizeof(uint32_t));
+		array_for_each(const struct counter_choice, choice, choices) {
 			if (choice->source == source && uses_block(choice, number))
 				block->counter_ids[block->n_counter_ids++] = choice->id;
 		}
@@ -83,8 +83,9 @@ Perfetto__GpuCounterDescriptor *descriptor_build(struct pool *pool, const struct
 
 	struct array blocks = { 0 };
 	const struct source *previous = NULL;
-	descriptor->specs = pool_alloc(pool, array_count(choices, struct choice), sizeof(void *));
-	array_for_each(const struct choice, choice, choices) {
+	descriptor->specs =
+		pool_alloc(pool, array_count(choices, struct counter_choice), sizeof(void *));
+	array_for_each(const struct counter_choice, choice, choices) {
 		descriptor->specs[descriptor->n_specs++] = build_spec(pool, choice);
 		if (choice->source != previous)
 			add_blocks(pool, choice->source, choices, &blocks);

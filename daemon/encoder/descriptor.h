@@ -9,15 +9,15 @@
 #define MAX_PERIOD_NS INT64_C(3600000000000)
 
 /* A counter, with its id in traces. */
-struct choice {
+struct counter_choice {
 	const struct source *source;
 	const struct counter *counter;
 	uint32_t id;
 };
 
 /*
- * Describes an array of struct choice, in which those of one source stand together. The result
- * lives in `pool` and borrows their strings.
+ * Describes an array of struct counter_choice, in which those of one source stand together. The
+ * result lives in `pool` and borrows their strings.
  */
 Perfetto__GpuCounterDescriptor *descriptor_build(struct pool *pool, const struct array *choices);
 

@@ -32,12 +32,12 @@ void encoder_init(struct encoder *encoder, bool numbers_sequence)
 	encoder->descriptors.sequence_id = encoder->facts.sequence_id = encoder->out.sequence_id;
 	encoder->events_track = ++encoder->last_uuid;
 	encoder->recorder_track = ++encoder->last_uuid;
-	encoder->system = xcalloc(1, sizeof(struct process));
+	encoder->system = xcalloc(1, sizeof(struct encoder_process));
 	array_add_pointer(&encoder->processes, encoder->system);
 	write_own_tracks(encoder, &encoder->out);
 }
 
-static void process_destroy(struct process *process)
+static void process_destroy(struct encoder_process *process)
 {
 	array_for_each(struct trace_track *, track, &process->tracks) {
 		free((*track)->name);
@@ -49,7 +49,7 @@ static void process_destroy(struct process *process)
 
 void encoder_finish(struct encoder *encoder)
 {
-	array_for_each(struct process *, process, &encoder->processes)
+	array_for_each(struct encoder_process *, process, &encoder->processes)
 		process_destroy(*process);
 	array_finish(&encoder->processes);
 	array_finish(&encoder->runs);
@@ -65,7 +65,7 @@ void encoder_add_descriptor(struct encoder *encoder, uint32_t gpu_id,
 	packets_add_descriptor(&encoder->descriptors, gpu_id, descriptor);
 }
 
-void encoder_add_fact(struct encoder *encoder, int64_t time_ns, const struct event *event)
+void encoder_add_fact(struct encoder *encoder, int64_t time_ns, const struct recording_event *event)
 {
 	/* A GPU that keeps coming back has the same things to say each time. */
 	struct array *known = &encoder->facts.bytes;
@@ -78,16 +78,16 @@ void encoder_add_fact(struct encoder *encoder, int64_t time_ns, const struct eve
 		packets_add_instant(&encoder->out, time_ns, encoder->recorder_track, event);
 }
 
-struct process *encoder_find_process(const struct encoder *encoder, int32_t pid)
+struct encoder_process *encoder_find_process(const struct encoder *encoder, int32_t pid)
 {
-	array_for_each(struct process *, process, &encoder->processes) {
+	array_for_each(struct encoder_process *, process, &encoder->processes) {
 		if ((*process)->pid == pid)
 			return *process;
 	}
 	return NULL;
 }
 
-static bool take_name(struct process *process, const char *name)
+static bool take_name(struct encoder_process *process, const char *name)
 {
 	char valid[sizeof(process->name)];
 	format_into(valid, sizeof(valid), "%s", name ? name : "");
@@ -98,22 +98,23 @@ static bool take_name(struct process *process, const char *name)
 	return true;
 }
 
-static void write_process(const struct process *process, int64_t time_ns, struct packets *out)
+static void write_process(const struct encoder_process *process, int64_t time_ns,
+			  struct packets *out)
 {
 	packets_add_process(out, time_ns, process->uuid, process->pid, process->name);
 }
 
-void encoder_rename_process(struct encoder *encoder, int64_t time_ns, struct process *process,
-			    const char *name)
+void encoder_rename_process(struct encoder *encoder, int64_t time_ns,
+			    struct encoder_process *process, const char *name)
 {
 	if (name && strcmp(name, process->name) != 0 && take_name(process, name))
 		write_process(process, time_ns, &encoder->out);
 }
 
-struct process *encoder_use_process(struct encoder *encoder, int64_t time_ns, int32_t pid,
-				    const char *name)
+struct encoder_process *encoder_use_process(struct encoder *encoder, int64_t time_ns, int32_t pid,
+					    const char *name)
 {
-	struct process *process = encoder_find_process(encoder, pid);
+	struct encoder_process *process = encoder_find_process(encoder, pid);
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
 		process->pid = pid;
@@ -126,8 +127,8 @@ struct process *encoder_use_process(struct encoder *encoder, int64_t time_ns, in
 	return process;
 }
 
-void encoder_leave_process(struct encoder *encoder, int64_t time_ns, struct process *process,
-			   bool has_exited)
+void encoder_leave_process(struct encoder *encoder, int64_t time_ns,
+			   struct encoder_process *process, bool has_exited)
 {
 	if (--process->users > 0 || process == encoder->system)
 		return;
@@ -169,7 +170,7 @@ static struct trace_track *get_track(struct encoder *encoder, struct trace_track
 	return track;
 }
 
-struct trace_track *encoder_counter_track(struct encoder *encoder, struct process *process,
+struct trace_track *encoder_counter_track(struct encoder *encoder, struct encoder_process *process,
 					  uint32_t gpu_id, const struct counter_spec *counter)
 {
 	struct trace_track wanted = { .kind = TRACE_TRACK_COUNTER,
@@ -186,7 +187,8 @@ struct trace_track *encoder_counter_track(struct encoder *encoder, struct proces
 	return get_track(encoder, wanted, name);
 }
 
-struct trace_track *encoder_frame_time_track(struct encoder *encoder, struct process *process)
+struct trace_track *encoder_frame_time_track(struct encoder *encoder,
+					     struct encoder_process *process)
 {
 	struct trace_track wanted = { .kind = TRACE_TRACK_COUNTER,
 				      .process = process,
@@ -194,7 +196,7 @@ struct trace_track *encoder_frame_time_track(struct encoder *encoder, struct pro
 	return get_track(encoder, wanted, FRAME_TIME_COUNTER);
 }
 
-struct trace_track *encoder_slice_track(struct encoder *encoder, struct process *process,
+struct trace_track *encoder_slice_track(struct encoder *encoder, struct encoder_process *process,
 					uint32_t key, const char *name)
 {
 	struct trace_track wanted = { .kind = TRACE_TRACK_SLICES, .process = process, .key = key };
@@ -226,7 +228,7 @@ void encoder_set_value(struct encoder *encoder, struct trace_track *track, int64
 static void write_gap(const struct trace_track *track, int64_t time_ns, struct packets *out)
 {
 	const struct gap_slice *gap = &track->gap;
-	struct event event = {
+	struct recording_event event = {
 		CATEGORY_GAP,
 		gap->reason,
 		{ NUMBER_NOTE("gpu_id", track->key), TEXT_NOTE("source", gap->source),
@@ -251,14 +253,14 @@ void encoder_set_gap(struct encoder *encoder, struct trace_track *track, int64_t
 
 void encoder_close_runs(struct encoder *encoder)
 {
-	array_for_each(struct runs *, runs, &encoder->runs)
+	array_for_each(struct value_runs *, runs, &encoder->runs)
 		runs_close(*runs, &encoder->out);
 }
 
 void encoder_write_cost(const struct encoder *encoder, bool is_last, struct packets *out)
 {
-	const struct cost *cost = &encoder->cost;
-	struct event event = {
+	const struct recording_cost *cost = &encoder->cost;
+	struct recording_event event = {
 		CATEGORY_COST,
 		"Cost",
 		{ NUMBER_NOTE("ticks", (int64_t)cost->ticks),
@@ -282,8 +284,8 @@ void encoder_write_header(const struct encoder *encoder, struct header_extent ex
 	packets_add_with_time(out, time_ns, encoder->facts.bytes.data, extent.fact_bytes);
 }
 
-static void write_process_state(const struct process *process, int64_t oldest_ns, int64_t now_ns,
-				struct packets *out)
+static void write_process_state(const struct encoder_process *process, int64_t oldest_ns,
+				int64_t now_ns, struct packets *out)
 {
 	int64_t first_ns = now_ns;
 	array_for_each(struct trace_track *, track, &process->tracks) {
@@ -305,8 +307,8 @@ static void write_process_state(const struct process *process, int64_t oldest_ns
 void encoder_write_state(const struct encoder *encoder, int64_t now_ns, struct packets *out)
 {
 	int64_t oldest_ns = now_ns - OLDEST_RESTATED_NS - 3 * encoder->period_ns;
-	array_for_each(struct process *, process, &encoder->processes)
+	array_for_each(struct encoder_process *, process, &encoder->processes)
 		write_process_state(*process, oldest_ns, now_ns, out);
-	array_for_each(struct runs *, runs, &encoder->runs)
+	array_for_each(struct value_runs *, runs, &encoder->runs)
 		runs_restate(*runs, out);
 }

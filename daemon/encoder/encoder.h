@@ -26,7 +26,7 @@ struct gap_slice {
 
 struct trace_track {
 	enum trace_track_kind kind;
-	struct process *process;
+	struct encoder_process *process;
 	uint32_t key; /* a GPU's id, or a frame stream's */
 	uint64_t uuid;
 	char *name;
@@ -38,7 +38,7 @@ struct trace_track {
 };
 
 /* The devices' own tracks belong to the process with pid 0. */
-struct process {
+struct encoder_process {
 	int32_t pid;
 	char name[PROCESS_NAME_MAX + 1];
 	uint64_t uuid;
@@ -48,7 +48,7 @@ struct process {
 };
 
 /* What the recorder has spent so far. */
-struct cost {
+struct recording_cost {
 	int64_t time_ns;
 	uint64_t ticks;
 	uint64_t missed_ticks;
@@ -66,14 +66,14 @@ struct encoder {
 	struct packets out;         /* the recording empties this into its sink */
 	struct packets descriptors; /* with `facts`, what any trace of the recording starts with */
 	struct packets facts;
-	struct array processes; /* struct process * */
-	struct array runs;      /* struct runs *, which their owners add and remove */
-	struct process *system;
+	struct array processes; /* struct encoder_process * */
+	struct array runs;      /* struct value_runs *, which their owners add and remove */
+	struct encoder_process *system;
 	uint64_t events_track;
 	uint64_t recorder_track;
 	uint64_t last_uuid;
-	int64_t period_ns; /* of the recording */
-	struct cost cost;  /* the recording keeps this up to date */
+	int64_t period_ns;          /* of the recording */
+	struct recording_cost cost; /* the recording keeps this up to date */
 };
 
 void encoder_init(struct encoder *encoder, bool numbers_sequence);
@@ -83,22 +83,24 @@ void encoder_add_descriptor(struct encoder *encoder, uint32_t gpu_id,
 			    Perfetto__GpuCounterDescriptor *descriptor);
 
 /* An instant that holds for the whole recording, such as a GPU's name. */
-void encoder_add_fact(struct encoder *encoder, int64_t time_ns, const struct event *event);
+void encoder_add_fact(struct encoder *encoder, int64_t time_ns,
+		      const struct recording_event *event);
 
 /* Each encoder_use_process needs an encoder_leave_process. The last notes an exit, if any. */
-struct process *encoder_use_process(struct encoder *encoder, int64_t time_ns, int32_t pid,
-				    const char *name);
-void encoder_rename_process(struct encoder *encoder, int64_t time_ns, struct process *process,
-			    const char *name);
-void encoder_leave_process(struct encoder *encoder, int64_t time_ns, struct process *process,
-			   bool has_exited);
-struct process *encoder_find_process(const struct encoder *encoder, int32_t pid);
+struct encoder_process *encoder_use_process(struct encoder *encoder, int64_t time_ns, int32_t pid,
+					    const char *name);
+void encoder_rename_process(struct encoder *encoder, int64_t time_ns,
+			    struct encoder_process *process, const char *name);
+void encoder_leave_process(struct encoder *encoder, int64_t time_ns,
+			   struct encoder_process *process, bool has_exited);
+struct encoder_process *encoder_find_process(const struct encoder *encoder, int32_t pid);
 
 /* These find or make a track. The last gives NULL once a process has too many. */
-struct trace_track *encoder_counter_track(struct encoder *encoder, struct process *process,
+struct trace_track *encoder_counter_track(struct encoder *encoder, struct encoder_process *process,
 					  uint32_t gpu_id, const struct counter_spec *counter);
-struct trace_track *encoder_frame_time_track(struct encoder *encoder, struct process *process);
-struct trace_track *encoder_slice_track(struct encoder *encoder, struct process *process,
+struct trace_track *encoder_frame_time_track(struct encoder *encoder,
+					     struct encoder_process *process);
+struct trace_track *encoder_slice_track(struct encoder *encoder, struct encoder_process *process,
 					uint32_t key, const char *name);
 
 /* The value holds from this time on. */

@@ -8,8 +8,8 @@
 #include "protos/vocabulary.h"
 
 /* Slices of one track must not overlap, so a slice starts no earlier than the last one ended. */
-static bool add_slice(struct encoder *encoder, struct process *process, uint32_t stream,
-		      const char *track_name, const struct event *event, int64_t begin_ns,
+static bool add_slice(struct encoder *encoder, struct encoder_process *process, uint32_t stream,
+		      const char *track_name, const struct recording_event *event, int64_t begin_ns,
 		      int64_t duration_ns)
 {
 	struct trace_track *track = encoder_slice_track(encoder, process, stream, track_name);
@@ -24,7 +24,7 @@ static bool add_slice(struct encoder *encoder, struct process *process, uint32_t
 
 bool encoder_add_frame(struct encoder *encoder, const struct frame *frame)
 {
-	struct process *process = encoder_find_process(encoder, frame->pid);
+	struct encoder_process *process = encoder_find_process(encoder, frame->pid);
 	if (!process || !process->has_frames) {
 		process = encoder_use_process(encoder, frame->cpu_begin_ns, frame->pid,
 					      frame->process_name);
@@ -35,7 +35,7 @@ bool encoder_add_frame(struct encoder *encoder, const struct frame *frame)
 	format_into(name, sizeof(name), "%s", frame->pass_name ? frame->pass_name : "Frame");
 	text_make_utf8(name);
 	const char *track_name = frame->pass_name ? name : "Frames";
-	struct event on_cpu = {
+	struct recording_event on_cpu = {
 		frame->pass_name ? CATEGORY_PASS : CATEGORY_FRAME,
 		name,
 		{ NUMBER_NOTE("cpu_ns", frame->cpu_ns), NUMBER_NOTE("gpu_ns", frame->gpu_ns),
@@ -50,7 +50,7 @@ bool encoder_add_frame(struct encoder *encoder, const struct frame *frame)
 		return true;
 
 	if (frame->gpu_begin_ns != FRAME_UNKNOWN) {
-		struct event on_gpu = { .category = CATEGORY_GPU_WORK, .name = name };
+		struct recording_event on_gpu = { .category = CATEGORY_GPU_WORK, .name = name };
 		format_into(gpu_track_name, sizeof(gpu_track_name), "%s on the GPU", track_name);
 		add_slice(encoder, process, frame->stream, gpu_track_name, &on_gpu,
 			  frame->gpu_begin_ns, frame->gpu_ns);
@@ -63,7 +63,7 @@ bool encoder_add_frame(struct encoder *encoder, const struct frame *frame)
 
 void encoder_end_frames(struct encoder *encoder, int64_t time_ns, int32_t pid, bool has_exited)
 {
-	struct process *process = encoder_find_process(encoder, pid);
+	struct encoder_process *process = encoder_find_process(encoder, pid);
 	if (!process || !process->has_frames)
 		return;
 	process->has_frames = false;

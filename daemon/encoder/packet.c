@@ -181,12 +181,12 @@ static void add_track_event(struct packets *packets, int64_t time_ns, uint64_t t
 }
 
 static void add_named_event(struct packets *packets, int64_t time_ns, uint64_t track, int32_t type,
-			    const struct event *event)
+			    const struct recording_event *event)
 {
 	Perfetto__DebugAnnotation notes[MAX_ANNOTATIONS], *pointers[MAX_ANNOTATIONS];
 	size_t count = 0;
 	for (size_t i = 0; i < MAX_ANNOTATIONS && event->annotations[i].name; i++) {
-		const struct annotation *annotation = &event->annotations[i];
+		const struct event_note *annotation = &event->annotations[i];
 		Perfetto__DebugAnnotation *note = pointers[count] = &notes[count];
 		perfetto__debug_annotation__init(note);
 		note->name = (char *)annotation->name;
@@ -210,13 +210,13 @@ static void add_named_event(struct packets *packets, int64_t time_ns, uint64_t t
 }
 
 void packets_add_instant(struct packets *packets, int64_t time_ns, uint64_t track,
-			 const struct event *event)
+			 const struct recording_event *event)
 {
 	add_named_event(packets, time_ns, track, PERFETTO__TRACK_EVENT__TYPE__INSTANT, event);
 }
 
 void packets_add_begin(struct packets *packets, int64_t time_ns, uint64_t track,
-		       const struct event *event)
+		       const struct recording_event *event)
 {
 	add_named_event(packets, time_ns, track, PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN, event);
 }

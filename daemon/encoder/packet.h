@@ -18,7 +18,7 @@ struct packets {
 };
 
 /* Text if there is any, else the number. One with neither (NULL and NO_NUMBER) is left out. */
-struct annotation {
+struct event_note {
 	const char *name;
 	const char *text;
 	int64_t number;
@@ -37,10 +37,10 @@ struct annotation {
 		name, NULL, (is_set) ? 1 : NO_NUMBER \
 	}
 
-struct event {
+struct recording_event {
 	const char *category;
 	const char *name;
-	struct annotation annotations[MAX_ANNOTATIONS];
+	struct event_note annotations[MAX_ANNOTATIONS];
 };
 
 void packets_finish(struct packets *packets);
@@ -60,9 +60,9 @@ void packets_add_memory(struct packets *packets, int64_t time_ns, uint32_t gpu_i
 			double bytes);
 
 void packets_add_instant(struct packets *packets, int64_t time_ns, uint64_t track,
-			 const struct event *event);
+			 const struct recording_event *event);
 void packets_add_begin(struct packets *packets, int64_t time_ns, uint64_t track,
-		       const struct event *event);
+		       const struct recording_event *event);
 void packets_add_end(struct packets *packets, int64_t time_ns, uint64_t track);
 void packets_add_value(struct packets *packets, int64_t time_ns, uint64_t track, double value);
 

@@ -17,9 +17,9 @@ struct run {
 	enum run_state state;
 };
 
-void runs_init(struct runs *runs, const uint32_t *ids, size_t count)
+void runs_init(struct value_runs *runs, const uint32_t *ids, size_t count)
 {
-	*runs = (struct runs){
+	*runs = (struct value_runs){
 		.count = count,
 		.runs = xcalloc(count, sizeof(struct run)),
 		.scratch = xcalloc(count, sizeof(struct counter_value)),
@@ -28,19 +28,19 @@ void runs_init(struct runs *runs, const uint32_t *ids, size_t count)
 		runs->runs[i].latest.id = ids[i];
 }
 
-void runs_finish(struct runs *runs)
+void runs_finish(struct value_runs *runs)
 {
 	free(runs->runs);
 	free(runs->scratch);
 }
 
-static void write_scratch(const struct runs *runs, struct packets *out, size_t count)
+static void write_scratch(const struct value_runs *runs, struct packets *out, size_t count)
 {
 	if (count > 0)
 		packets_add_counters(out, runs->time_ns, runs->scratch, count);
 }
 
-void runs_add(struct runs *runs, struct packets *out, int64_t time_ns,
+void runs_add(struct value_runs *runs, struct packets *out, int64_t time_ns,
 	      const struct counter_value *values, size_t count)
 {
 	size_t due = 0;
@@ -61,7 +61,7 @@ void runs_add(struct runs *runs, struct packets *out, int64_t time_ns,
 	runs->time_ns = time_ns;
 }
 
-void runs_close(struct runs *runs, struct packets *out)
+void runs_close(struct value_runs *runs, struct packets *out)
 {
 	size_t due = 0;
 	for (struct run *run = runs->runs; run < runs->runs + runs->count; run++) {
@@ -73,7 +73,7 @@ void runs_close(struct runs *runs, struct packets *out)
 	write_scratch(runs, out, due);
 }
 
-void runs_restate(const struct runs *runs, struct packets *out)
+void runs_restate(const struct value_runs *runs, struct packets *out)
 {
 	size_t due = 0;
 	for (const struct run *run = runs->runs; run < runs->runs + runs->count; run++) {

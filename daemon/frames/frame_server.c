@@ -35,8 +35,8 @@ struct frame_server {
 	struct loop *loop;
 	const struct frames_listener *listener;
 	void *data;
-	struct watch *socket;
-	struct watch *accept_timer;
+	struct loop_watch *socket;
+	struct loop_watch *accept_timer;
 	struct array clients;       /* struct client *, oldest first */
 	int64_t recording_since_ns; /* 0 while not recording */
 	struct budget budgets[BUDGET_COUNT];
@@ -53,8 +53,9 @@ struct client {
 	struct ucred peer;
 	struct process *process; /* NULL until the ring has come */
 	struct shared_ring ring;
-	struct watch *socket;
-	struct watch *exit; /* a child may hold the socket, and must not speak for a reused pid */
+	struct loop_watch *socket;
+	struct loop_watch
+		*exit; /* a child may hold the socket, and must not speak for a reused pid */
 };
 
 static struct drain prepare_drain(struct frame_server *server, uid_t uid)
@@ -86,7 +87,7 @@ static void client_report_unfinished(const struct client *client)
 	shared_ring_report_unfinished(&client->ring, &client->process->sender, &drain);
 }
 
-static void destroy_socket_watch(struct watch *watch)
+static void destroy_socket_watch(struct loop_watch *watch)
 {
 	int last_reference = fcntl(watch_fd(watch), F_DUPFD_CLOEXEC, 0);
 	watch_destroy(watch);

@@ -37,7 +37,7 @@ struct chunk_header {
 	uint16_t fragments; /* their number, with the CONTINUES flags */
 };
 
-const char *buffer_map(struct buffer *buffer, int fd, uint32_t page_kb)
+const char *buffer_map(struct traced_buffer *buffer, int fd, uint32_t page_kb)
 {
 	/* Memory that could shrink under us would kill the daemon. */
 	int seals = fcntl(fd, F_GET_SEALS);
@@ -60,24 +60,24 @@ const char *buffer_map(struct buffer *buffer, int fd, uint32_t page_kb)
 	return NULL;
 }
 
-void buffer_finish(struct buffer *buffer)
+void buffer_finish(struct traced_buffer *buffer)
 {
 	if (buffer->pages)
 		munmap(buffer->pages, buffer->page_count * buffer->page_bytes);
 	array_finish(&buffer->writers);
-	*buffer = (struct buffer){ 0 };
+	*buffer = (struct traced_buffer){ 0 };
 }
 
-static bool is_in_use(const struct buffer *buffer, uint32_t writer_id)
+static bool is_in_use(const struct traced_buffer *buffer, uint32_t writer_id)
 {
-	array_for_each(struct writer *, writer, &buffer->writers) {
+	array_for_each(struct traced_writer *, writer, &buffer->writers) {
 		if ((*writer)->id == writer_id)
 			return true;
 	}
 	return false;
 }
 
-void writer_add_packet(struct writer *writer, Perfetto__TracePacket *packet)
+void writer_add_packet(struct traced_writer *writer, Perfetto__TracePacket *packet)
 {
 	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
 	trace.packet = &packet;
@@ -87,7 +87,7 @@ void writer_add_packet(struct writer *writer, Perfetto__TracePacket *packet)
 }
 
 /* Tells readers that nothing is missing before it. */
-static void start_sequence(struct writer *writer)
+static void start_sequence(struct traced_writer *writer)
 {
 	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 	SET_OPTIONAL(&packet, first_packet_on_sequence, true);
@@ -95,12 +95,14 @@ static void start_sequence(struct writer *writer)
 	writer_add_packet(writer, &packet);
 }
 
-void buffer_add_writer(struct buffer *buffer, struct writer *writer, uint32_t target_buffer)
+void buffer_add_writer(struct traced_buffer *buffer, struct traced_writer *writer,
+		       uint32_t target_buffer)
 {
 	do
 		buffer->last_writer_id = buffer->last_writer_id % MAX_WRITER_ID + 1;
 	while (is_in_use(buffer, buffer->last_writer_id));
-	*writer = (struct writer){ .id = buffer->last_writer_id, .target_buffer = target_buffer };
+	*writer = (struct traced_writer){ .id = buffer->last_writer_id,
+					  .target_buffer = target_buffer };
 	array_add_pointer(&buffer->writers, writer);
 
 	Perfetto__WriterNotice notice = PERFETTO__WRITER_NOTICE__INIT;
@@ -110,7 +112,7 @@ void buffer_add_writer(struct buffer *buffer, struct writer *writer, uint32_t ta
 	start_sequence(writer);
 }
 
-void buffer_remove_writer(struct buffer *buffer, struct writer *writer)
+void buffer_remove_writer(struct traced_buffer *buffer, struct traced_writer *writer)
 {
 	array_remove_pointer(&buffer->writers, writer);
 	packets_finish(&writer->queue);
@@ -128,7 +130,7 @@ static void put_size(uint8_t *out, size_t size)
 }
 
 /* Returns how much of the room it took. */
-static size_t fill_chunk(struct writer *writer, uint8_t *chunk, size_t room)
+static size_t fill_chunk(struct traced_writer *writer, uint8_t *chunk, size_t room)
 {
 	const uint8_t *queue = writer->queue.bytes.data;
 	unsigned flags = writer->fragments_sent_bytes ? CONTINUES_PREVIOUS : 0, count = 0;
@@ -157,12 +159,12 @@ static size_t fill_chunk(struct writer *writer, uint8_t *chunk, size_t room)
 	return used;
 }
 
-static _Atomic uint32_t *page_state(const struct buffer *buffer, size_t page)
+static _Atomic uint32_t *page_state(const struct traced_buffer *buffer, size_t page)
 {
 	return (void *)(buffer->pages + page * buffer->page_bytes);
 }
 
-static size_t chunk_bytes(const struct buffer *buffer, uint32_t layout)
+static size_t chunk_bytes(const struct traced_buffer *buffer, uint32_t layout)
 {
 	size_t bytes = (buffer->page_bytes - PAGE_HEADER_BYTES) / chunks_of_layout[layout];
 	return bytes - bytes % CHUNK_ALIGNMENT;
@@ -172,7 +174,7 @@ static size_t chunk_bytes(const struct buffer *buffer, uint32_t layout)
  * A page carries one chunk, and traced leaves a free page alone, so a single store hands it over.
  * traced keeps a chunk's unused end too, so the page is divided as finely as the chunk allows.
  */
-static void fill_page(const struct buffer *buffer, size_t page, struct writer *writer)
+static void fill_page(const struct traced_buffer *buffer, size_t page, struct traced_writer *writer)
 {
 	uint32_t layout = 1;
 	uint8_t *chunk = buffer->pages + page * buffer->page_bytes + PAGE_HEADER_BYTES;
@@ -185,12 +187,12 @@ static void fill_page(const struct buffer *buffer, size_t page, struct writer *w
 }
 
 /* They take turns, so that a busy trace cannot starve a quiet one. */
-static struct writer *next_with_packets(struct buffer *buffer)
+static struct traced_writer *next_with_packets(struct traced_buffer *buffer)
 {
-	struct writer **writers = buffer->writers.data;
-	size_t count = array_count(&buffer->writers, struct writer *);
+	struct traced_writer **writers = buffer->writers.data;
+	size_t count = array_count(&buffer->writers, struct traced_writer *);
 	for (size_t i = 0; i < count; i++) {
-		struct writer *writer = writers[++buffer->turn % count];
+		struct traced_writer *writer = writers[++buffer->turn % count];
 		if (writer->packets_sent_bytes < writer->queue.bytes.size)
 			return writer;
 	}
@@ -198,7 +200,7 @@ static struct writer *next_with_packets(struct buffer *buffer)
 }
 
 static Perfetto__Commit__Chunk *describe_chunk(struct pool *pool, size_t page,
-					       const struct writer *writer)
+					       const struct traced_writer *writer)
 {
 	Perfetto__Commit__Chunk *chunk = pool_alloc(pool, 1, sizeof(*chunk));
 	perfetto__commit__chunk__init(chunk);
@@ -209,11 +211,11 @@ static Perfetto__Commit__Chunk *describe_chunk(struct pool *pool, size_t page,
 }
 
 /* Returns whether that was everything. */
-static bool forget_sent_packets(struct buffer *buffer)
+static bool forget_sent_packets(struct traced_buffer *buffer)
 {
 	bool is_empty = true;
-	array_for_each(struct writer *, item, &buffer->writers) {
-		struct writer *writer = *item;
+	array_for_each(struct traced_writer *, item, &buffer->writers) {
+		struct traced_writer *writer = *item;
 		struct array *queue = &writer->queue.bytes;
 		if (writer->packets_sent_bytes)
 			array_remove(queue, queue->data, writer->packets_sent_bytes);
@@ -223,7 +225,7 @@ static bool forget_sent_packets(struct buffer *buffer)
 	return is_empty;
 }
 
-void buffer_send(struct buffer *buffer)
+void buffer_send(struct traced_buffer *buffer)
 {
 	struct pool pool = { 0 };
 	struct array chunks = { 0 };
@@ -232,7 +234,7 @@ void buffer_send(struct buffer *buffer)
 		if (atomic_load_explicit(page_state(buffer, page), memory_order_acquire) !=
 		    PAGE_FREE)
 			continue;
-		struct writer *writer = next_with_packets(buffer);
+		struct traced_writer *writer = next_with_packets(buffer);
 		if (!writer)
 			break;
 		fill_page(buffer, page, writer);

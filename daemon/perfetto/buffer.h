@@ -10,7 +10,7 @@
 #include "daemon/perfetto/port.h"
 
 /* One sequence of packets. */
-struct writer {
+struct traced_writer {
 	struct packets queue; /* the owner adds to it */
 	uint32_t id;
 	uint32_t target_buffer;
@@ -20,30 +20,31 @@ struct writer {
 };
 
 /* All zeros but `port` is a buffer that traced has yet to set up. */
-struct buffer {
+struct traced_buffer {
 	struct port *port;
 	uint8_t *pages;
 	size_t page_bytes;
 	size_t page_count;
-	struct array writers; /* struct writer * */
+	struct array writers; /* struct traced_writer * */
 	size_t turn;
 	uint32_t last_writer_id;
 	uint64_t flush_id; /* to acknowledge once the queues are empty, or 0 */
 };
 
 /* Closes `fd`. Returns NULL, or a constant that says why the memory cannot be used. */
-const char *buffer_map(struct buffer *buffer, int fd, uint32_t page_kb);
+const char *buffer_map(struct traced_buffer *buffer, int fd, uint32_t page_kb);
 
 /* Leaves it all zeros. The writers must be removed first. */
-void buffer_finish(struct buffer *buffer);
+void buffer_finish(struct traced_buffer *buffer);
 
 /* The writer is the caller's memory. Removing it discards its queue. */
-void buffer_add_writer(struct buffer *buffer, struct writer *writer, uint32_t target_buffer);
-void buffer_remove_writer(struct buffer *buffer, struct writer *writer);
+void buffer_add_writer(struct traced_buffer *buffer, struct traced_writer *writer,
+		       uint32_t target_buffer);
+void buffer_remove_writer(struct traced_buffer *buffer, struct traced_writer *writer);
 
-void writer_add_packet(struct writer *writer, Perfetto__TracePacket *packet);
+void writer_add_packet(struct traced_writer *writer, Perfetto__TracePacket *packet);
 
 /* Commits all that fits. Call it again when traced replies, which it does if that was not all. */
-void buffer_send(struct buffer *buffer);
+void buffer_send(struct traced_buffer *buffer);
 
 #endif

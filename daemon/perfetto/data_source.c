@@ -13,19 +13,20 @@
 #define MAX_DESCRIPTOR_BYTES (PORT_MAX_FRAME_BYTES - 4096)
 #define MAX_NAMES 1000
 
-/* Gives an array of struct choice. A GPU counter track can be neither a process's nor changes. */
+/* Gives an array of struct counter_choice. A GPU counter track can be neither a process's nor
+ * changes. */
 static struct array choose(struct inventory *inventory, const char *pattern)
 {
 	Gputap__Settings settings = GPUTAP__SETTINGS__INIT;
 	settings.counters = (char *)pattern;
-	struct selection selection;
+	struct counter_selection selection;
 	selection_init(&selection, &settings, inventory);
 	struct array chosen = { 0 }, usable = { 0 };
-	array_for_each(struct device *, device, inventory_devices(inventory)) {
+	array_for_each(struct sampled_device *, device, inventory_devices(inventory)) {
 		array_for_each(struct source *, source, &(*device)->gpu->sources)
 			selection_choose(&selection, *source, &chosen);
 	}
-	array_for_each(const struct choice, choice, &chosen) {
+	array_for_each(const struct counter_choice, choice, &chosen) {
 		if (choice->id && !choice->source->reports_changes)
 			array_append(&usable, choice, sizeof(*choice));
 	}
@@ -38,11 +39,11 @@ static Perfetto__GpuCounterDescriptor *describe_counters(struct pool *pool,
 							 struct inventory *inventory)
 {
 	struct array choices = choose(inventory, "*");
-	size_t all_count = array_count(&choices, struct choice), count = all_count;
+	size_t all_count = array_count(&choices, struct counter_choice), count = all_count;
 	Perfetto__GpuCounterDescriptor *descriptor = descriptor_build(pool, &choices);
 	while (protobuf_c_message_get_packed_size(&descriptor->base) > MAX_DESCRIPTOR_BYTES) {
 		count = count * 15 / 16;
-		choices.size = count * sizeof(struct choice);
+		choices.size = count * sizeof(struct counter_choice);
 		descriptor = descriptor_build(pool, &choices);
 	}
 	if (count < all_count)
@@ -81,7 +82,7 @@ static void keep_known_ids(struct inventory *inventory, Perfetto__GpuCounterConf
 	for (size_t i = 0; i < config->n_counter_ids; i++) {
 		uint32_t id = config->counter_ids[i];
 		bool is_known = false;
-		array_for_each(const struct choice, choice, &choices)
+		array_for_each(const struct counter_choice, choice, &choices)
 			is_known |= choice->id == id;
 		if (is_known) {
 			config->counter_ids[kept++] = id;

@@ -19,13 +19,13 @@ void instance_notify(struct port *port, enum method method, uint64_t id)
 }
 
 /* The protocol has no way to refuse, and whoever asked may never see our log. */
-static void report(struct instance *instance, struct problem *problem)
+static void report(struct traced_instance *instance, struct problem *problem)
 {
 	text_make_utf8(problem->text);
 	log_error("a trace of Perfetto's lacks counters: %s", problem->text);
 	int64_t now_ns = clock_now_ns();
 	uint64_t track = (uint64_t)now_ns;
-	struct event event = {
+	struct recording_event event = {
 		CATEGORY_OBSTACLE,
 		"gpu_counter_config",
 		{ TEXT_NOTE("reason", problem->text),
@@ -39,13 +39,13 @@ static void report(struct instance *instance, struct problem *problem)
 static void on_finished(void *data, const struct recording *recording)
 {
 	(void)recording;
-	struct instance *instance = data;
+	struct traced_instance *instance = data;
 	instance->recording = NULL;
 	if (instance->is_stopping)
 		instance_stop(instance);
 }
 
-static void start_recording(struct instance *instance, const Gputap__Settings *settings)
+static void start_recording(struct traced_instance *instance, const Gputap__Settings *settings)
 {
 	struct problem problem;
 	struct recording *recording = engine_prepare(instance->engine, settings, &problem);
@@ -62,7 +62,7 @@ static void start_recording(struct instance *instance, const Gputap__Settings *s
 
 static void on_inventory_ready(void *data)
 {
-	struct instance *instance = data;
+	struct traced_instance *instance = data;
 	struct inventory *inventory = instance->engine->inventory;
 	struct problem problem;
 	Gputap__Settings *settings = data_source_read_config(inventory, instance->config, &problem);
@@ -75,11 +75,11 @@ static void on_inventory_ready(void *data)
 	instance_notify(instance->buffer->port, METHOD_STARTED, instance->id);
 }
 
-void instance_start(struct engine *engine, struct buffer *buffer, struct array *list,
+void instance_start(struct engine *engine, struct traced_buffer *buffer, struct array *list,
 		    const Perfetto__Command__Start *order)
 {
-	struct instance *instance = xcalloc(1, sizeof(*instance));
-	*instance = (struct instance){
+	struct traced_instance *instance = xcalloc(1, sizeof(*instance));
+	*instance = (struct traced_instance){
 		.id = order->instance_id,
 		.engine = engine,
 		.buffer = buffer,
@@ -92,7 +92,7 @@ void instance_start(struct engine *engine, struct buffer *buffer, struct array *
 	inventory_hold(engine->inventory, &instance->hold);
 }
 
-void instance_stop(struct instance *instance)
+void instance_stop(struct traced_instance *instance)
 {
 	instance->is_stopping = true;
 	if (instance->recording) {
@@ -103,7 +103,7 @@ void instance_stop(struct instance *instance)
 	}
 }
 
-void instance_destroy(struct instance *instance)
+void instance_destroy(struct traced_instance *instance)
 {
 	struct recording *recording = instance->recording;
 	if (recording) {

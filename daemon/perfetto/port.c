@@ -29,7 +29,7 @@ static const struct {
 struct port {
 	const struct port_listener *listener;
 	void *data;
-	struct watch *watch;
+	struct loop_watch *watch;
 	struct array received;
 	struct array unsent;
 	bool awaits_room;

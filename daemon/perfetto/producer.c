@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/version.h"
+#include "daemon/perfetto/connector.h"
 #include "daemon/perfetto/data_source.h"
-#include "daemon/perfetto/finder.h"
 #include "daemon/perfetto/instance.h"
 #include "daemon/perfetto/traced_sink.h"
 #include "protos/message.h"
@@ -22,11 +22,11 @@
 struct producer {
 	struct engine *engine;
 	const char *name;
-	struct finder *finder;
+	struct traced_connector *connector;
 
 	/* These last as long as a connection. */
-	struct buffer buffer;   /* with the port, which is NULL between connections */
-	struct array instances; /* struct instance * */
+	struct traced_buffer buffer; /* with the port, which is NULL between connections */
+	struct array instances;      /* struct traced_instance * */
 	struct inventory_hold hold;
 	bool is_registered;
 };
@@ -73,9 +73,9 @@ static void on_port_ready(void *data)
 	offer_counters(producer);
 }
 
-static struct instance *find_instance(const struct producer *producer, uint64_t id)
+static struct traced_instance *find_instance(const struct producer *producer, uint64_t id)
 {
-	array_for_each(struct instance *, instance, &producer->instances) {
+	array_for_each(struct traced_instance *, instance, &producer->instances) {
 		if ((*instance)->id == id)
 			return *instance;
 	}
@@ -84,7 +84,7 @@ static struct instance *find_instance(const struct producer *producer, uint64_t 
 
 static struct recording *find_recording(const struct producer *producer, uint64_t id)
 {
-	const struct instance *instance = find_instance(producer, id);
+	const struct traced_instance *instance = find_instance(producer, id);
 	return instance ? instance->recording : NULL;
 }
 
@@ -93,7 +93,7 @@ static const char *start(struct producer *producer, const Perfetto__Command__Sta
 	if (!order->config || !producer->buffer.pages ||
 	    find_instance(producer, order->instance_id))
 		return "it started a trace twice, or without a config or shared memory";
-	if (array_count(&producer->instances, struct instance *) == MAX_INSTANCES)
+	if (array_count(&producer->instances, struct traced_instance *) == MAX_INSTANCES)
 		return "it started too many traces";
 	instance_start(producer->engine, &producer->buffer, &producer->instances, order);
 	offer_counters(producer);
@@ -103,7 +103,7 @@ static const char *start(struct producer *producer, const Perfetto__Command__Sta
 /* A trace that waits for a trigger is set up, and may be stopped without having started. */
 static void stop(struct producer *producer, uint64_t id)
 {
-	struct instance *instance = find_instance(producer, id);
+	struct traced_instance *instance = find_instance(producer, id);
 	if (instance)
 		instance_stop(instance);
 	else
@@ -135,7 +135,7 @@ static void restate(struct producer *producer, const Perfetto__Command__Instance
 /* Setting up a trace needs nothing of us: the GPU is left alone until the trace starts. */
 static const char *obey(struct producer *producer, const Perfetto__Command *command)
 {
-	struct buffer *buffer = &producer->buffer;
+	struct traced_buffer *buffer = &producer->buffer;
 	if (command->set_up_buffer)
 		return buffer_map(buffer, port_take_fd(buffer->port),
 				  command->set_up_buffer->page_size_kb);
@@ -167,7 +167,7 @@ static const char *on_reply(void *data, enum method method, ProtobufCBinaryData 
 static void disconnect(struct producer *producer)
 {
 	while (producer->instances.size)
-		instance_destroy(*(struct instance **)producer->instances.data);
+		instance_destroy(*(struct traced_instance **)producer->instances.data);
 	array_finish(&producer->instances);
 	inventory_release(producer->engine->inventory, &producer->hold);
 	producer->hold.ready = NULL;
@@ -181,7 +181,7 @@ static void on_port_closed(void *data, const char *reason)
 	struct producer *producer = data;
 	log_info("lost traced: %s", reason);
 	disconnect(producer);
-	finder_search(producer->finder, RECONNECT_NS);
+	connector_search(producer->connector, RECONNECT_NS);
 }
 
 static void on_found(void *data, int fd, const char *socket_name)
@@ -203,8 +203,8 @@ struct producer *producer_create(struct engine *engine, const char *data_source_
 	struct producer *producer = xcalloc(1, sizeof(*producer));
 	producer->engine = engine;
 	producer->name = data_source_name;
-	producer->finder = finder_create(engine->loop, on_found, producer);
-	finder_search(producer->finder, 0);
+	producer->connector = connector_create(engine->loop, on_found, producer);
+	connector_search(producer->connector, 0);
 	return producer;
 }
 
@@ -213,6 +213,6 @@ void producer_destroy(struct producer *producer)
 	if (!producer)
 		return;
 	disconnect(producer);
-	finder_destroy(producer->finder);
+	connector_destroy(producer->connector);
 	free(producer);
 }

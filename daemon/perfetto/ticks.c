@@ -34,7 +34,7 @@ struct tick {
 	const struct source_sample *quickest;
 };
 
-void ticks_finish(struct ticks *ticks)
+void ticks_finish(struct traced_ticks *ticks)
 {
 	array_finish(&ticks->series);
 	array_finish(&ticks->samples);
@@ -42,7 +42,7 @@ void ticks_finish(struct ticks *ticks)
 	array_finish(&ticks->scratch);
 }
 
-static struct series *get_series(struct ticks *ticks, uint32_t id)
+static struct series *get_series(struct traced_ticks *ticks, uint32_t id)
 {
 	size_t count = array_count(&ticks->series, struct series);
 	if (id >= count)
@@ -50,7 +50,7 @@ static struct series *get_series(struct ticks *ticks, uint32_t id)
 	return (struct series *)ticks->series.data + id;
 }
 
-static void add_sample(struct ticks *ticks, struct source_sample sample,
+static void add_sample(struct traced_ticks *ticks, struct source_sample sample,
 		       const struct counter_value *values)
 {
 	sample.order = ticks->sample_count++;
@@ -60,7 +60,7 @@ static void add_sample(struct ticks *ticks, struct source_sample sample,
 }
 
 /* One value must stand for the whole run, so it is whichever took more of the time. */
-static void end_run(struct ticks *ticks, uint32_t id, struct series *series)
+static void end_run(struct traced_ticks *ticks, uint32_t id, struct series *series)
 {
 	struct counter_value last = { id, series->zero_lead_ns > 0 ? 0 : GAP_AS_ZERO };
 	if (series->owes_last_zero)
@@ -71,7 +71,7 @@ static void end_run(struct ticks *ticks, uint32_t id, struct series *series)
 	series->zero_lead_ns = 0;
 }
 
-void ticks_add(struct ticks *ticks, int64_t time_ns, const struct counter_value *values,
+void ticks_add(struct traced_ticks *ticks, int64_t time_ns, const struct counter_value *values,
 	       size_t count)
 {
 	struct source_sample sample = { .time_ns = time_ns };
@@ -102,7 +102,7 @@ void ticks_add(struct ticks *ticks, int64_t time_ns, const struct counter_value 
 	add_sample(ticks, sample, kept);
 }
 
-void ticks_end_runs(struct ticks *ticks)
+void ticks_end_runs(struct traced_ticks *ticks)
 {
 	for (uint32_t id = 0; id < array_count(&ticks->series, struct series); id++)
 		end_run(ticks, id, get_series(ticks, id));
@@ -129,7 +129,7 @@ static bool has_source(const struct tick *tick, uint32_t source)
  * A tick has the time of its quickest source, so that a slow one cannot make it irregular. It ends
  * half a period later, or when one of its sources comes again.
  */
-static struct tick find_tick(const struct ticks *ticks, const struct source_sample *first,
+static struct tick find_tick(const struct traced_ticks *ticks, const struct source_sample *first,
 			     const struct source_sample *end)
 {
 	struct tick tick = { first, first + 1, first };
@@ -142,7 +142,7 @@ static struct tick find_tick(const struct ticks *ticks, const struct source_samp
 	return tick;
 }
 
-static void copy_values(const struct ticks *ticks, const struct source_sample *sample,
+static void copy_values(const struct traced_ticks *ticks, const struct source_sample *sample,
 			struct array *to)
 {
 	if (sample->value_count)
@@ -150,7 +150,7 @@ static void copy_values(const struct ticks *ticks, const struct source_sample *s
 			     sample->value_count * sizeof(struct counter_value));
 }
 
-static void write_tick(struct ticks *ticks, const struct tick *tick, struct packets *out)
+static void write_tick(struct traced_ticks *ticks, const struct tick *tick, struct packets *out)
 {
 	ticks->scratch.size = 0;
 	for (const struct source_sample *sample = tick->first; sample < tick->end; sample++)
@@ -159,7 +159,7 @@ static void write_tick(struct ticks *ticks, const struct tick *tick, struct pack
 			     array_count(&ticks->scratch, struct counter_value));
 }
 
-static void forget_samples(struct ticks *ticks, size_t count)
+static void forget_samples(struct traced_ticks *ticks, size_t count)
 {
 	array_remove(&ticks->samples, ticks->samples.data, count * sizeof(struct source_sample));
 	struct array kept = ticks->scratch;
@@ -173,7 +173,7 @@ static void forget_samples(struct ticks *ticks, size_t count)
 	ticks->values = kept;
 }
 
-static size_t write_before(struct ticks *ticks, int64_t limit_ns, struct packets *out)
+static size_t write_before(struct traced_ticks *ticks, int64_t limit_ns, struct packets *out)
 {
 	struct source_sample *samples = ticks->samples.data;
 	size_t count = array_count(&ticks->samples, struct source_sample), written = 0;
@@ -193,7 +193,7 @@ static size_t write_before(struct ticks *ticks, int64_t limit_ns, struct packets
 }
 
 /* A last zero that comes after its tick has gone gets a packet of its own. */
-size_t ticks_write_settled(struct ticks *ticks, struct packets *out)
+size_t ticks_write_settled(struct traced_ticks *ticks, struct packets *out)
 {
 	int64_t latest_ns = 0;
 	array_for_each(const struct source_sample, sample, &ticks->samples)
@@ -207,7 +207,7 @@ size_t ticks_write_settled(struct ticks *ticks, struct packets *out)
 	return write_before(ticks, limit_ns, out);
 }
 
-size_t ticks_write_all(struct ticks *ticks, struct packets *out)
+size_t ticks_write_all(struct traced_ticks *ticks, struct packets *out)
 {
 	return write_before(ticks, INT64_MAX, out);
 }

@@ -9,7 +9,7 @@
 #include "daemon/encoder/packet.h"
 
 /* All zeros but `period_ns` is empty. */
-struct ticks {
+struct traced_ticks {
 	int64_t period_ns;
 	struct array series;  /* struct series, by counter id */
 	struct array samples; /* struct source_sample, not yet written */
@@ -18,17 +18,17 @@ struct ticks {
 	uint64_t sample_count;
 };
 
-void ticks_finish(struct ticks *ticks);
+void ticks_finish(struct traced_ticks *ticks);
 
 /* One source's values. Each source comes in time order, but not all of them together. */
-void ticks_add(struct ticks *ticks, int64_t time_ns, const struct counter_value *values,
+void ticks_add(struct traced_ticks *ticks, int64_t time_ns, const struct counter_value *values,
 	       size_t count);
 
 /* Both return the bytes written. The first holds back the latest ticks, which may still grow. */
-size_t ticks_write_settled(struct ticks *ticks, struct packets *out);
-size_t ticks_write_all(struct ticks *ticks, struct packets *out);
+size_t ticks_write_settled(struct traced_ticks *ticks, struct packets *out);
+size_t ticks_write_all(struct traced_ticks *ticks, struct packets *out);
 
 /* Adds the last zero of each run. Any more values could make three in a row. */
-void ticks_end_runs(struct ticks *ticks);
+void ticks_end_runs(struct traced_ticks *ticks);
 
 #endif

@@ -11,9 +11,9 @@
 struct traced_sink {
 	struct sink sink;
 	struct recording *recording;
-	struct buffer *buffer;
-	struct writer *writer; /* NULL once it is abandoned */
-	struct ticks ticks;
+	struct traced_buffer *buffer;
+	struct traced_writer *writer; /* NULL once it is abandoned */
+	struct traced_ticks ticks;
 };
 
 /*
@@ -21,7 +21,7 @@ struct traced_sink {
  * end. Older ones would thus meet a descriptor after its values, and show none. So it gets time 0,
  * which the CTS accepts too.
  */
-static void enqueue(struct writer *writer, const uint8_t *packets, size_t size,
+static void enqueue(struct traced_writer *writer, const uint8_t *packets, size_t size,
 		    Perfetto__TracePacket__DataCase unwanted)
 {
 	for (const uint8_t *at = packets; at && at < packets + size;) {
@@ -81,8 +81,8 @@ static void destroy(struct sink *sink)
 	free(sink);
 }
 
-struct sink *traced_sink_create(struct recording *recording, struct buffer *buffer,
-				struct writer *writer)
+struct sink *traced_sink_create(struct recording *recording, struct traced_buffer *buffer,
+				struct traced_writer *writer)
 {
 	static const struct sink_ops ops = {
 		.kind = "perfetto",

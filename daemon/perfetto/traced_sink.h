@@ -6,8 +6,8 @@
 #include "daemon/recording/recording.h"
 
 /* Borrows the buffer and the writer, until it is destroyed or abandoned. */
-struct sink *traced_sink_create(struct recording *recording, struct buffer *buffer,
-				struct writer *writer);
+struct sink *traced_sink_create(struct recording *recording, struct traced_buffer *buffer,
+				struct traced_writer *writer);
 
 /* From now on it discards what it is given. */
 void traced_sink_abandon(struct sink *sink);

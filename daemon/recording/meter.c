@@ -27,7 +27,7 @@ void meter_init(struct meter *meter, const struct array *choices)
 	*meter = (struct meter){ 0 };
 	bool is_added[SOURCE_MAX_INPUTS] = { 0 };
 	size_t width = 0;
-	array_for_each(const struct choice, choice, choices) {
+	array_for_each(const struct counter_choice, choice, choices) {
 		array_for_each(const unsigned, index, &choice->counter->formula.inputs) {
 			if (is_added[*index])
 				continue;
@@ -116,7 +116,7 @@ double meter_evaluate(struct meter *meter, const struct counter *counter)
 	return counter->spec.unit == UNIT_PERCENT ? MIN(value, 100) : value;
 }
 
-bool choice_has_totals(const struct choice *choice)
+bool choice_has_totals(const struct counter_choice *choice)
 {
 	array_for_each(const unsigned, input, &choice->counter->formula.inputs) {
 		if (source_input(choice->source, *input)->kind != INPUT_LEVEL)

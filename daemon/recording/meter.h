@@ -18,7 +18,7 @@ struct meter {
 	const char *problem; /* why the latest reading gives less than it should, or NULL */
 };
 
-/* For the inputs of an array of struct choice, all of one source. */
+/* For the inputs of an array of struct counter_choice, all of one source. */
 void meter_init(struct meter *meter, const struct array *choices);
 void meter_finish(struct meter *meter);
 
@@ -31,6 +31,6 @@ void meter_advance(struct meter *meter, const union reading *readings, int64_t t
 double meter_evaluate(struct meter *meter, const struct counter *counter);
 
 /* Whether the counter is about an interval, rather than a moment. */
-bool choice_has_totals(const struct choice *choice);
+bool choice_has_totals(const struct counter_choice *choice);
 
 #endif

@@ -13,7 +13,7 @@ static bool is_interruption(enum record_state state)
 	return state != RECORD_READ && state != RECORD_PAUSED;
 }
 
-static bool is_due(const struct pacer *pacer, const struct record *record, int64_t stop_ns)
+static bool is_due(const struct pacer *pacer, const struct sampler_record *record, int64_t stop_ns)
 {
 	enum record_state state = record->state;
 	if (state == RECORD_READ && !pacer->has_read)
@@ -30,8 +30,8 @@ static bool is_due(const struct pacer *pacer, const struct record *record, int64
 	       record->time_ns >= pacer->next_due_ns - record->period_ns / 2;
 }
 
-size_t pacer_take(struct pacer *pacer, const struct record *record, int64_t stop_ns,
-		  const struct record *taken[2])
+size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int64_t stop_ns,
+		  const struct sampler_record *taken[2])
 {
 	if (record->time_ns <= pacer->last_ns)
 		return 0;
@@ -45,7 +45,7 @@ size_t pacer_take(struct pacer *pacer, const struct record *record, int64_t stop
 	}
 
 	size_t count = 0;
-	const struct record *skipped = pacer->skipped.size ? pacer->skipped.data : NULL;
+	const struct sampler_record *skipped = pacer->skipped.size ? pacer->skipped.data : NULL;
 	if (skipped && record->state != RECORD_READ && skipped->time_ns < record->time_ns &&
 	    skipped->time_ns - pacer->last_ns >= shortest_interval_ns(pacer->period_ns, true))
 		taken[count++] = skipped;

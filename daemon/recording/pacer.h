@@ -1,4 +1,5 @@
-/* Picks a recording's ticks out of a feed's records, which may come more often for others. */
+/* Picks a recording's ticks out of a sampled source's records, which may come more often for
+ * others. */
 #ifndef DAEMON_RECORDING_PACER_H
 #define DAEMON_RECORDING_PACER_H
 
@@ -20,7 +21,7 @@ void pacer_finish(struct pacer *pacer);
  * Fills `taken` and returns how many: none, the record, or the reading that was skipped and then
  * the record that ends the readings. `stop_ns` is when the recording was stopped, or 0.
  */
-size_t pacer_take(struct pacer *pacer, const struct record *record, int64_t stop_ns,
-		  const struct record *taken[2]);
+size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int64_t stop_ns,
+		  const struct sampler_record *taken[2]);
 
 #endif

@@ -9,7 +9,7 @@
 #include "probes/gpu.h"
 
 struct row {
-	struct process *process;
+	struct encoder_process *process;
 	struct meter meter;
 	size_t count;
 	struct track_writer writers[]; /* one for each choice */
@@ -24,7 +24,7 @@ bool process_has_exited(int32_t pid)
 	return name_end && name_end[1] && (name_end[2] == 'Z' || name_end[2] == 'X');
 }
 
-static struct row *get_row(struct process_rows *rows, const struct process_row *read,
+static struct row *get_row(struct process_rows *rows, const struct sample_row *read,
 			   int64_t time_ns)
 {
 	array_for_each(struct row *, row, &rows->rows) {
@@ -32,11 +32,11 @@ static struct row *get_row(struct process_rows *rows, const struct process_row *
 			return *row;
 	}
 
-	size_t count = array_count(&rows->choices, struct choice);
+	size_t count = array_count(&rows->choices, struct counter_choice);
 	struct row *row = xcalloc(1, sizeof(*row) + count * sizeof(struct track_writer));
 	row->process = encoder_use_process(rows->encoder, time_ns, read->pid, read->name);
 	meter_init(&row->meter, &rows->choices);
-	array_for_each(const struct choice, choice, &rows->choices) {
+	array_for_each(const struct counter_choice, choice, &rows->choices) {
 		const struct source *source = choice->source;
 		struct trace_track *track = encoder_counter_track(
 			rows->encoder, row->process, source->gpu->id, &choice->counter->spec);
@@ -63,7 +63,7 @@ static void remove_row(struct process_rows *rows, struct row *row, int64_t time_
 	free(row);
 }
 
-static void add_reading(struct process_rows *rows, const struct process_row *read, int64_t time_ns,
+static void add_reading(struct process_rows *rows, const struct sample_row *read, int64_t time_ns,
 			bool restarts)
 {
 	struct row *row = get_row(rows, read, time_ns);
@@ -74,7 +74,7 @@ static void add_reading(struct process_rows *rows, const struct process_row *rea
 	meter_advance(&row->meter, read->values, time_ns);
 
 	struct track_writer *writer = row->writers;
-	array_for_each(const struct choice, choice, &rows->choices) {
+	array_for_each(const struct counter_choice, choice, &rows->choices) {
 		double value = meter_evaluate(&row->meter, choice->counter);
 		/* A source of changes has no other way to say that a process has let go. */
 		if (choice->source->reports_changes && value == 0) {
@@ -97,9 +97,10 @@ static void remove_rows_not_read_at(struct process_rows *rows, int64_t read_ns, 
 	}
 }
 
-void process_rows_add_record(struct process_rows *rows, const struct record *record, bool restarts)
+void process_rows_add_record(struct process_rows *rows, const struct sampler_record *record,
+			     bool restarts)
 {
-	const struct choice *first = rows->choices.data;
+	const struct counter_choice *first = rows->choices.data;
 	if (!first)
 		return;
 	for (size_t i = 0; i < record->row_count; i++) {

@@ -7,11 +7,12 @@
 
 struct process_rows {
 	struct encoder *encoder;
-	struct array choices; /* struct choice, which the caller adds */
+	struct array choices; /* struct counter_choice, which the caller adds */
 	struct array rows;    /* struct row * */
 };
 
-void process_rows_add_record(struct process_rows *rows, const struct record *record, bool restarts);
+void process_rows_add_record(struct process_rows *rows, const struct sampler_record *record,
+			     bool restarts);
 
 /* Nothing is known from this time until the next record. */
 void process_rows_interrupt(struct process_rows *rows, int64_t time_ns);

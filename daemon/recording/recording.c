@@ -8,7 +8,7 @@
 #include "base/version.h"
 #include "daemon/encoder/frame_slices.h"
 #include "daemon/recording/settings.h"
-#include "daemon/recording/tap.h"
+#include "daemon/recording/subscription.h"
 #include "protos/message.h"
 #include "protos/vocabulary.h"
 
@@ -41,7 +41,7 @@ void recording_destroy(struct recording *recording)
 	encoder_finish(&recording->encoder);
 	selection_finish(&recording->selection);
 	rules_finish(&recording->rules);
-	array_finish(&recording->taps);
+	array_finish(&recording->subscriptions);
 	array_finish(&recording->described_ids);
 	message_destroy(recording->settings);
 	free(recording);
@@ -58,7 +58,7 @@ void recording_begin(struct recording *recording, struct sink *sink)
 
 	struct utsname system;
 	uname(&system);
-	struct event event = {
+	struct recording_event event = {
 		CATEGORY_RECORDING,
 		"Recording",
 		{ NUMBER_NOTE("format", TRACE_FORMAT_VERSION), TEXT_NOTE("version", GPUTAP_VERSION),
@@ -78,7 +78,7 @@ bool recording_uses_own_track(const struct recording *recording, const struct co
 static void add_gpu_facts(struct recording *recording, const struct gpu *gpu, int64_t time_ns)
 {
 	const struct gpu_identity *identity = &gpu->identity;
-	struct event event = {
+	struct recording_event event = {
 		CATEGORY_GPU,
 		identity->name,
 		{ NUMBER_NOTE("gpu_id", gpu->id), TEXT_NOTE("driver", identity->driver),
@@ -87,7 +87,7 @@ static void add_gpu_facts(struct recording *recording, const struct gpu *gpu, in
 	encoder_add_fact(&recording->encoder, time_ns, &event);
 
 	array_for_each(const struct obstacle, obstacle, &gpu->obstacles) {
-		event = (struct event){
+		event = (struct recording_event){
 			CATEGORY_OBSTACLE,
 			obstacle->source,
 			{ NUMBER_NOTE("gpu_id", gpu->id), TEXT_NOTE("reason", obstacle->reason),
@@ -98,7 +98,7 @@ static void add_gpu_facts(struct recording *recording, const struct gpu *gpu, in
 }
 
 /* A second spec for an id is an import error, so a GPU that returns is not described again. */
-static bool needs_spec(struct recording *recording, const struct choice *choice)
+static bool needs_spec(struct recording *recording, const struct counter_choice *choice)
 {
 	if (!choice->id || recording_uses_own_track(recording, &choice->counter->spec))
 		return false;
@@ -110,20 +110,22 @@ static bool needs_spec(struct recording *recording, const struct choice *choice)
 	return true;
 }
 
-static void add_tap(struct recording *recording, struct feed *feed, struct array *to_describe)
+static void add_subscription(struct recording *recording, struct sampled_source *sampled,
+			     struct array *to_describe)
 {
 	bool is_plain_series = recording->sink->ops->take_counters != NULL;
 	struct array chosen = { 0 }, usable = { 0 };
-	selection_choose(&recording->selection, feed->source, &chosen);
-	array_for_each(const struct choice, choice, &chosen) {
-		if (is_plain_series && (!choice->id || feed->source->reports_changes))
+	selection_choose(&recording->selection, sampled->source, &chosen);
+	array_for_each(const struct counter_choice, choice, &chosen) {
+		if (is_plain_series && (!choice->id || sampled->source->reports_changes))
 			continue;
 		array_append(&usable, choice, sizeof(*choice));
 		if (needs_spec(recording, choice))
 			array_append(to_describe, choice, sizeof(*choice));
 	}
 	if (usable.size)
-		array_add_pointer(&recording->taps, tap_create(recording, feed, &usable));
+		array_add_pointer(&recording->subscriptions,
+				  subscription_create(recording, sampled, &usable));
 	array_finish(&chosen);
 	array_finish(&usable);
 }
@@ -131,20 +133,22 @@ static void add_tap(struct recording *recording, struct feed *feed, struct array
 static void count_counters(struct recording *recording)
 {
 	size_t count = 0;
-	array_for_each(struct tap *, tap, &recording->taps)
-		count += (*tap)->feed->source->reports_changes ? 0 : (*tap)->counter_count;
+	array_for_each(struct subscription *, subscription, &recording->subscriptions)
+		count += (*subscription)->sampled->source->reports_changes
+				 ? 0
+				 : (*subscription)->counter_count;
 	recording->counter_count = MAX(recording->counter_count, (uint32_t)count);
 }
 
-void recording_add_device(struct recording *recording, struct device *device)
+void recording_add_device(struct recording *recording, struct sampled_device *device)
 {
 	if (!selection_has_gpu(&recording->selection, device->gpu->id))
 		return;
 	add_gpu_facts(recording, device->gpu, clock_now_ns());
 
 	struct array to_describe = { 0 };
-	for (size_t i = 0; i < device->feed_count; i++)
-		add_tap(recording, &device->feeds[i], &to_describe);
+	for (size_t i = 0; i < device->source_count; i++)
+		add_subscription(recording, &device->sources[i], &to_describe);
 	count_counters(recording);
 	if (to_describe.size) {
 		struct pool pool = { 0 };
@@ -158,34 +162,35 @@ void recording_add_device(struct recording *recording, struct device *device)
 /* Ticks are those of the source that has had the most, which is the quickest one. */
 static void count_ticks(struct recording *recording)
 {
-	struct cost *cost = &recording->encoder.cost;
-	array_for_each(struct tap *, item, &recording->taps) {
-		const struct tap *tap = *item;
-		cost->ticks = MAX(cost->ticks, tap->ticks);
+	struct recording_cost *cost = &recording->encoder.cost;
+	array_for_each(struct subscription *, item, &recording->subscriptions) {
+		const struct subscription *subscription = *item;
+		cost->ticks = MAX(cost->ticks, subscription->ticks);
 		cost->missed_ticks =
-			MAX(cost->missed_ticks, (uint64_t)(tap->missed_ns / tap_period_ns(tap)));
+			MAX(cost->missed_ticks, (uint64_t)(subscription->missed_ns /
+							   subscription_period_ns(subscription)));
 	}
 }
 
 /* A NULL device stands for all of them. */
-static void remove_taps(struct recording *recording, const struct device *device, int64_t time_ns,
-			const char *reason)
+static void remove_subscriptions(struct recording *recording, const struct sampled_device *device,
+				 int64_t time_ns, const char *reason)
 {
 	count_ticks(recording);
-	struct tap **taps = recording->taps.data;
-	for (size_t i = array_count(&recording->taps, struct tap *); i > 0; i--) {
-		struct tap *tap = taps[i - 1];
-		if (!device || tap->feed->device == device) {
-			array_remove_pointer(&recording->taps, tap);
-			tap_destroy(tap, time_ns, reason);
+	struct subscription **subscriptions = recording->subscriptions.data;
+	for (size_t i = array_count(&recording->subscriptions, struct subscription *); i > 0; i--) {
+		struct subscription *subscription = subscriptions[i - 1];
+		if (!device || subscription->sampled->device == device) {
+			array_remove_pointer(&recording->subscriptions, subscription);
+			subscription_destroy(subscription, time_ns, reason);
 		}
 	}
 }
 
-void recording_remove_device(struct recording *recording, const struct device *device,
+void recording_remove_device(struct recording *recording, const struct sampled_device *device,
 			     const char *reason)
 {
-	remove_taps(recording, device, clock_now_ns(), reason);
+	remove_subscriptions(recording, device, clock_now_ns(), reason);
 }
 
 static void hand_to_sink(struct recording *recording, int64_t time_ns, bool is_last)
@@ -226,10 +231,10 @@ void recording_end(struct recording *recording)
 	struct encoder *encoder = &recording->encoder;
 	int64_t end_ns = recording->stop_ns;
 	const char *gap_reason = NULL;
-	array_for_each(struct tap *, tap, &recording->taps) {
-		end_ns = MAX(end_ns, (*tap)->last_ns + 1);
-		if ((*tap)->gaps->gap.reason[0])
-			gap_reason = (*tap)->gaps->gap.reason;
+	array_for_each(struct subscription *, subscription, &recording->subscriptions) {
+		end_ns = MAX(end_ns, (*subscription)->last_ns + 1);
+		if ((*subscription)->gaps->gap.reason[0])
+			gap_reason = (*subscription)->gaps->gap.reason;
 	}
 	if (!recording->has_data && !recording->settings->watch)
 		problem_set(&recording->failure, false,
@@ -239,7 +244,7 @@ void recording_end(struct recording *recording)
 				    ? "no counter gave a value in that time"
 				    : "there is no GPU counter, and no app drew a frame");
 
-	remove_taps(recording, NULL, end_ns, NULL);
+	remove_subscriptions(recording, NULL, end_ns, NULL);
 	array_for_each(struct trace_track *, track, &encoder->system->tracks)
 		encoder_set_gap(encoder, *track, end_ns, &(struct gap_slice){ 0 });
 	hand_to_sink(recording, end_ns, true);
@@ -247,7 +252,8 @@ void recording_end(struct recording *recording)
 		recording->sink->ops->save_history(recording->sink, encoder);
 }
 
-void recording_add_instant(struct recording *recording, int64_t time_ns, const struct event *event)
+void recording_add_instant(struct recording *recording, int64_t time_ns,
+			   const struct recording_event *event)
 {
 	struct encoder *encoder = &recording->encoder;
 	if (encoder->out.bytes.size > SINK_MAX_BACKLOG)
@@ -279,10 +285,12 @@ void recording_note_unfinished(struct recording *recording, int32_t pid, int64_t
 	const struct rule *rule = rules_check_unfinished(&recording->rules, since_ns, now_ns);
 	if (!rule)
 		return;
-	const struct process *process = encoder_find_process(&recording->encoder, pid);
+	const struct encoder_process *process = encoder_find_process(&recording->encoder, pid);
 	char *name = xasprintf("%s: %s (%d) has not finished a frame", rule->text,
 			       process ? process->name : "an app", pid);
-	struct event event = { CATEGORY_TRIGGER, name, { NUMBER_NOTE("unfinished_pid", pid) } };
+	struct recording_event event = { CATEGORY_TRIGGER,
+					 name,
+					 { NUMBER_NOTE("unfinished_pid", pid) } };
 	recording->is_triggered = true;
 	recording_add_instant(recording, now_ns, &event);
 	free(name);
@@ -295,7 +303,9 @@ void recording_note_reset(struct recording *recording, uint32_t gpu_id, int64_t 
 		return;
 	recording->last_reset_ns = time_ns;
 	recording->last_reset_gpu = gpu_id;
-	struct event event = { CATEGORY_DEVICE, DEVICE_RESET, { NUMBER_NOTE("gpu_id", gpu_id) } };
+	struct recording_event event = { CATEGORY_DEVICE,
+					 DEVICE_RESET,
+					 { NUMBER_NOTE("gpu_id", gpu_id) } };
 	recording_add_instant(recording, time_ns, &event);
 	recording_fire(recording, rules_find(&recording->rules, RULE_RESET), time_ns);
 }
@@ -303,8 +313,9 @@ void recording_note_reset(struct recording *recording, uint32_t gpu_id, int64_t 
 void recording_trigger(struct recording *recording, const char *name, int64_t time_ns)
 {
 	recording->is_triggered = true;
-	recording_add_instant(recording, time_ns,
-			      &(struct event){ .category = CATEGORY_TRIGGER, .name = name });
+	recording_add_instant(
+		recording, time_ns,
+		&(struct recording_event){ .category = CATEGORY_TRIGGER, .name = name });
 }
 
 void recording_fire(struct recording *recording, const struct rule *rule, int64_t time_ns)

@@ -1,4 +1,4 @@
-/* One trace in the making: its settings, its taps, its encoder and its sink. */
+/* One trace in the making: its settings, its subscriptions, its encoder and its sink. */
 #ifndef DAEMON_RECORDING_RECORDING_H
 #define DAEMON_RECORDING_RECORDING_H
 
@@ -19,11 +19,11 @@ struct recording {
 	Gputap__Settings *settings;
 	enum recording_state state;
 	struct sink *sink;
-	struct selection selection;
+	struct counter_selection selection;
 	struct rules rules;
 	struct encoder encoder;
 	struct inventory_hold hold;
-	struct array taps;          /* struct tap * */
+	struct array subscriptions; /* struct subscription * */
 	struct array described_ids; /* uint32_t */
 
 	/* Optional. Called once the trace is complete, just before the recording is destroyed. */
@@ -57,15 +57,16 @@ void recording_destroy(struct recording *recording);
 
 /* Takes the sink. */
 void recording_begin(struct recording *recording, struct sink *sink);
-void recording_add_device(struct recording *recording, struct device *device);
-void recording_remove_device(struct recording *recording, const struct device *device,
+void recording_add_device(struct recording *recording, struct sampled_device *device);
+void recording_remove_device(struct recording *recording, const struct sampled_device *device,
 			     const char *reason);
 
 /* Hands packets to the sink if it is time to, and saves the history if a rule has fired. */
 void recording_write(struct recording *recording, bool at_once);
 void recording_end(struct recording *recording);
 
-void recording_add_instant(struct recording *recording, int64_t time_ns, const struct event *event);
+void recording_add_instant(struct recording *recording, int64_t time_ns,
+			   const struct recording_event *event);
 void recording_add_frame(struct recording *recording, const struct frame *frame);
 void recording_note_unfinished(struct recording *recording, int32_t pid, int64_t since_ns);
 void recording_note_reset(struct recording *recording, uint32_t gpu_id, int64_t time_ns);

@@ -26,7 +26,7 @@ static bool take_scope(struct pattern *pattern, const char *scope)
 	return true;
 }
 
-void selection_add_pattern(struct selection *selection, const char *pattern)
+void selection_add_pattern(struct counter_selection *selection, const char *pattern)
 {
 	struct pattern added = { .text = xstrdup(pattern) };
 	added.glob = added.text;
@@ -36,10 +36,10 @@ void selection_add_pattern(struct selection *selection, const char *pattern)
 	array_append(&selection->patterns, &added, sizeof(added));
 }
 
-void selection_init(struct selection *selection, const Gputap__Settings *settings,
+void selection_init(struct counter_selection *selection, const Gputap__Settings *settings,
 		    struct inventory *inventory)
 {
-	*selection = (struct selection){ .settings = settings, .inventory = inventory };
+	*selection = (struct counter_selection){ .settings = settings, .inventory = inventory };
 	char *list = xstrdup(settings->counters ? settings->counters : ""), *rest = list;
 	for (char *item; (item = strsep(&rest, ","));) {
 		if (*(item = text_trim(item)))
@@ -50,7 +50,7 @@ void selection_init(struct selection *selection, const Gputap__Settings *setting
 		selection_add_pattern(selection, DEFAULT_PATTERN);
 }
 
-void selection_finish(struct selection *selection)
+void selection_finish(struct counter_selection *selection)
 {
 	array_for_each(struct pattern, pattern, &selection->patterns)
 		free(pattern->text);
@@ -66,7 +66,7 @@ static bool contains(const uint32_t *numbers, size_t count, uint32_t wanted)
 	return false;
 }
 
-bool selection_has_gpu(const struct selection *selection, uint32_t gpu_id)
+bool selection_has_gpu(const struct counter_selection *selection, uint32_t gpu_id)
 {
 	const Gputap__Settings *settings = selection->settings;
 	return !settings->n_gpus || contains(settings->gpus, settings->n_gpus, gpu_id);
@@ -90,17 +90,18 @@ static bool chooses(const struct pattern *pattern, struct source *source,
 	return pattern_matches(pattern->glob, counter->spec.name);
 }
 
-static struct choice choice_of(struct selection *selection, const struct source *source,
-			       const struct counter *counter)
+static struct counter_choice choice_of(struct counter_selection *selection,
+				       const struct source *source, const struct counter *counter)
 {
-	struct choice choice = { source, counter, 0 };
+	struct counter_choice choice = { source, counter, 0 };
 	if (!(counter->spec.flags & COUNTER_PER_PROCESS))
 		choice.id = inventory_counter_id(selection->inventory, source->gpu->id,
 						 counter->spec.name);
 	return choice;
 }
 
-void selection_choose(struct selection *selection, struct source *source, struct array *choices)
+void selection_choose(struct counter_selection *selection, struct source *source,
+		      struct array *choices)
 {
 	const Gputap__Settings *settings = selection->settings;
 	array_for_each(struct pattern, pattern, &selection->patterns)
@@ -108,7 +109,7 @@ void selection_choose(struct selection *selection, struct source *source, struct
 
 	size_t size_before = choices->size;
 	array_for_each(struct counter *, item, &source->counters) {
-		struct choice choice = choice_of(selection, source, *item);
+		struct counter_choice choice = choice_of(selection, source, *item);
 		bool is_chosen = choice.id && contains(settings->counter_ids,
 						       settings->n_counter_ids, choice.id);
 		array_for_each(struct pattern, pattern, &selection->patterns) {
@@ -122,12 +123,12 @@ void selection_choose(struct selection *selection, struct source *source, struct
 	if (selection->needs_resets && source->reports_resets && source->counters.size &&
 	    choices->size == size_before) {
 		const struct counter *first = *(struct counter **)source->counters.data;
-		struct choice choice = choice_of(selection, source, first);
+		struct counter_choice choice = choice_of(selection, source, first);
 		array_append(choices, &choice, sizeof(choice));
 	}
 }
 
-const char *selection_unmatched(const struct selection *selection)
+const char *selection_unmatched(const struct counter_selection *selection)
 {
 	array_for_each(const struct pattern, pattern, &selection->patterns) {
 		if (!pattern->has_matched)

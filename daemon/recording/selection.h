@@ -5,7 +5,7 @@
 #include "daemon/inventory.h"
 #include "protos/control.pb-c.h"
 
-struct selection {
+struct counter_selection {
 	const Gputap__Settings *settings;
 	struct inventory *inventory;
 	struct array patterns; /* struct pattern */
@@ -13,18 +13,19 @@ struct selection {
 };
 
 /* Borrows the settings. */
-void selection_init(struct selection *selection, const Gputap__Settings *settings,
+void selection_init(struct counter_selection *selection, const Gputap__Settings *settings,
 		    struct inventory *inventory);
-void selection_finish(struct selection *selection);
+void selection_finish(struct counter_selection *selection);
 
-void selection_add_pattern(struct selection *selection, const char *pattern);
-bool selection_has_gpu(const struct selection *selection, uint32_t gpu_id);
+void selection_add_pattern(struct counter_selection *selection, const char *pattern);
+bool selection_has_gpu(const struct counter_selection *selection, uint32_t gpu_id);
 
-/* Adds a struct choice for each chosen counter of a source. */
-void selection_choose(struct selection *selection, struct source *source, struct array *choices);
+/* Adds a struct counter_choice for each chosen counter of a source. */
+void selection_choose(struct counter_selection *selection, struct source *source,
+		      struct array *choices);
 
 /* A pattern that has matched nothing so far, or NULL. */
-const char *selection_unmatched(const struct selection *selection);
+const char *selection_unmatched(const struct counter_selection *selection);
 
 /* Whether a name is the pattern, or matches it as a glob, in any letter case. */
 bool pattern_matches(const char *pattern, const char *name);

@@ -51,7 +51,7 @@ static bool add_rules(struct recording *recording, struct problem *problem)
 
 static bool has_gpu(const struct array *devices, uint32_t id)
 {
-	array_for_each(struct device *, device, devices) {
+	array_for_each(struct sampled_device *, device, devices) {
 		if ((*device)->gpu->id == id)
 			return true;
 	}
@@ -63,18 +63,18 @@ static size_t try_selection(struct recording *recording, const struct array *dev
 			    bool *sees_resets)
 {
 	struct array choices = { 0 }, checks = { 0 };
-	array_for_each(struct device *, device, devices) {
+	array_for_each(struct sampled_device *, device, devices) {
 		if (!selection_has_gpu(&recording->selection, (*device)->gpu->id))
 			continue;
 		array_for_each(struct source *, source, &(*device)->gpu->sources)
 			selection_choose(&recording->selection, *source, &choices);
 	}
-	array_for_each(const struct choice, choice, &choices) {
+	array_for_each(const struct counter_choice, choice, &choices) {
 		*sees_resets |= choice->source->reports_resets;
 		if (!(choice->counter->spec.flags & COUNTER_PER_PROCESS))
 			rules_bind(&recording->rules, &choice->counter->spec, &checks);
 	}
-	size_t count = array_count(&choices, struct choice);
+	size_t count = array_count(&choices, struct counter_choice);
 	array_finish(&choices);
 	array_finish(&checks);
 	return count;

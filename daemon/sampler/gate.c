@@ -11,7 +11,7 @@
 static bool has_harmless_signal(const struct gpu *gpu)
 {
 	array_for_each(struct source *, source, &gpu->sources) {
-		array_for_each(const struct input, input, &(*source)->inputs) {
+		array_for_each(const struct source_input, input, &(*source)->inputs) {
 			if (input->signals_work && (*source)->power == SOURCE_HARMLESS)
 				return true;
 		}

@@ -14,10 +14,10 @@ enum record_state {
 	RECORD_STALLED,
 };
 
-struct record {
-	struct feed *feed;
+struct sampler_record {
+	struct sampled_source *sampled;
 	int64_t time_ns;
-	int64_t period_ns;  /* of the lane */
+	int64_t period_ns;  /* of the thread */
 	const char *reason; /* for missing values or a failure; may be NULL */
 	int16_t error;      /* a failure's errno */
 	uint8_t state;      /* enum record_state */
@@ -28,7 +28,8 @@ struct record {
 	uint16_t row_count;
 	uint32_t dropped; /* records that the ring had no room for, just before this one */
 	uint32_t missed_ticks;
-	uint32_t plan; /* the feed's, when this was read: other plans may read other inputs */
+	uint32_t plan; /* the sampled source's, when this was read: other plans may read other
+			  inputs */
 	union reading values[]; /* then the rows */
 };
 
@@ -40,11 +41,11 @@ static inline int64_t shortest_interval_ns(int64_t period_ns, bool is_last)
 
 static inline size_t record_size(size_t value_count, size_t row_count)
 {
-	return sizeof(struct record) + value_count * sizeof(union reading) +
-	       row_count * process_row_size(value_count);
+	return sizeof(struct sampler_record) + value_count * sizeof(union reading) +
+	       row_count * sample_row_size(value_count);
 }
 
-static inline const struct process_row *record_row(const struct record *record, size_t index)
+static inline const struct sample_row *record_row(const struct sampler_record *record, size_t index)
 {
 	return (const void *)((const char *)record + record_size(record->value_count, index));
 }

@@ -1,34 +1,36 @@
 /*
- * Shares feeds out among lanes. Quick feeds of one period share a lane, and so one wake-up. One
- * that is slow, or turns out to be, or hangs, gets its own. Any change replaces all the lanes.
+ * Shares sampled sources out among threads. Quick sampled sources of one period share a thread, and
+ * so one wake-up. One that is slow, or turns out to be, or hangs, gets its own. Any change replaces
+ * all the threads.
  */
 #ifndef DAEMON_SAMPLER_SAMPLER_H
 #define DAEMON_SAMPLER_SAMPLER_H
 
 #include "base/array.h"
-#include "daemon/sampler/lane.h"
+#include "daemon/sampler/thread.h"
 
 struct sampler {
 	record_handler handler;
 	void *data;
-	struct array feeds;      /* struct feed *, those that are wanted */
-	struct array lanes;      /* struct lane *, oldest first */
+	struct array sources;    /* struct sampled_source *, those that are wanted */
+	struct array threads;    /* struct sampler_thread *, oldest first */
 	int64_t drain_period_ns; /* how often sampler_drain must be called */
-	bool needs_new_lanes;
+	bool needs_new_threads;
 };
 
 void sampler_init(struct sampler *sampler, record_handler handler, void *data);
 
-/* Leaves behind the lanes that hang in a driver. */
+/* Leaves behind the threads that hang in a driver. */
 void sampler_finish(struct sampler *sampler);
 
-/* Starts to meet the demand of the feeds of `devices`, an array of struct device *. */
+/* Starts to meet the demand of the sampled sources of `devices`, an array of struct sampled_device
+ * *. */
 void sampler_plan(struct sampler *sampler, const struct array *devices, bool reads_once_more);
 
-/* Hands over what was read, and a RECORD_STALLED for each feed that hangs. */
+/* Hands over what was read, and a RECORD_STALLED for each sampled source that hangs. */
 void sampler_drain(struct sampler *sampler);
 
-/* Whether the lanes of earlier plans have handed over all that they are going to. */
+/* Whether the threads of earlier plans have handed over all that they are going to. */
 bool sampler_is_settled(const struct sampler *sampler);
 
 #endif

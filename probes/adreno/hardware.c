@@ -164,7 +164,7 @@ static unsigned find_block(const struct source *source, uint32_t group)
 /* An input without a name is for a raw counter. */
 static int add_input(struct source *source, const char *name, uint32_t group, unsigned countable)
 {
-	struct input input = {
+	struct source_input input = {
 		.kind = INPUT_TOTAL,
 		.tag = ADRENO_TAG(group, countable),
 		.block = find_block(source, group),

@@ -104,7 +104,7 @@ static void add_processes(struct gpu *gpu)
 		source_create(gpu, PROCESS_SOURCE, &process_ops, xcalloc(1, sizeof(int)));
 	source->min_period_ns = PROCESS_PERIOD_NS;
 	source->is_slow = true;
-	source_add_input(source, "bytes", (struct input){ .kind = INPUT_LEVEL });
+	source_add_input(source, "bytes", (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, &memory, 1);
 }
 

@@ -212,6 +212,7 @@ void amdgpu_attach_busy(struct gpu *gpu)
 	source->power = SOURCE_WAKES_ON_READ;
 	source->min_period_ns = AMDGPU_FIRMWARE_PERIOD_NS;
 	source->is_slow = true;
-	source_add_input(source, "busy", (struct input){ INPUT_LEVEL, .signals_work = true });
+	source_add_input(source, "busy",
+			 (struct source_input){ INPUT_LEVEL, .signals_work = true });
 	source_add_counters(source, counters, ARRAY_LEN(counters));
 }

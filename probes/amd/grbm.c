@@ -133,7 +133,7 @@ static void add_block(struct source *source, uint32_t index)
 		    "Share of polls that found %s busy. Polling keeps the core powered.",
 		    block->what);
 	format_into(formula, sizeof(formula), "100 * %s / polls", input);
-	source_add_input(source, input, (struct input){ INPUT_TOTAL, .tag = index });
+	source_add_input(source, input, (struct source_input){ INPUT_TOTAL, .tag = index });
 	struct counter_spec spec = { name,         description, UNIT_PERCENT,
 				     block->group, formula,     COUNTER_ON_REQUEST };
 	source_add_counters(source, &spec, 1);
@@ -147,7 +147,7 @@ void amdgpu_attach_grbm(struct gpu *gpu)
 		source_create(gpu, "GRBM", &grbm_ops, xcalloc(1, sizeof(struct poller)));
 	source->power = SOURCE_AWAKE_WHILE_OPEN;
 	source->is_slow = true;
-	source_add_input(source, "polls", (struct input){ INPUT_TOTAL, .tag = POLLS_TAG });
+	source_add_input(source, "polls", (struct source_input){ INPUT_TOTAL, .tag = POLLS_TAG });
 
 	int64_t gfx = amdgpu_gfx_version(&gpu->identity);
 	for (uint32_t i = 0; i < ARRAY_LEN(blocks); i++) {

@@ -260,7 +260,7 @@ void amdgpu_attach_metrics(struct gpu *gpu)
 
 	bool lacks_busy = !gpu_has_counter(gpu, NAME_BUSY);
 	for (uint32_t metric = 0; metric < METRIC_COUNT; metric++) {
-		struct input input = {
+		struct source_input input = {
 			.kind = metric < METRIC_FIRST_TOTAL ? INPUT_LEVEL : INPUT_TOTAL,
 			.tag = metric,
 			.signals_work = metric == METRIC_GFX_PERCENT && lacks_busy,

@@ -157,7 +157,7 @@ void intel_attach_vram(struct gpu *gpu)
 		source_destroy(source);
 		return;
 	}
-	source_add_input(source, "used", (struct input){ .kind = INPUT_LEVEL });
+	source_add_input(source, "used", (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, counters, ARRAY_LEN(counters));
 	source_set_peak(source, NAME_VRAM, (double)vram->total);
 }

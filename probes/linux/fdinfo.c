@@ -177,7 +177,7 @@ static void add_engines(struct source *source, const struct drm_driver *driver)
 		char input[32];
 		format_into(input, sizeof(input), "engine%zu", i);
 		source_add_input(source, input,
-				 (struct input){ INPUT_BUSY_NS, .signals_work = true });
+				 (struct source_input){ INPUT_BUSY_NS, .signals_work = true });
 		size_t used = strlen(busiest) - (i > 0);
 		format_into(busiest + used, sizeof(busiest) - used, ", %s)", input);
 		if (engine->counter && !drm_lacks_engine(driver, engine, &source->gpu->identity))
@@ -216,9 +216,11 @@ static void attach(struct gpu *gpu)
 	source->min_period_ns = PERIOD_NS;
 	source->is_slow = true;
 	bool has_vram = driver->flags & DRM_HAS_VRAM;
-	source_add_input(source, "bytes", (struct input){ .kind = INPUT_LEVEL });
-	source_add_input(source, has_vram ? "vram" : NULL, (struct input){ .kind = INPUT_LEVEL });
-	source_add_input(source, has_vram ? "gtt" : NULL, (struct input){ .kind = INPUT_LEVEL });
+	source_add_input(source, "bytes", (struct source_input){ .kind = INPUT_LEVEL });
+	source_add_input(source, has_vram ? "vram" : NULL,
+			 (struct source_input){ .kind = INPUT_LEVEL });
+	source_add_input(source, has_vram ? "gtt" : NULL,
+			 (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, memory_counters, ARRAY_LEN(memory_counters));
 	add_engines(source, driver);
 }

@@ -133,7 +133,7 @@ size_t file_source_add(struct source *source, const char *folder, const struct f
 	for (const struct file_input *input = inputs; input < inputs + count; input++) {
 		char path[2 * ROOT_PATH_MAX];
 		format_into(path, sizeof(path), "%s/%s", folder, input->path);
-		struct input declared = {
+		struct source_input declared = {
 			.kind = input->kind,
 			.tag = (uint32_t)array_count(files, struct file),
 			.signals_work = input->signals_work,

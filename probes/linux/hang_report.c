@@ -118,6 +118,6 @@ void hang_report_attach(struct gpu *gpu)
 	source->min_period_ns = source->max_period_ns = PERIOD_NS;
 	source->reports_resets = true;
 	source->is_slow = true; /* i915 formats its whole report at the first read */
-	source_add_input(source, "is_kept", (struct input){ .kind = INPUT_LEVEL });
+	source_add_input(source, "is_kept", (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, counters, ARRAY_LEN(counters));
 }

@@ -130,13 +130,14 @@ struct source *perf_group_create(struct gpu *gpu, const char *name, const char *
 
 void perf_group_add_input(struct source *source, const char *name, bool signals_work)
 {
-	source_add_input(source, name, (struct input){ INPUT_TOTAL, .signals_work = signals_work });
+	source_add_input(source, name,
+			 (struct source_input){ INPUT_TOTAL, .signals_work = signals_work });
 }
 
 void perf_group_add_event(struct source *source, uint64_t config)
 {
 	struct group *group = source->data;
-	uint32_t input = (uint32_t)array_count(&source->inputs, struct input) - 1;
+	uint32_t input = (uint32_t)array_count(&source->inputs, struct source_input) - 1;
 	if (group->event_count < PERF_GROUP_MAX_EVENTS)
 		group->events[group->event_count++] = (struct event){ config, input, -1 };
 }

@@ -178,9 +178,9 @@ static void attach(struct gpu *gpu)
 	source->min_period_ns = MIN_PERIOD_NS;
 	source->max_period_ns = MAX_PERIOD_NS;
 	source_add_input(source, has_frequency ? "khz" : NULL,
-			 (struct input){ .kind = INPUT_LEVEL });
+			 (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_input(source, has_memory ? "bytes" : NULL,
-			 (struct input){ .kind = INPUT_LEVEL });
+			 (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, device_counters, ARRAY_LEN(device_counters));
 	if (driver->has_processes)
 		source_add_counters(source, process_counters, ARRAY_LEN(process_counters));

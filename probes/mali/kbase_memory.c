@@ -148,7 +148,7 @@ static bool add_source(struct gpu *gpu, const struct source_ops *ops, bool has_p
 	struct source *source = source_create(gpu, SOURCE_NAME, ops, memory);
 	source->min_period_ns = PERIOD_NS;
 	source->is_slow = true;
-	source_add_input(source, "bytes", (struct input){ .kind = INPUT_LEVEL });
+	source_add_input(source, "bytes", (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, &device_memory, 1);
 	if (has_processes)
 		source_add_counters(source, &process_memory, 1);

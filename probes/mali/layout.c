@@ -248,7 +248,7 @@ static int add_input(struct source *source, const struct mali_hardware *hardware
 {
 	if (index < MALI_HEADER_SIZE || index >= hardware->block_sizes[block])
 		return -ENOENT;
-	struct input input = { INPUT_TOTAL, .tag = MALI_TAG(block, index) };
+	struct source_input input = { INPUT_TOTAL, .tag = MALI_TAG(block, index) };
 	return name ? source_add_input(source, name, input) : offer_raw_input(source, input);
 }
 

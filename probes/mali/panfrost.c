@@ -126,7 +126,7 @@ static int describe(struct mali_hardware *hardware, const char *node)
 /* Our own dumps never keep the two job slots active, so those tell when the GPU may sleep. */
 static void mark_work_signals(struct source *source)
 {
-	array_for_each(struct input, input, &source->inputs) {
+	array_for_each(struct source_input, input, &source->inputs) {
 		input->signals_work = input->tag == MALI_TAG(MALI_FRONTEND, FRAGMENT_SLOT_ACTIVE) ||
 				      input->tag == MALI_TAG(MALI_FRONTEND, OTHER_SLOT_ACTIVE);
 	}

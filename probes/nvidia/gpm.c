@@ -227,7 +227,7 @@ void nvidia_add_gpm(struct gpu *gpu, const struct nvml *nvml, const struct nvml_
 
 	for (const struct metric *metric = metrics; metric < metrics + ARRAY_LEN(metrics);
 	     metric++) {
-		struct input input = { .kind = INPUT_TOTAL, .tag = metric->id };
+		struct source_input input = { .kind = INPUT_TOTAL, .tag = metric->id };
 		if (!instance || !metric->is_shared)
 			source_add_input(source, metric->name, input);
 	}

@@ -291,6 +291,7 @@ void nvidia_add_processes(struct gpu *gpu, const struct nvml *nvml)
 	source->is_slow = true;
 	bool has_use = uses != NVML_NO_PERMISSION && !nvml_is_unsupported(uses);
 	for (size_t i = 0; i < (has_use ? ARRAY_LEN(input_names) : 1); i++)
-		source_add_input(source, input_names[i], (struct input){ .kind = INPUT_LEVEL });
+		source_add_input(source, input_names[i],
+				 (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, counters, ARRAY_LEN(counters));
 }

@@ -132,7 +132,7 @@ void query_source_add(struct gpu *gpu, const struct nvml *nvml,
 		if (!is_available(source, query, &call))
 			continue;
 		for (uint32_t i = 0; i < QUERY_MAX_VALUES && query->inputs[i]; i++) {
-			struct input input = {
+			struct source_input input = {
 				.kind = INPUT_LEVEL,
 				.tag = index * QUERY_MAX_VALUES + i,
 				.signals_work = i == 0 && (query->flags & QUERY_SIGNALS_WORK),

@@ -109,10 +109,12 @@ static void add_queues(struct gpu *gpu)
 	for (uint32_t i = 0; i < ARRAY_LEN(queues); i++) {
 		char name[16];
 		format_into(name, sizeof(name), "%s_ns", queues[i]);
-		source_add_input(source, name,
-				 (struct input){ INPUT_BUSY_NS, 2 * i, .signals_work = true });
+		source_add_input(
+			source, name,
+			(struct source_input){ INPUT_BUSY_NS, 2 * i, .signals_work = true });
 		format_into(name, sizeof(name), "%s_jobs", queues[i]);
-		source_add_input(source, name, (struct input){ INPUT_TOTAL, .tag = 2 * i + 1 });
+		source_add_input(source, name,
+				 (struct source_input){ INPUT_TOTAL, .tag = 2 * i + 1 });
 	}
 	source_add_counters(source, counters, ARRAY_LEN(counters));
 }

@@ -157,9 +157,9 @@ static void close_monitor(struct source *source)
 	close_fd(&monitor->fd);
 }
 
-static struct input counter_input(unsigned index)
+static struct source_input counter_input(unsigned index)
 {
-	return (struct input){ INPUT_TOTAL, index, .block = 1 };
+	return (struct source_input){ INPUT_TOTAL, index, .block = 1 };
 }
 
 static int add_raw(struct source *source, const char *block, unsigned index)

@@ -67,7 +67,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 static bool awaits_answer(const struct server *server)
 {
 	const struct client *client = server->clients.size ? *(void **)server->clients.data : NULL;
-	return client && (client->hold.ready || client->errand) && !client->is_done &&
+	return client && (client->hold.ready || client->disk_request) && !client->is_done &&
 	       !client->sink;
 }
 
@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct trace_dir *traces = trace_dir_create(loop, in_folder("traces"), 1 << 20, NO_GROUP);
 	struct engine *engine = engine_create(loop);
 	struct server *server = server_create(engine, traces, NULL);
-	struct watch *nudge = loop_timer(loop, do_nothing, NULL);
+	struct loop_watch *nudge = loop_timer(loop, do_nothing, NULL);
 	server_add_client(server, ends[1]);
 	for (int turn = 0; turn < 8 || awaits_answer(server); turn++) {
 		timer_set(nudge, clock_now_ns() + (turn < 8 ? 0 : NS_PER_MS));

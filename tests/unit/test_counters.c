@@ -23,9 +23,10 @@ static int set_up(void **state)
 	fixture = (struct fixture){ .gpu = gpu_create(0, &unknown) };
 	struct source *source = fixture.source = source_create(fixture.gpu, "test", &no_ops, NULL);
 	unsigned block = source_add_block(source, (struct counter_block){ "TP", "Textures", 12 });
-	source_add_input(source, "level", (struct input){ .kind = INPUT_LEVEL });
-	source_add_input(source, "total", (struct input){ .kind = INPUT_TOTAL, .block = block });
-	source_add_input(source, "busy_ns", (struct input){ .kind = INPUT_BUSY_NS });
+	source_add_input(source, "level", (struct source_input){ .kind = INPUT_LEVEL });
+	source_add_input(source, "total",
+			 (struct source_input){ .kind = INPUT_TOTAL, .block = block });
+	source_add_input(source, "busy_ns", (struct source_input){ .kind = INPUT_BUSY_NS });
 	*state = &fixture;
 	return 0;
 }
@@ -46,9 +47,9 @@ static const struct counter *choose(struct fixture *fixture, const char *formula
 	};
 	if (!source_add_counters(fixture->source, &spec, 1))
 		return NULL;
-	size_t index = array_count(&fixture->choices, struct choice);
+	size_t index = array_count(&fixture->choices, struct counter_choice);
 	struct counter **counters = fixture->source->counters.data;
-	struct choice choice = { fixture->source, counters[index], (uint32_t)index + 1 };
+	struct counter_choice choice = { fixture->source, counters[index], (uint32_t)index + 1 };
 	array_append(&fixture->choices, &choice, sizeof(choice));
 	meter_finish(&fixture->meter);
 	meter_init(&fixture->meter, &fixture->choices);

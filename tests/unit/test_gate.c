@@ -69,7 +69,7 @@ static void without_a_power_state_only_a_harmless_signal_opens_the_gate(void **s
 
 	static const struct source_ops no_ops = { 0 };
 	source_add_input(source_create(gpu, "signal", &no_ops, NULL), "busy",
-			 (struct input){ .signals_work = true });
+			 (struct source_input){ .signals_work = true });
 	gate_init(&gate, gpu);
 	assert_int_equal(gate_check(&gate, AT(0)), GATE_PAUSED);
 	gate_note_work(&gate, AT(1));

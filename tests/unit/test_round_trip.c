@@ -57,7 +57,7 @@ static double random_value(uint64_t *seed)
 
 static void encode(uint64_t seed, struct packets *out, struct expected *expected)
 {
-	struct runs runs;
+	struct value_runs runs;
 	runs_init(&runs, ids, COUNTERS);
 	describe(out);
 	int64_t time_ns = NS_PER_S;

@@ -10,7 +10,7 @@
 
 #define PERIOD_MS 10
 
-static void add(struct ticks *ticks, int64_t time_ms, uint32_t id, double value)
+static void add(struct traced_ticks *ticks, int64_t time_ms, uint32_t id, double value)
 {
 	ticks_add(ticks, time_ms * NS_PER_MS, &(struct counter_value){ id, value }, 1);
 }
@@ -39,7 +39,7 @@ static void expect(struct packets *out, const char *wanted)
 	assert_string_equal(text, wanted);
 }
 
-static void expect_in_the_end(struct ticks *ticks, const char *wanted)
+static void expect_in_the_end(struct traced_ticks *ticks, const char *wanted)
 {
 	struct packets out = { 0 };
 	ticks_end_runs(ticks);
@@ -50,7 +50,7 @@ static void expect_in_the_end(struct ticks *ticks, const char *wanted)
 
 static void expect_series(const double *values, size_t count, const char *wanted)
 {
-	struct ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
+	struct traced_ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
 	for (size_t i = 0; i < count; i++)
 		add(&ticks, (int64_t)(i + 1) * PERIOD_MS, 1, values[i]);
 	expect_in_the_end(&ticks, wanted);
@@ -82,7 +82,7 @@ static void a_run_of_zeros_and_gaps_is_what_it_mostly_was(void **state)
 static void sources_share_a_packet_at_the_time_of_the_quickest(void **state)
 {
 	(void)state;
-	struct ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
+	struct traced_ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
 	for (int64_t time_ms = 10; time_ms <= 30; time_ms += PERIOD_MS) {
 		add(&ticks, time_ms, 1, 1);
 		add(&ticks, time_ms + 2, 2, 2);
@@ -94,7 +94,7 @@ static void sources_share_a_packet_at_the_time_of_the_quickest(void **state)
 static void a_source_that_comes_early_begins_a_new_tick(void **state)
 {
 	(void)state;
-	struct ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
+	struct traced_ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
 	add(&ticks, 17, 1, 1);
 	add(&ticks, 20, 1, 2);
 	expect_in_the_end(&ticks, "17: 1=1; 20: 1=2; ");
@@ -103,7 +103,7 @@ static void a_source_that_comes_early_begins_a_new_tick(void **state)
 static void ticks_wait_for_a_slow_sources_last_zero(void **state)
 {
 	(void)state;
-	struct ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
+	struct traced_ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
 	struct packets out = { 0 };
 	add(&ticks, 10, 2, 0);
 	add(&ticks, 20, 2, 0);
@@ -118,7 +118,7 @@ static void ticks_wait_for_a_slow_sources_last_zero(void **state)
 static void a_flush_neither_loses_nor_repeats_a_last_zero(void **state)
 {
 	(void)state;
-	struct ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
+	struct traced_ticks ticks = { .period_ns = PERIOD_MS * NS_PER_MS };
 	struct packets out = { 0 };
 	add(&ticks, 10, 1, 0);
 	add(&ticks, 20, 1, 0);

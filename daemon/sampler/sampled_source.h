@@ -1,25 +1,25 @@
 /* A source while it is being sampled: opening, the power gate, back-off and the cost of a read. */
-#ifndef DAEMON_SAMPLER_FEED_H
-#define DAEMON_SAMPLER_FEED_H
+#ifndef DAEMON_SAMPLER_SAMPLED_SOURCE_H
+#define DAEMON_SAMPLER_SAMPLED_SOURCE_H
 
 #include "base/ring.h"
 #include "daemon/sampler/gate.h"
 #include "probes/source.h"
 
 /* A read that takes this long has stalled. Opening a device gets five times as long. */
-#define FEED_STALL_NS INT64_C(2000000000)
+#define SOURCE_STALL_NS INT64_C(2000000000)
 
 /* What all recordings together want of a source. All zeros is nothing. */
-struct demand {
+struct source_demand {
 	bool inputs[SOURCE_MAX_INPUTS];
 	int64_t period_ns;
 	bool processes;
 	bool frequency;
 };
 
-struct feed {
+struct sampled_source {
 	struct source *source;
-	struct device *device;
+	struct sampled_device *device;
 	struct gate *gate;
 
 	/* Shared. */
@@ -30,7 +30,7 @@ struct feed {
 	_Atomic int64_t last_read_ns;
 	_Atomic int64_t cost_ns; /* the least of the last few reads, so without preemption */
 
-	/* Whichever thread has taken the feed. */
+	/* Whichever thread has taken the sampled source. */
 	struct source_request opened;
 	uint32_t opened_by; /* the serial of a task that asks for just that */
 	bool is_open;
@@ -45,24 +45,24 @@ struct feed {
 	unsigned reads;
 
 	/* The control thread's, and last, so that a tick finds the rest in few cache lines. */
-	struct demand demand;
-	struct array taps; /* struct tap * */
-	uint32_t plan;     /* counts the calls of sampler_plan */
-	int64_t period_ns; /* as planned: the demand, slowed to what the source can bear */
+	struct source_demand demand;
+	struct array subscriptions; /* struct subscription * */
+	uint32_t plan;              /* counts the calls of sampler_plan */
+	int64_t period_ns;          /* as planned: the demand, slowed to what the source can bear */
 	int64_t planned_cost_ns;
 	size_t planned_rows;
 	uint32_t task_count;
 	bool has_hung;
 };
 
-/* One thread's fixed view of a feed, so that a later plan changes nothing under it. */
-struct task {
-	struct feed *feed;
+/* One thread's fixed view of a sampled source, so that a later plan changes nothing under it. */
+struct sampler_task {
+	struct sampled_source *sampled;
 	struct source_request request;
 	struct array work_levels; /* unsigned, input indices */
 	struct array work_totals;
 	struct sample sample;
-	int64_t due_in_ns; /* counted down by the lane's ticks */
+	int64_t due_in_ns; /* counted down by the thread's ticks */
 	int64_t now_ns;    /* the latest look at the clock, while it runs */
 	uint32_t plan;
 	uint32_t serial;
@@ -73,22 +73,23 @@ struct task {
 	uint32_t missed_ticks;
 };
 
-void feed_init(struct feed *feed, struct source *source, struct device *device, struct gate *gate);
-void feed_finish(struct feed *feed);
+void sampled_source_init(struct sampled_source *sampled, struct source *source,
+			 struct sampled_device *device, struct gate *gate);
+void sampled_source_finish(struct sampled_source *sampled);
 
-void demand_add_period(struct demand *demand, int64_t period_ns);
+void demand_add_period(struct source_demand *demand, int64_t period_ns);
 
-/* On the control thread, from the feed's demand and period. */
-void task_init(struct task *task, struct feed *feed);
-void task_finish(struct task *task);
+/* On the control thread, from the sampled source's demand and period. */
+void task_init(struct sampler_task *task, struct sampled_source *sampled);
+void task_finish(struct sampler_task *task);
 
 /*
  * Reads the source into the ring, unless it was read less than `min_gap_ns` ago. Takes the time,
  * and returns that of the read's end, so that a tick seldom needs the clock.
  */
-int64_t task_run(struct task *task, struct ring *ring, int64_t now_ns, int64_t min_gap_ns);
+int64_t task_run(struct sampler_task *task, struct ring *ring, int64_t now_ns, int64_t min_gap_ns);
 
-/* Lets go of the device if no plan wants the feed any more. */
-void task_leave(struct task *task);
+/* Lets go of the device if no plan wants the sampled source any more. */
+void task_leave(struct sampler_task *task);
 
 #endif

@@ -1,4 +1,4 @@
-#include "daemon/perfetto/finder.h"
+#include "daemon/perfetto/connector.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -28,11 +28,11 @@ struct lookout {
 	char awaited[NAME_MAX + 1];
 };
 
-struct finder {
-	finder_handler handler;
+struct traced_connector {
+	connector_handler handler;
 	void *data;
-	struct watch *timer;
-	struct watch *changes; /* NULL without inotify */
+	struct loop_watch *timer;
+	struct loop_watch *changes; /* NULL without inotify */
 	struct lookout lookouts[MAX_PLACES];
 	size_t lookout_count;
 	int64_t retry_ns;
@@ -55,21 +55,21 @@ static size_t list_places(const char *places[MAX_PLACES])
 #endif
 }
 
-static bool add_lookout(struct finder *finder, const char *place)
+static bool add_lookout(struct traced_connector *connector, const char *place)
 {
-	if (!finder->changes || place[0] == '@')
+	if (!connector->changes || place[0] == '@')
 		return false;
-	struct lookout *lookout = &finder->lookouts[finder->lookout_count];
+	struct lookout *lookout = &connector->lookouts[connector->lookout_count];
 	char path[PATH_MAX];
 	format_into(path, sizeof(path), "%s%s", place[0] == '/' ? "/." : "./", place);
 	bool awaits_socket = true;
 	for (char *slash; (slash = strrchr(path, '/')); awaits_socket = false) {
 		*slash = '\0';
 		format_into(lookout->awaited, sizeof(lookout->awaited), "%s", slash + 1);
-		lookout->watch_id = inotify_add_watch(watch_fd(finder->changes), path,
+		lookout->watch_id = inotify_add_watch(watch_fd(connector->changes), path,
 						      IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
 		if (lookout->watch_id >= 0) {
-			finder->lookout_count++;
+			connector->lookout_count++;
 			/* A folder that was made just now came too early to be reported. */
 			*slash = '/';
 			return awaits_socket || access(path, F_OK) < 0;
@@ -80,54 +80,54 @@ static bool add_lookout(struct finder *finder, const char *place)
 	return false;
 }
 
-static void remove_lookouts(struct finder *finder)
+static void remove_lookouts(struct traced_connector *connector)
 {
-	for (size_t i = 0; i < finder->lookout_count; i++)
-		inotify_rm_watch(watch_fd(finder->changes), finder->lookouts[i].watch_id);
-	finder->lookout_count = 0;
+	for (size_t i = 0; i < connector->lookout_count; i++)
+		inotify_rm_watch(watch_fd(connector->changes), connector->lookouts[i].watch_id);
+	connector->lookout_count = 0;
 }
 
 /* Returns the socket to try, and whether we will be told of a change. */
-static const char *watch_places(struct finder *finder, bool *is_watched)
+static const char *watch_places(struct traced_connector *connector, bool *is_watched)
 {
 	const char *places[MAX_PLACES];
 	size_t count = list_places(places);
-	remove_lookouts(finder);
+	remove_lookouts(connector);
 	*is_watched = true;
 	for (size_t i = 0; i < count; i++)
-		*is_watched &= add_lookout(finder, places[i]);
+		*is_watched &= add_lookout(connector, places[i]);
 	return places[count - 1];
 }
 
 static void on_timer(void *data, uint32_t events)
 {
 	(void)events;
-	struct finder *finder = data;
+	struct traced_connector *connector = data;
 	bool is_watched;
-	const char *place = watch_places(finder, &is_watched);
+	const char *place = watch_places(connector, &is_watched);
 	int fd = socket_connect(place, SOCK_STREAM | SOCK_NONBLOCK);
 	if (fd >= 0) {
-		remove_lookouts(finder);
-		finder->reported_error = 0;
-		finder->handler(finder->data, fd, place);
+		remove_lookouts(connector);
+		connector->reported_error = 0;
+		connector->handler(connector->data, fd, place);
 		return;
 	}
 
-	if (fd != finder->reported_error)
+	if (fd != connector->reported_error)
 		log_info("waiting for traced at %s: %s", place, strerror(-fd));
-	finder->reported_error = fd;
-	if (fd != -ENOENT && finder->retry_ns <= (is_watched ? LAST_RETRY_NS : POLL_NS)) {
-		timer_set(finder->timer, clock_now_ns() + finder->retry_ns);
-		finder->retry_ns *= 2;
+	connector->reported_error = fd;
+	if (fd != -ENOENT && connector->retry_ns <= (is_watched ? LAST_RETRY_NS : POLL_NS)) {
+		timer_set(connector->timer, clock_now_ns() + connector->retry_ns);
+		connector->retry_ns *= 2;
 	} else if (!is_watched) {
-		timer_set(finder->timer, clock_now_ns() + POLL_NS);
+		timer_set(connector->timer, clock_now_ns() + POLL_NS);
 	}
 }
 
-static bool is_news(const struct finder *finder, const struct inotify_event *event)
+static bool is_news(const struct traced_connector *connector, const struct inotify_event *event)
 {
-	for (size_t i = 0; i < finder->lookout_count; i++) {
-		const struct lookout *lookout = &finder->lookouts[i];
+	for (size_t i = 0; i < connector->lookout_count; i++) {
+		const struct lookout *lookout = &connector->lookouts[i];
 		if (event->mask & IN_Q_OVERFLOW)
 			return true;
 		if (event->wd == lookout->watch_id &&
@@ -141,43 +141,43 @@ static bool is_news(const struct finder *finder, const struct inotify_event *eve
 static void on_change(void *data, uint32_t events)
 {
 	(void)events;
-	struct finder *finder = data;
+	struct traced_connector *connector = data;
 	_Alignas(struct inotify_event) char bytes[4096];
-	ssize_t size = read(watch_fd(finder->changes), bytes, sizeof(bytes));
+	ssize_t size = read(watch_fd(connector->changes), bytes, sizeof(bytes));
 	for (ssize_t at = 0; at < size;) {
 		const struct inotify_event *event = (const void *)(bytes + at);
-		if (is_news(finder, event)) {
-			finder->retry_ns = FIRST_RETRY_NS;
-			timer_set(finder->timer, clock_now_ns());
+		if (is_news(connector, event)) {
+			connector->retry_ns = FIRST_RETRY_NS;
+			timer_set(connector->timer, clock_now_ns());
 		}
 		at += (ssize_t)(sizeof(*event) + event->len);
 	}
 }
 
-struct finder *finder_create(struct loop *loop, finder_handler handler, void *data)
+struct traced_connector *connector_create(struct loop *loop, connector_handler handler, void *data)
 {
-	struct finder *finder = xcalloc(1, sizeof(*finder));
-	finder->handler = handler;
-	finder->data = data;
-	finder->timer = loop_timer(loop, on_timer, finder);
-	finder->changes = loop_watch(loop, inotify_init1(IN_CLOEXEC | IN_NONBLOCK), EPOLLIN,
-				     on_change, finder);
-	return finder;
+	struct traced_connector *connector = xcalloc(1, sizeof(*connector));
+	connector->handler = handler;
+	connector->data = data;
+	connector->timer = loop_timer(loop, on_timer, connector);
+	connector->changes = loop_watch(loop, inotify_init1(IN_CLOEXEC | IN_NONBLOCK), EPOLLIN,
+					on_change, connector);
+	return connector;
 }
 
-void finder_destroy(struct finder *finder)
+void connector_destroy(struct traced_connector *connector)
 {
-	if (!finder)
+	if (!connector)
 		return;
-	watch_destroy(finder->timer);
-	watch_destroy(finder->changes);
-	free(finder);
+	watch_destroy(connector->timer);
+	watch_destroy(connector->changes);
+	free(connector);
 }
 
-void finder_search(struct finder *finder, int64_t delay_ns)
+void connector_search(struct traced_connector *connector, int64_t delay_ns)
 {
 	bool is_watched;
-	watch_places(finder, &is_watched);
-	finder->retry_ns = MAX(delay_ns, FIRST_RETRY_NS);
-	timer_set(finder->timer, clock_now_ns() + delay_ns);
+	watch_places(connector, &is_watched);
+	connector->retry_ns = MAX(delay_ns, FIRST_RETRY_NS);
+	timer_set(connector->timer, clock_now_ns() + delay_ns);
 }
