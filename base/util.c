@@ -6,36 +6,34 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
-
-static void *or_abort(void *memory)
+static void *or_exit(void *memory)
 {
 	if (!memory) {
-		log_error("out of memory");
-		abort();
+		fputs("gputap: out of memory\n", stderr);
+		_exit(EXIT_FAILURE);
 	}
 	return memory;
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-	return or_abort(calloc(MAX(count, 1), size));
+	return or_exit(calloc(MAX(count, 1), size));
 }
 
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
-	return or_abort(reallocarray(memory, MAX(count, 1), size));
+	return or_exit(reallocarray(memory, MAX(count, 1), size));
 }
 
 char *xstrdup(const char *text)
 {
-	return or_abort(strdup(text));
+	return or_exit(strdup(text));
 }
 
 char *xvasprintf(const char *format, va_list arguments)
 {
 	char *text;
-	return or_abort(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *xasprintf(const char *format, ...)

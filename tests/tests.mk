@@ -50,6 +50,7 @@ when = $(if $(strip $(2)),$(1) $(2))
 lint: $(patsubst %.c,tidy/%.c,$(filter %.c,$(C_FILES)))
 	@$(call when,clang-format --dry-run --Werror,$(C_FILES))
 	@$(call when,flake8,$(filter %.py,$(LINT_FILES)))
+	@$(call when,mypy --strict --cache-dir=$(BUILD)/mypy,$(filter-out tests/%,$(filter %.py,$(LINT_FILES))))
 	@$(call when,shellcheck -x,$(SCRIPTS))
 
 tidy/%.c: %.c $(PROTO_SOURCES)
