@@ -50,10 +50,16 @@ int root_stat(struct stat *status, const char *path_format, ...)
 	return or_errno(fstatat(root_fd, path, status, 0));
 }
 
+int root_access(const char *path_format, ...)
+{
+	FORMAT_PATH(path, path_format);
+	return or_errno(faccessat(root_fd, path, F_OK, 0));
+}
+
 bool root_exists(const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	return faccessat(root_fd, path, F_OK, 0) == 0;
+	return faccessat(root_fd, path, F_OK, 0) == 0 || errno == EACCES || errno == EPERM;
 }
 
 ssize_t reread_text(int fd, char *text, size_t size)

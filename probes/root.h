@@ -21,6 +21,11 @@ int root_set(const char *folder);
 /* Adds O_CLOEXEC. */
 int root_open(int flags, const char *path_format, ...) PRINTF_LIKE(2);
 int root_stat(struct stat *status, const char *path_format, ...) PRINTF_LIKE(2);
+
+/* 0 only if the path is known to exist. -EACCES may come from a closed folder above it. */
+int root_access(const char *path_format, ...) PRINTF_LIKE(1);
+
+/* A refused path counts as existing, so that the caller goes on to open it and reports why not. */
 bool root_exists(const char *path_format, ...) PRINTF_LIKE(1);
 
 /* Reads a small file as text without its trailing white space, and returns the length. */

@@ -27,7 +27,7 @@ int tracefs_find(const char **mount)
 {
 	*mount = "/sys/kernel/tracing";
 	int fd = root_open(O_RDONLY | O_DIRECTORY, "%s/instances", *mount);
-	if (fd == -ENOENT && root_exists("/sys/kernel/debug/tracing/instances")) {
+	if (fd == -ENOENT && root_access("/sys/kernel/debug/tracing/instances") == 0) {
 		*mount = "/sys/kernel/debug/tracing";
 		fd = root_open(O_RDONLY | O_DIRECTORY, "%s/instances", *mount);
 	}

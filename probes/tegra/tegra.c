@@ -11,7 +11,8 @@
 
 static bool add_device(struct array *identities, const char *device_dir)
 {
-	if (!root_exists("%s/load", device_dir))
+	/* Were a folder above closed, a device of any name would seem to exist. */
+	if (root_access("%s", device_dir) < 0 || !root_exists("%s/load", device_dir))
 		return false;
 	struct gpu_identity identity;
 	device_identify(&identity, device_dir);

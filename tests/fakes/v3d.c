@@ -70,7 +70,7 @@ static int set_global(uint32_t flags, uint32_t id)
 	if (CELL(is_global) || CELL(is_taken))
 		return -EBUSY;
 	CELL(is_global) = 1;
-	global_since_ns = clock_now_ns();
+	global_since_ns = fake_work_ns();
 	return 0;
 }
 
@@ -78,7 +78,7 @@ static int get_values(uint32_t id, uint64_t *values)
 {
 	if (id != MONITOR_ID)
 		return -EINVAL;
-	int64_t counted_ns = CELL(is_global) ? clock_now_ns() - global_since_ns : 0;
+	int64_t counted_ns = CELL(is_global) ? fake_work_ns() - global_since_ns : 0;
 	for (uint32_t i = 0; i < selected_count; i++)
 		values[i] = (uint64_t)((double)counted_ns / 1e9 * rates[selected[i]]);
 	CELL(reads)++;
@@ -119,11 +119,11 @@ static ssize_t show_stats(struct fake_file *file, void *buffer, size_t size)
 	(void)file;
 	CELL(stats_reads)++;
 	char *text = buffer;
-	int64_t now_ns = clock_now_ns();
+	int64_t now_ns = clock_now_ns(), work_ns = fake_work_ns();
 	int length = snprintf(text, size, "queue\ttimestamp\tjobs\truntime\n");
 	/* The scheduler's clock is not ours. Each job takes a microsecond. */
 	for (size_t i = 0; i < ARRAY_LEN(queues); i++) {
-		int64_t runtime_ns = now_ns / 100 * queues[i].percent;
+		int64_t runtime_ns = work_ns / 100 * queues[i].percent;
 		length += snprintf(text + length, size - (size_t)length,
 				   "%s\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "\n", queues[i].name,
 				   now_ns + 77 * NS_PER_S, runtime_ns / NS_PER_US, runtime_ns);

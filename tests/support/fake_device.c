@@ -1,6 +1,5 @@
 #include "tests/support/fake_device.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -13,17 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 #define MAX_FDS 4096
 #define MAX_CELLS 64
-
-/* The function that this library stands in front of: libc's, or another fake's. */
-#define NEXT(function, symbol) \
-	__extension__({ \
-		static void *_Atomic next; \
-		if (!next) \
-			next = dlsym(RTLD_NEXT, symbol); \
-		(__typeof__(&(function)))(void *)next; \
-	})
 
 int ioctl(int fd, unsigned long request, ...);
 
@@ -93,7 +85,8 @@ int fake_openat(const struct fake_node *nodes, size_t count, int folder, const c
 		int flags, va_list mode)
 {
 	bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
-	int fd = NEXT(openat, "openat64")(folder, path, flags, has_mode ? va_arg(mode, int) : 0);
+	int fd = FAKE_NEXT(openat, "openat64")(folder, path, flags,
+					       has_mode ? va_arg(mode, int) : 0);
 	for (size_t i = 0; fd >= 0 && !in_hook && i < count; i++) {
 		if (!is_node(&nodes[i], fd, path))
 			continue;
@@ -113,7 +106,7 @@ int fake_ioctl(int fd, unsigned long request, void *argument)
 {
 	struct fake_file *file = file_of(fd);
 	if (!file || !file->node->ioctl)
-		return NEXT(ioctl, "ioctl")(fd, request, argument);
+		return FAKE_NEXT(ioctl, "ioctl")(fd, request, argument);
 	enter();
 	return (int)leave(file->node->ioctl(file, (uint32_t)request, argument));
 }
@@ -122,7 +115,7 @@ ssize_t fake_read(int fd, void *buffer, size_t size)
 {
 	struct fake_file *file = file_of(fd);
 	if (!file || !file->node->read)
-		return NEXT(read, "read")(fd, buffer, size);
+		return FAKE_NEXT(read, "read")(fd, buffer, size);
 	enter();
 	return leave(file->node->read(file, buffer, size));
 }
@@ -131,7 +124,7 @@ ssize_t fake_pread(int fd, void *buffer, size_t size, int64_t offset)
 {
 	struct fake_file *file = file_of(fd);
 	if (!file || !file->node->read)
-		return NEXT(pread, "pread64")(fd, buffer, size, offset);
+		return FAKE_NEXT(pread, "pread64")(fd, buffer, size, offset);
 	return offset == 0 ? fake_read(fd, buffer, size) : 0;
 }
 
@@ -145,7 +138,7 @@ int fake_close(int fd)
 		forget(file);
 		leave(0);
 	}
-	return NEXT(close, "close")(fd);
+	return FAKE_NEXT(close, "close")(fd);
 }
 
 int64_t fake_setting(const char *variable, int64_t fallback)
@@ -190,4 +183,19 @@ int64_t fake_file_number(const char *path, int64_t fallback)
 	ssize_t length = read(fd, text, sizeof(text) - 1);
 	close_fd(&fd);
 	return length > 0 ? strtoll(text, NULL, 0) : fallback;
+}
+
+int64_t fake_work_ns(void)
+{
+	static _Atomic int64_t highest_ns;
+	struct {
+		int64_t since_ns, done_ns, percent;
+	} load = { .percent = 100 };
+	char path[PATH_MAX];
+	FILE *file = fopen(in_tree(path, "/work", ""), "rbe");
+	if (file && (fread(&load, sizeof(load), 1, file) != 1 || fclose(file) != 0))
+		abort();
+	/* The test dates a change of load a moment before it can be seen here. */
+	int64_t work_ns = load.done_ns + (clock_now_ns() - load.since_ns) / 100 * load.percent;
+	return highest_ns = MAX(highest_ns, work_ns);
 }

@@ -6,6 +6,7 @@
 #ifndef TESTS_SUPPORT_FAKE_DEVICE_H
 #define TESTS_SUPPORT_FAKE_DEVICE_H
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -49,6 +50,9 @@ volatile int64_t *fake_cell(const char *name);
 /* The number in a text file of the tree, such as a sysfs switch. */
 int64_t fake_file_number(const char *path, int64_t fallback);
 
+/* How long the GPU has worked: as a Workload of fake_device.py says, or else all the time. */
+int64_t fake_work_ns(void);
+
 /* What follows serves FAKE_NODES. */
 int fake_openat(const struct fake_node *nodes, size_t count, int folder, const char *path,
 		int flags, va_list mode);
@@ -58,6 +62,15 @@ ssize_t fake_pread(int fd, void *buffer, size_t size, int64_t offset);
 int fake_close(int fd);
 
 #pragma GCC visibility pop
+
+/* The function that this library stands in front of: libc's, or another fake's. */
+#define FAKE_NEXT(function, symbol) \
+	__extension__({ \
+		static void *_Atomic next; \
+		if (!next) \
+			next = dlsym(RTLD_NEXT, symbol); \
+		(__typeof__(&(function)))(void *)next; \
+	})
 
 #define FAKE_VARIADIC(symbol, last, call, ...) \
 	int interposed_##symbol(__VA_ARGS__, ...) __asm__(#symbol); \
