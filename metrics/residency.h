@@ -1,7 +1,7 @@
 #ifndef METRICS_RESIDENCY_H
 #define METRICS_RESIDENCY_H
 
-#include "metrics/summary.h"
+#include "metrics/run.h"
 
 /* The measured time that a GPU spent at neighbouring frequencies. */
 struct band {

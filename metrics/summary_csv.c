@@ -9,7 +9,7 @@ static const struct table_column columns[] = {
 	{ "p50", true },     { "p95", true },   { "p99", true },
 };
 
-struct subject {
+struct row_head {
 	const char *kind;
 	int32_t gpu_id, pid;
 	const char *process, *pass;
@@ -23,16 +23,16 @@ static void add_number(struct table *table, double value)
 		table_add(table, "%s", "");
 }
 
-static void add_row(struct table *table, const struct summary *summary,
-		    const struct subject *subject, const char *name, const char *unit,
-		    double samples, struct statistics statistics)
+static void add_row(struct table *table, const struct run *run, const struct row_head *head,
+		    const char *name, const char *unit, double samples,
+		    struct statistics statistics)
 {
-	table_add(table, "%s", summary->path);
-	table_add(table, "%s", subject->kind);
-	add_number(table, subject->gpu_id == NO_GPU ? NAN : (double)subject->gpu_id);
-	table_add(table, "%s", subject->process ? subject->process : "");
-	add_number(table, subject->pid ? (double)subject->pid : NAN);
-	table_add(table, "%s", subject->pass ? subject->pass : "");
+	table_add(table, "%s", run->path);
+	table_add(table, "%s", head->kind);
+	add_number(table, head->gpu_id == NO_GPU ? NAN : (double)head->gpu_id);
+	table_add(table, "%s", head->process ? head->process : "");
+	add_number(table, head->pid ? (double)head->pid : NAN);
+	table_add(table, "%s", head->pass ? head->pass : "");
 	table_add(table, "%s", name);
 	table_add(table, "%s", unit);
 	add_number(table, samples);
@@ -47,45 +47,43 @@ static struct statistics only_average(double value)
 	return (struct statistics){ NAN, NAN, value, NAN, NAN, NAN };
 }
 
-static void add_frames(struct table *table, const struct summary *summary,
-		       const struct frames *frames)
+static void add_frames(struct table *table, const struct run *run, const struct frames *frames)
 {
-	struct subject subject = { frames->pass ? "pass" : "frame", NO_GPU, frames->pid,
-				   frames->process, frames->pass };
+	struct row_head head = { frames->pass ? "pass" : "frame", NO_GPU, frames->pid,
+				 frames->process, frames->pass };
 	const char *const names[] = { "gpu", "cpu", "interval" };
 	const struct series *times[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		add_row(table, summary, &subject, names[i], "ms", (double)times[i]->samples,
+		add_row(table, run, &head, names[i], "ms", (double)times[i]->samples,
 			series_statistics(times[i]));
-	add_row(table, summary, &subject, "fps", "/s", (double)frames->count,
+	add_row(table, run, &head, "fps", "/s", (double)frames->count,
 		only_average(frames_per_second(frames)));
 }
 
-static void add_residency(struct table *table, const struct summary *summary,
-			  const struct track *track)
+static void add_residency(struct table *table, const struct run *run, const struct track *track)
 {
-	struct subject subject = { .kind = "residency", .gpu_id = track->gpu_id };
+	struct row_head head = { .kind = "residency", .gpu_id = track->gpu_id };
 	array_for_each(const struct residency, step, &track->residency) {
 		char name[32];
 		format_into(name, sizeof(name), "%" PRId64 " kHz", step->freq_khz);
 		double percent = 100 * (double)step->measured_ns / track->series.total.weight;
-		add_row(table, summary, &subject, name, "%", NAN, only_average(percent));
+		add_row(table, run, &head, name, "%", NAN, only_average(percent));
 	}
 }
 
-void summary_print_csv(const struct summary *summary, bool with_titles, FILE *out)
+void summary_print_csv(const struct run *run, bool with_titles, FILE *out)
 {
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
-	array_for_each(struct frames *const, frames, &summary->frames)
-		add_frames(&table, summary, *frames);
-	array_for_each(struct track *const, each, &summary->tracks) {
+	array_for_each(struct frames *const, frames, &run->frames)
+		add_frames(&table, run, *frames);
+	array_for_each(struct track *const, each, &run->tracks) {
 		const struct track *track = *each;
-		struct subject subject = { track->pid ? "process" : "device", track->gpu_id,
-					   track->pid, track->process, NULL };
-		add_row(&table, summary, &subject, track->name, track->unit,
-			(double)track->series.samples, series_statistics(&track->series));
-		add_residency(&table, summary, track);
+		struct row_head head = { track->pid ? "process" : "device", track->gpu_id,
+					 track->pid, track->process, NULL };
+		add_row(&table, run, &head, track->name, track->unit, (double)track->series.samples,
+			series_statistics(&track->series));
+		add_residency(&table, run, track);
 	}
 	table_print_csv(&table, with_titles, out);
 	table_finish(&table);

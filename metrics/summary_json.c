@@ -60,11 +60,11 @@ static void put_memory(struct json_object *object, struct tally bytes)
 }
 
 /* Perfetto pools the processes of one name, and all GPUs. */
-static void put_memory_metrics(struct json_object *metric, const struct summary *summary)
+static void put_memory_metrics(struct json_object *metric, const struct run *run)
 {
 	struct tally devices = TALLY_EMPTY;
 	struct map names = { 0 };
-	array_for_each(struct track *const, each, &summary->tracks) {
+	array_for_each(struct track *const, each, &run->tracks) {
 		const struct track *track = *each;
 		if (track->kind == TRACK_MEMORY)
 			tally_merge(&devices, &track->held);
@@ -119,7 +119,7 @@ static void put_statistics(struct json_object *object, const struct series *seri
 	put_number(object, "p99", statistics.p99);
 }
 
-static void put_tracks(struct json_object *document, const struct summary *summary)
+static void put_tracks(struct json_object *document, const struct run *run)
 {
 	static const char *const keys[] = {
 		[TRACK_FREQUENCY] = "device_tracks",
@@ -130,24 +130,25 @@ static void put_tracks(struct json_object *document, const struct summary *summa
 	};
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		put_list(document, keys[i]);
-	array_for_each(struct track *const, each, &summary->tracks) {
+	array_for_each(struct track *const, each, &run->tracks) {
 		const struct track *track = *each;
 		struct json_object *row = put_row(document, keys[track->kind]);
 		json_put_integer(row, "gpu_id", track->gpu_id);
 		if (track->pid)
 			put_process(row, track->process, track->pid);
 		put_text(row, "name", track->name);
+		put_text(row, "key", track->key);
 		put_text(row, "unit", track->unit);
 		put_statistics(row, &track->series);
 		put_number(row, "covered_ns", track->series.total.covered_ns);
 	}
 }
 
-static void put_frames(struct json_object *document, const struct summary *summary)
+static void put_frames(struct json_object *document, const struct run *run)
 {
 	put_list(document, "frames");
 	put_list(document, "passes");
-	array_for_each(struct frames *const, each, &summary->frames) {
+	array_for_each(struct frames *const, each, &run->frames) {
 		const struct frames *frames = *each;
 		struct json_object *row = put_row(document, frames->pass ? "passes" : "frames");
 		put_process(row, frames->process, frames->pid);
@@ -163,13 +164,13 @@ static void put_frames(struct json_object *document, const struct summary *summa
 	}
 }
 
-static void put_findings(struct json_object *document, const struct summary *summary)
+static void put_findings(struct json_object *document, const struct run *run)
 {
 	put_list(document, "findings");
-	array_for_each(const struct finding, finding, &summary->findings) {
+	array_for_each(const struct finding, finding, &run->findings) {
 		struct json_object *row = put_row(document, "findings");
 		put_text(row, "kind", finding->kind);
-		json_put_integer(row, "time_ns", finding->time_ns - summary->origin_ns);
+		json_put_integer(row, "time_ns", finding->time_ns - run->origin_ns);
 		put_gpu(row, finding->gpu_id);
 		put_process(row, finding->process, finding->pid);
 		put_text(row, "text", finding->text);
@@ -184,7 +185,7 @@ static void put_findings(struct json_object *document, const struct summary *sum
 	}
 }
 
-static void put_events(struct json_object *document, const struct summary *summary)
+static void put_events(struct json_object *document, const struct run *run)
 {
 	static const char *const kinds[] = {
 		[MARK_USER] = "mark",
@@ -192,29 +193,29 @@ static void put_events(struct json_object *document, const struct summary *summa
 		[MARK_DEVICE] = "device",
 	};
 	put_list(document, "marks");
-	array_for_each(const struct mark, mark, &summary->marks) {
+	array_for_each(const struct mark, mark, &run->marks) {
 		struct json_object *row = put_row(document, "marks");
 		put_text(row, "kind", kinds[mark->kind]);
-		json_put_integer(row, "time_ns", mark->time_ns - summary->origin_ns);
+		json_put_integer(row, "time_ns", mark->time_ns - run->origin_ns);
 		put_gpu(row, mark->gpu_id);
 		put_text(row, "name", mark->name);
 	}
 
 	put_list(document, "gaps");
-	array_for_each(struct gap *const, gap, &summary->gaps) {
+	array_for_each(struct gap *const, gap, &run->gaps) {
 		struct json_object *row = put_row(document, "gaps");
 		put_gpu(row, (*gap)->gpu_id);
 		put_text(row, "source", (*gap)->source);
 		put_text(row, "reason", (*gap)->reason);
 		json_put_integer(row, "count", (int64_t)(*gap)->count);
-		json_put_integer(row, "time_ns", (*gap)->first_ns - summary->origin_ns);
+		json_put_integer(row, "time_ns", (*gap)->first_ns - run->origin_ns);
 		json_put_integer(row, "duration_ns", (*gap)->total_ns);
 	}
 }
 
-static void put_recorder(struct json_object *recording, const struct summary *summary)
+static void put_recorder(struct json_object *recording, const struct run *run)
 {
-	const struct recorder_info *recorder = &summary->recorder;
+	const struct recorder_info *recorder = &run->recorder;
 	put(recording, "finished", json_object_new_boolean(recorder->finished));
 	put_text(recording, "version", recorder->version);
 	put_text(recording, "counters", recorder->counters);
@@ -228,7 +229,7 @@ static void put_recorder(struct json_object *recording, const struct summary *su
 	put_text(device, "host", recorder->host);
 	put_text(device, "kernel", recorder->kernel);
 	put_list(device, "gpus");
-	array_for_each(const struct gpu_info, gpu, &summary->gpus) {
+	array_for_each(const struct gpu_info, gpu, &run->gpus) {
 		struct json_object *row = put_row(device, "gpus");
 		put_gpu(row, gpu->gpu_id);
 		put_text(row, "name", gpu->name);
@@ -237,7 +238,7 @@ static void put_recorder(struct json_object *recording, const struct summary *su
 	}
 
 	put_list(recording, "sources_off");
-	array_for_each(const struct source_off, source, &summary->sources_off) {
+	array_for_each(const struct source_off, source, &run->sources_off) {
 		struct json_object *row = put_row(recording, "sources_off");
 		put_gpu(row, source->gpu_id);
 		put_text(row, "source", source->source);
@@ -246,29 +247,38 @@ static void put_recorder(struct json_object *recording, const struct summary *su
 	}
 }
 
-struct json_object *summary_to_json(const struct summary *summary)
+static void put_command(struct json_object *recording, const struct run_command *command)
+{
+	double status = command->status;
+	put_text(recording, "program", command->program);
+	put_number(recording, "exit_status", command->ending == COMMAND_EXITED ? status : NAN);
+	put_number(recording, "signal", command->ending == COMMAND_SIGNALLED ? status : NAN);
+}
+
+struct json_object *summary_to_json(const struct run *run)
 {
 	struct json_object *document = json_object_new_object();
-	put_text(document, "file", summary->path);
+	put_text(document, "file", run->path);
 
 	struct json_object *metric = put_object(document, "android_gpu");
-	put_memory_metrics(metric, summary);
-	array_for_each(struct track *const, track, &summary->tracks) {
+	put_memory_metrics(metric, run);
+	array_for_each(struct track *const, track, &run->tracks) {
 		if ((*track)->kind == TRACK_FREQUENCY)
 			put_frequency_metric(metric, *track);
 	}
-	put_tracks(document, summary);
-	put_frames(document, summary);
-	put_findings(document, summary);
-	put_events(document, summary);
+	put_tracks(document, run);
+	put_frames(document, run);
+	put_findings(document, run);
+	put_events(document, run);
 
 	struct json_object *recording = put_object(document, "recording");
-	json_put_integer(recording, "origin_ns", summary->origin_ns);
-	json_put_integer(recording, "from_ns", summary->begin_ns - summary->origin_ns);
-	json_put_integer(recording, "duration_ns", summary->end_ns - summary->begin_ns);
-	put(recording, "truncated", json_object_new_boolean(summary->truncated));
-	json_put_integer(recording, "skipped_packets", (int64_t)summary->skipped);
-	if (summary->recorder.is_present)
-		put_recorder(recording, summary);
+	json_put_integer(recording, "origin_ns", run->origin_ns);
+	json_put_integer(recording, "from_ns", run->begin_ns - run->origin_ns);
+	json_put_integer(recording, "duration_ns", run->end_ns - run->begin_ns);
+	put(recording, "truncated", json_object_new_boolean(run->truncated));
+	json_put_integer(recording, "skipped_packets", (int64_t)run->skipped);
+	put_command(recording, &run->command);
+	if (run->recorder.is_present)
+		put_recorder(recording, run);
 	return document;
 }

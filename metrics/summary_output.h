@@ -5,14 +5,14 @@
 #include <stdio.h>
 
 #include "metrics/json.h"
-#include "metrics/summary.h"
+#include "metrics/run.h"
 
 /* Without `in_full`, long lists are cut to what matters most. */
-void summary_print_text(const struct summary *summary, bool in_full, FILE *out);
+void summary_print_text(const struct run *run, bool in_full, FILE *out);
 
-void summary_print_csv(const struct summary *summary, bool with_titles, FILE *out);
+void summary_print_csv(const struct run *run, bool with_titles, FILE *out);
 
 /* The caller owns the result. */
-struct json_object *summary_to_json(const struct summary *summary);
+struct json_object *summary_to_json(const struct run *run);
 
 #endif

@@ -9,11 +9,11 @@
 
 static int merge_into(const char *path, const struct array *frames)
 {
-	struct summary *summary = input_read(path, &(struct summary_request){ 0 });
-	if (!summary)
+	struct run *run = input_read(path, &(struct read_request){ 0 });
+	if (!run)
 		return EXIT_FAILURE;
-	int status = merge_frames(path, frames, summary->origin_ns, summary->last_ns);
-	summary_destroy(summary);
+	int status = merge_frames(path, frames, run->origin_ns, run->last_ns);
+	run_destroy(run);
 	return status;
 }
 

@@ -85,16 +85,16 @@ static bool list_runs(const char *path, struct array *paths)
 }
 
 static bool read_side(struct comparison *comparison, enum side side,
-		      const struct summary_request *request)
+		      const struct read_request *request)
 {
 	struct array paths = { 0 };
 	bool is_read = list_runs(comparison->sides[side].path, &paths);
 	array_for_each(char *, path, &paths) {
-		struct summary *summary = is_read ? input_read(*path, request) : NULL;
-		is_read = summary != NULL;
-		if (summary)
-			comparison_add_run(comparison, side, summary);
-		summary_destroy(summary);
+		struct run *run = is_read ? input_read(*path, request) : NULL;
+		is_read = run != NULL;
+		if (run)
+			comparison_add_run(comparison, side, run);
+		run_destroy(run);
 		free(*path);
 	}
 	array_finish(&paths);
@@ -146,11 +146,11 @@ static int judge(const struct call *call, const struct comparison *comparison,
 	return status;
 }
 
-static int run(const struct call *call)
+static int run_compare(const struct call *call)
 {
 	struct comparison comparison = { .sides = { { .path = call->operands[SIDE_OLD] },
 						    { .path = call->operands[SIDE_NEW] } } };
-	struct summary_request request = { 0 };
+	struct read_request request = { 0 };
 	struct array rules = { 0 };
 	int status = input_parse_window(call, &request);
 	if (!status)
@@ -177,5 +177,5 @@ const struct verb compare_verb = {
 		"threshold, 0 if all lie wholly within, and otherwise 4. A rule takes three runs\n"
 		"a side.\n",
 	.options = { options, window_options, format_options },
-	.run = run,
+	.run = run_compare,
 };

@@ -1,9 +1,12 @@
 #include "cli/offline/input.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
+#include "metrics/findings/findings.h"
 
 const struct verb_option window_options[] = {
 	{ "from", 0, "WHEN", "leave out what is before a time (90s, 1:30) or a mark" },
@@ -21,25 +24,34 @@ static int parse_edge(const struct call *call, const char *option, struct window
 	return 0;
 }
 
-int input_parse_window(const struct call *call, struct summary_request *request)
+int input_parse_window(const struct call *call, struct read_request *request)
 {
 	int status = parse_edge(call, "from", &request->from);
 	return status ? status : parse_edge(call, "to", &request->to);
 }
 
-struct summary *input_read(const char *path, const struct summary_request *request)
+struct run *input_read(const char *path, const struct read_request *request)
 {
-	char *error = NULL;
-	struct summary *summary = summary_read(path, request, &error);
-	if (!summary) {
-		log_error("%s", error);
-		free(error);
+	bool is_stdin = strcmp(path, "-") == 0;
+	int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		log_error("cannot open %s: %s", path, strerror(errno));
 		return NULL;
 	}
-	if (summary->truncated)
-		log_info("%s is cut short or damaged; using what comes before that", summary->path);
-	if (summary->skipped)
+	const char *name = is_stdin ? "standard input" : path;
+	struct problem problem;
+	struct run *run = run_read(fd, name, request, &problem);
+	if (!is_stdin)
+		close(fd);
+	if (!run) {
+		log_error("%s %s", name, problem.text);
+		return NULL;
+	}
+	findings_add(run);
+	if (run->truncated)
+		log_info("%s is cut short or damaged; using what comes before that", run->path);
+	if (run->skipped)
 		log_info("%s: packets left out as malformed or on an unknown clock: %" PRIu64,
-			 summary->path, summary->skipped);
-	return summary;
+			 run->path, run->skipped);
+	return run;
 }

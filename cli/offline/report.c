@@ -31,14 +31,14 @@ static bool is_same_file(const char *one, const char *other)
 	       a.st_ino == b.st_ino;
 }
 
-static int write_page(const struct summary *summary, struct destination *page)
+static int write_page(const struct run *run, struct destination *page)
 {
 	char *text;
 	size_t size;
 	FILE *memory = open_memstream(&text, &size);
 	if (!memory)
 		abort();
-	report_write(summary, memory);
+	report_write(run, memory);
 	if (fclose(memory) != 0)
 		abort();
 
@@ -49,7 +49,7 @@ static int write_page(const struct summary *summary, struct destination *page)
 
 static int report(const struct call *call, const char *trace, const char *path)
 {
-	struct summary_request request = REPORT_REQUEST;
+	struct read_request request = REPORT_REQUEST;
 	struct destination page;
 	int status = input_parse_window(call, &request);
 	if (!status)
@@ -59,15 +59,15 @@ static int report(const struct call *call, const char *trace, const char *path)
 	if (is_same_file(trace, path))
 		return call_mistake(call, "the page would replace the trace; pass another -o");
 
-	struct summary *summary = input_read(trace, &request);
-	status = summary ? write_page(summary, &page) : EXIT_FAILURE;
-	summary_destroy(summary);
+	struct run *run = input_read(trace, &request);
+	status = run ? write_page(run, &page) : EXIT_FAILURE;
+	run_destroy(run);
 	if (page.is_kept && !call_option(call, "output"))
 		log_info("wrote %s", path);
 	return status;
 }
 
-static int run(const struct call *call)
+static int run_report(const struct call *call)
 {
 	char *page = page_path(call, call->operands[0]);
 	int status = report(call, call->operands[0], page);
@@ -84,5 +84,5 @@ const struct verb report_verb = {
 	.details = "The page needs no network and no other file. FILE is anything that `gputap\n"
 		   "summary` reads.\n",
 	.options = { options, window_options },
-	.run = run,
+	.run = run_report,
 };

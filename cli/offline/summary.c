@@ -12,33 +12,33 @@ static const struct verb_option options[] = {
 struct printer {
 	enum output_format format;
 	bool in_full;
-	struct summary_request request;
+	struct read_request request;
 	size_t printed;
 };
 
 static bool print_summary(struct printer *printer, const char *path)
 {
-	struct summary *summary = input_read(path, &printer->request);
-	if (!summary)
+	struct run *run = input_read(path, &printer->request);
+	if (!run)
 		return false;
 	bool is_first = printer->printed++ == 0;
 	switch (printer->format) {
 	case FORMAT_TEXT:
 		fputs(is_first ? "" : "\n\n", stdout);
-		summary_print_text(summary, printer->in_full, stdout);
+		summary_print_text(run, printer->in_full, stdout);
 		break;
 	case FORMAT_JSON:
-		json_print(summary_to_json(summary), stdout);
+		json_print(summary_to_json(run), stdout);
 		break;
 	case FORMAT_CSV:
-		summary_print_csv(summary, is_first, stdout);
+		summary_print_csv(run, is_first, stdout);
 		break;
 	}
-	summary_destroy(summary);
+	run_destroy(run);
 	return true;
 }
 
-static int run(const struct call *call)
+static int run_summary(const struct call *call)
 {
 	struct printer printer = { call->format, .in_full = call_option(call, "all") != NULL };
 	int status = input_parse_window(call, &printer.request);
@@ -60,7 +60,7 @@ const struct verb summary_verb = {
 	.details = "FILE is any Perfetto trace, compressed or not, or a dump of libgputap-gl.\n"
 		   "- is standard input. JSON has one line for each file.\n",
 	.options = { options, window_options, format_options },
-	.run = run,
+	.run = run_summary,
 };
 
 int print_recorded_summary(const char *path, enum output_format format)

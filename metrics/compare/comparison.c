@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/role.h"
-
 const char *const statistic_names[] = { "avg", "p50", "p95", "p99", "min", "max" };
 
 #define HEADLINE(statistic) (1U << (statistic))
@@ -151,25 +149,25 @@ static void pour_track(struct map *pools, const struct track *track, bool is_hea
 		format_into(gpu, sizeof(gpu), "gpu%d.", (int)track->gpu_id);
 	char *name = xasprintf("%s%s%s%s", track->pid ? program_of(track->process) : "",
 			       track->pid ? ":" : "", gpu, track->name);
-	enum statistic headline = strcmp(track->name, NAME_MEMORY) == 0 ? STAT_MAX : STAT_AVG;
+	enum statistic headline = track->role == ROLE_MEMORY ? STAT_MAX : STAT_AVG;
 	struct pool kind = { METRIC_OF_A_TRACK, is_headline ? HEADLINE(headline) : 0,
 			     .unit = track->unit };
 	pour(pools, name, kind, &track->series);
 }
 
-static void add_metrics(const struct slot *slot, const struct summary *summary)
+static void add_metrics(const struct slot *slot, const struct run *run)
 {
 	struct map pools = { 0 }, programs = { 0 };
-	array_for_each(struct frames *const, frames, &summary->frames)
+	array_for_each(struct frames *const, frames, &run->frames)
 		map_enter(&programs, map_text_key(program_of((*frames)->process)))->value = *frames;
 	slot->comparison->has_several_programs |= map_count(&programs) > 1;
 
-	array_for_each(struct frames *const, frames, &summary->frames) {
+	array_for_each(struct frames *const, frames, &run->frames) {
 		if (map_count(&programs) == 1)
 			pour_frames(&pools, *frames, METRIC_OF_THE_FRAMES);
 		pour_frames(&pools, *frames, METRIC_OF_SOME_FRAMES);
 	}
-	array_for_each(struct track *const, track, &summary->tracks) {
+	array_for_each(struct track *const, track, &run->tracks) {
 		bool draws = map_find(&programs, map_text_key(program_of((*track)->process)));
 		pour_track(&pools, *track, (*track)->pid == 0 || draws);
 	}
@@ -179,17 +177,16 @@ static void add_metrics(const struct slot *slot, const struct summary *summary)
 	map_finish(&programs, NULL);
 }
 
-void comparison_add_run(struct comparison *comparison, enum side side,
-			const struct summary *summary)
+void comparison_add_run(struct comparison *comparison, enum side side, const struct run *run)
 {
 	add_metrics(&(struct slot){ comparison, side, comparison_run_count(comparison, side) },
-		    summary);
-	struct run *run = array_add(&comparison->sides[side].runs, sizeof(*run));
-	run->path = xstrdup(summary->path);
-	run->duration_ns = summary->end_ns - summary->begin_ns;
-	array_for_each(const struct finding, finding, &summary->findings) {
-		array_remove_pointer(&run->findings, finding->kind);
-		array_add_pointer(&run->findings, finding->kind);
+		    run);
+	struct compared_run *kept = array_add(&comparison->sides[side].runs, sizeof(*kept));
+	kept->path = xstrdup(run->path);
+	kept->duration_ns = run->end_ns - run->begin_ns;
+	array_for_each(const struct finding, finding, &run->findings) {
+		array_remove_pointer(&kept->findings, finding->kind);
+		array_add_pointer(&kept->findings, finding->kind);
 	}
 }
 
@@ -204,7 +201,7 @@ static void metric_destroy(void *data)
 void comparison_finish(struct comparison *comparison)
 {
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		array_for_each(struct run, run, &comparison->sides[side].runs) {
+		array_for_each(struct compared_run, run, &comparison->sides[side].runs) {
 			free(run->path);
 			array_finish(&run->findings);
 		}
@@ -215,7 +212,7 @@ void comparison_finish(struct comparison *comparison)
 
 size_t comparison_run_count(const struct comparison *comparison, enum side side)
 {
-	return array_count(&comparison->sides[side].runs, struct run);
+	return array_count(&comparison->sides[side].runs, struct compared_run);
 }
 
 double metric_value(const struct metric *metric, enum side side, size_t run)

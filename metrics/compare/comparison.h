@@ -3,7 +3,7 @@
 #define METRICS_COMPARE_COMPARISON_H
 
 #include "metrics/compare/interval.h"
-#include "metrics/summary.h"
+#include "metrics/run.h"
 
 #define CONFIDENCE 0.95
 
@@ -39,29 +39,28 @@ struct metric {
 	struct array values[SIDE_COUNT]; /* double, by run; NaN or absent where a run lacks it */
 };
 
-struct run {
+struct compared_run {
 	char *path;
 	int64_t duration_ns;
 	struct array findings; /* const char *: their kinds */
 };
 
-struct runs {
+struct compared_runs {
 	const char *path;  /* as it was given */
-	struct array runs; /* struct run */
+	struct array runs; /* struct compared_run */
 };
 
 /* All zeros but for the sides' paths is an empty comparison. */
 struct comparison {
-	struct runs sides[SIDE_COUNT];
+	struct compared_runs sides[SIDE_COUNT];
 	struct map metrics;        /* struct metric, in the order that they were first seen */
 	bool has_several_programs; /* drawing in one run */
 };
 
 void comparison_finish(struct comparison *comparison);
 
-/* Keeps nothing that points into the summary. */
-void comparison_add_run(struct comparison *comparison, enum side side,
-			const struct summary *summary);
+/* Keeps nothing that points into the run. */
+void comparison_add_run(struct comparison *comparison, enum side side, const struct run *run);
 
 size_t comparison_run_count(const struct comparison *comparison, enum side side);
 

@@ -59,7 +59,7 @@ void comparison_print_csv(const struct comparison *comparison, FILE *out)
 	table_finish(&table);
 }
 
-static struct json_object *run_to_json(const struct run *run)
+static struct json_object *run_to_json(const struct compared_run *run)
 {
 	struct json_object *row = json_object_new_object(), *findings = json_object_new_array();
 	array_for_each(const char *, kind, &run->findings)
@@ -99,7 +99,7 @@ struct json_object *comparison_to_json(const struct comparison *comparison,
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		struct json_object *runs = json_object_new_array();
-		array_for_each(const struct run, run, &comparison->sides[side].runs)
+		array_for_each(const struct compared_run, run, &comparison->sides[side].runs)
 			json_object_array_add(runs, run_to_json(run));
 		json_object_object_add(document, side_names[side], runs);
 	}

@@ -6,10 +6,10 @@
 
 static void print_side(const struct comparison *comparison, enum side side, const struct page *page)
 {
-	const struct runs *runs = &comparison->sides[side];
+	const struct compared_runs *runs = &comparison->sides[side];
 	int64_t shortest_ns = INT64_MAX, longest_ns = 0;
 	struct map kinds = { 0 };
-	array_for_each(const struct run, run, &runs->runs) {
+	array_for_each(const struct compared_run, run, &runs->runs) {
 		shortest_ns = MIN(shortest_ns, run->duration_ns);
 		longest_ns = MAX(longest_ns, run->duration_ns);
 		array_for_each(const char *, kind, &run->findings) {

@@ -101,12 +101,12 @@ static double threshold_for(const struct rule *rule, const struct metric *metric
 }
 
 /* A run that died early may have only its quick first frames, which would pass for a good run. */
-static char *find_short_run(const struct runs *side)
+static char *find_short_run(const struct compared_runs *side)
 {
-	size_t count = array_count(&side->runs, struct run);
-	array_for_each(const struct run, run, &side->runs) {
+	size_t count = array_count(&side->runs, struct compared_run);
+	array_for_each(const struct compared_run, run, &side->runs) {
 		size_t longer = 0;
-		array_for_each(const struct run, other, &side->runs)
+		array_for_each(const struct compared_run, other, &side->runs)
 			longer += other->duration_ns / SHORT_RUN_RATIO > run->duration_ns;
 		if (2 * longer > count)
 			return xasprintf("%s lasts only %s, under a quarter as long as most of %s",
@@ -132,7 +132,7 @@ static char *find_obstacle(const struct rule *rule, const struct metric *metric,
 		return xasprintf("%s is not measured in %s", metric->name, rule->unit);
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const struct run *runs = comparison->sides[side].runs.data;
+		const struct compared_run *runs = comparison->sides[side].runs.data;
 		for (size_t i = 0; i < comparison_run_count(comparison, side); i++) {
 			if (isnan(metric_value(metric, side, i)))
 				return xasprintf("%s lacks %s", runs[i].path, metric->name);

@@ -25,7 +25,7 @@ static const enum quantity watched_without_frames[MAX_SIGNALS] = { FREQUENCY_LIM
 								   OWN_BUSY, BUSY };
 
 struct study {
-	struct summary *summary;
+	struct run *run;
 	struct subject *subject;
 	const enum quantity *watched;
 	size_t count;
@@ -150,7 +150,7 @@ static size_t follow_change(const struct study *study, size_t first, struct chan
 /* Every app on a GPU feels the same throttling. */
 static bool is_told_already(const struct study *study, const struct change *change)
 {
-	array_for_each(const struct finding, finding, &study->summary->findings) {
+	array_for_each(const struct finding, finding, &study->run->findings) {
 		if (change->cause == CAUSE_THROTTLING &&
 		    strcmp(finding->kind, KIND_THROTTLING) == 0 &&
 		    finding->gpu_id == study->subject->gpu_id &&
@@ -177,7 +177,7 @@ static bool find_changes(const struct study *study)
 	size_t count = array_count(&changes, struct change);
 	for (size_t i = 0; i < MIN(count, MOST_CHANGES); i++) {
 		if (!is_told_already(study, &all[i]))
-			word_change(study->summary, study->subject, &all[i]);
+			word_change(study->run, study->subject, &all[i]);
 	}
 	array_finish(&changes);
 	return count > 0;
@@ -186,14 +186,14 @@ static bool find_changes(const struct study *study)
 static void find_steady_limit(const struct study *study)
 {
 	const struct subject *subject = study->subject;
-	struct change run = { .after = subject_levels(subject,
-						      (struct segment){ 0, subject->grid.count }) };
-	run.before = run.after;
-	run.rival = subject_rival(subject, (struct segment){ 0, 0 }, run.after.segment);
-	run.first_ns = grid_time(&subject->grid, run.after.segment.first);
-	run.cause = verdict_on_steady_run(&run);
-	if (run.cause != CAUSE_NONE)
-		word_steady_run(study->summary, subject, &run);
+	struct change whole = { .after = subject_levels(
+					subject, (struct segment){ 0, subject->grid.count }) };
+	whole.before = whole.after;
+	whole.rival = subject_rival(subject, (struct segment){ 0, 0 }, whole.after.segment);
+	whole.first_ns = grid_time(&subject->grid, whole.after.segment.first);
+	whole.cause = verdict_on_steady_run(&whole);
+	if (whole.cause != CAUSE_NONE)
+		word_steady_run(study->run, subject, &whole);
 }
 
 static void find_stall(const struct study *study)
@@ -214,14 +214,14 @@ static void find_stall(const struct study *study)
 		fmax(histogram_percentile(&subject->frames->interval_ms.histogram, 50),
 		     around.weight > 2 ? (around.sum - stall_ms) / (around.weight - 1) : 0);
 	if (stall_ms >= LEAST_STALL_RATIO * usual_ms)
-		word_stall(study->summary, subject, usual_ms);
+		word_stall(study->run, subject, usual_ms);
 }
 
 /* An app that ends also stops drawing, so this takes the recorder's word that it was overdue. */
-static void find_hangs(struct summary *summary)
+static void find_hangs(struct run *run)
 {
 	struct map apps = { 0 }; /* by pid: the struct frames of the last process to draw with it */
-	array_for_each(struct frames *const, frames, &summary->frames) {
+	array_for_each(struct frames *const, frames, &run->frames) {
 		if ((*frames)->pass)
 			continue;
 		struct map_entry *entry = map_enter(&apps, MAP_KEY((*frames)->pid, 0));
@@ -229,20 +229,20 @@ static void find_hangs(struct summary *summary)
 		if (!other || other->last_end_ns < (*frames)->last_end_ns)
 			entry->value = *frames;
 	}
-	array_for_each(const struct mark, mark, &summary->marks) {
+	array_for_each(const struct mark, mark, &run->marks) {
 		struct map_entry *entry = map_search(&apps, MAP_KEY(mark->unfinished_pid, 0));
 		const struct frames *frames = entry ? entry->value : NULL;
 		if (mark->unfinished_pid && frames && frames->last_end_ns < mark->time_ns) {
-			word_hang(summary, frames);
+			word_hang(run, frames);
 			entry->value = NULL;
 		}
 	}
 	map_finish(&apps, NULL);
 }
 
-static void study_subject(struct summary *summary, int32_t gpu_id, const struct frames *frames)
+static void study_subject(struct run *run, int32_t gpu_id, const struct frames *frames)
 {
-	struct study study = { summary, .subject = subject_create(summary, gpu_id, frames) };
+	struct study study = { run, .subject = subject_create(run, gpu_id, frames) };
 	cut_into_segments(&study);
 	if (frames && blank_out_stalls(&study))
 		cut_into_segments(&study);
@@ -271,10 +271,10 @@ static int compare_findings(const void *left, const void *right)
 					: strcmp(a->text, b->text);
 }
 
-void findings_add(struct summary *summary)
+void findings_add(struct run *run)
 {
 	struct array apps = { 0 };
-	array_for_each(struct frames *const, frames, &summary->frames) {
+	array_for_each(struct frames *const, frames, &run->frames) {
 		if (!(*frames)->pass && (*frames)->count >= LEAST_FRAMES)
 			array_add_pointer(&apps, *frames);
 	}
@@ -283,20 +283,20 @@ void findings_add(struct summary *summary)
 
 	struct map gpus = { 0 };
 	array_for_each(struct frames *const, frames, &apps) {
-		int32_t gpu_id = gpu_of_process(summary, (*frames)->pid);
+		int32_t gpu_id = gpu_of_process(run, (*frames)->pid);
 		map_enter(&gpus, MAP_KEY(gpu_id, 0));
-		study_subject(summary, gpu_id, *frames);
+		study_subject(run, gpu_id, *frames);
 	}
-	array_for_each(struct track *const, track, &summary->tracks) {
+	array_for_each(struct track *const, track, &run->tracks) {
 		size_t studied = map_count(&gpus);
 		map_enter(&gpus, MAP_KEY((*track)->gpu_id, 0));
 		if (map_count(&gpus) > studied && studied < MOST_GPUS)
-			study_subject(summary, (*track)->gpu_id, NULL);
+			study_subject(run, (*track)->gpu_id, NULL);
 	}
 	map_finish(&gpus, NULL);
 	array_finish(&apps);
 
-	find_hangs(summary);
-	find_memory_growth(summary);
-	array_sort(&summary->findings, sizeof(struct finding), compare_findings);
+	find_hangs(run);
+	find_memory_growth(run);
+	array_sort(&run->findings, sizeof(struct finding), compare_findings);
 }

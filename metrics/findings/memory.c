@@ -89,12 +89,12 @@ static int compare_growth(const void *left, const void *right)
 	return a->after_bytes - a->before_bytes > b->after_bytes - b->before_bytes ? -1 : 1;
 }
 
-void find_memory_growth(struct summary *summary)
+void find_memory_growth(struct run *run)
 {
 	struct grid grid;
-	grid_init(&grid, summary, 0);
+	grid_init(&grid, run, 0);
 	struct array found = { 0 };
-	array_for_each(struct track *const, track, &summary->tracks) {
+	array_for_each(struct track *const, track, &run->tracks) {
 		struct growth growth;
 		if (((*track)->kind == TRACK_MEMORY || (*track)->kind == TRACK_PROCESS_MEMORY) &&
 		    find_growth(&grid, *track, &growth))
@@ -109,7 +109,7 @@ void find_memory_growth(struct summary *summary)
 			is_explained |=
 				!all[i].track->pid && all[j].track->gpu_id == all[i].track->gpu_id;
 		if (!is_explained)
-			word_memory_growth(summary, &all[i]);
+			word_memory_growth(run, &all[i]);
 	}
 	array_finish(&found);
 }

@@ -23,25 +23,31 @@ const struct quantity_name quantity_names[QUANTITY_COUNT] = {
 	[CYCLES] = { "GPU cycles per frame", "" },
 };
 
-/* What vendors' own Perfetto producers call the busy counter. */
-static const char *const other_busy_names[] = { "GPU % Utilization", "GPU utilization",
-						"GPU Busy" };
+static const enum role quantity_roles[QUANTITY_COUNT] = {
+	[BUSY] = ROLE_BUSY,
+	[FREQUENCY] = ROLE_FREQUENCY,
+	[FREQUENCY_LIMIT] = ROLE_FREQUENCY_LIMIT,
+	[TEMPERATURE] = ROLE_TEMPERATURE,
+	[POWER] = ROLE_POWER,
+	[POWER_LIMIT] = ROLE_POWER_LIMIT,
+	[POWER_THROTTLING] = ROLE_POWER_THROTTLING,
+};
 
-void grid_init(struct grid *grid, const struct summary *summary, int64_t least_width_ns)
+void grid_init(struct grid *grid, const struct run *run, int64_t least_width_ns)
 {
-	unsigned shift = timeline_shift_for(summary->begin_ns, summary->end_ns, FINDINGS_BUCKETS);
+	unsigned shift = timeline_shift_for(run->begin_ns, run->end_ns, FINDINGS_BUCKETS);
 	while (INT64_C(1) << shift < MAX(least_width_ns, LEAST_BUCKET_NS))
 		shift++;
-	int64_t last_ns = MAX(summary->begin_ns, summary->end_ns - 1);
-	*grid = (struct grid){ summary, shift,
-			       (size_t)((last_ns >> shift) - (summary->begin_ns >> shift) + 1) };
+	int64_t last_ns = MAX(run->begin_ns, run->end_ns - 1);
+	*grid = (struct grid){ run, shift,
+			       (size_t)((last_ns >> shift) - (run->begin_ns >> shift) + 1) };
 }
 
 int64_t grid_time(const struct grid *grid, size_t index)
 {
-	const struct summary *summary = grid->summary;
-	int64_t time_ns = ((summary->begin_ns >> grid->shift) + (int64_t)index) << grid->shift;
-	return MIN(MAX(time_ns, summary->begin_ns), summary->end_ns);
+	const struct run *run = grid->run;
+	int64_t time_ns = ((run->begin_ns >> grid->shift) + (int64_t)index) << grid->shift;
+	return MIN(MAX(time_ns, run->begin_ns), run->end_ns);
 }
 
 struct tally grid_tally(const struct grid *grid, const struct series *series,
@@ -54,7 +60,7 @@ struct tally grid_tally(const struct grid *grid, const struct series *series,
 static bool is_process_busy(const struct track *track, int32_t gpu_id)
 {
 	return track->kind == TRACK_PROCESS_COUNTER && track->gpu_id == gpu_id &&
-	       strcmp(track->name, NAME_BUSY) == 0;
+	       track->role == ROLE_BUSY;
 }
 
 /* Time outside a process's life counts as idle. */
@@ -64,11 +70,11 @@ static double share_of(const struct grid *grid, const struct track *busy, struct
 	return duration_ns ? grid_tally(grid, &busy->series, segment).sum / (double)duration_ns : 0;
 }
 
-int32_t gpu_of_process(const struct summary *summary, int32_t pid)
+int32_t gpu_of_process(const struct run *run, int32_t pid)
 {
 	const struct track *best = NULL;
 	double best_score = -1;
-	array_for_each(struct track *const, each, &summary->tracks) {
+	array_for_each(struct track *const, each, &run->tracks) {
 		/* Work done counts first; memory held only breaks the tie. */
 		const struct track *track = *each;
 		double sum = track->series.total.sum;
@@ -81,8 +87,8 @@ int32_t gpu_of_process(const struct summary *summary, int32_t pid)
 	if (best)
 		return best->gpu_id;
 
-	struct track *const *tracks = summary->tracks.data;
-	size_t count = array_count(&summary->tracks, struct track *);
+	struct track *const *tracks = run->tracks.data;
+	size_t count = array_count(&run->tracks, struct track *);
 	return count && tracks[0]->gpu_id == tracks[count - 1]->gpu_id ? tracks[0]->gpu_id : NO_GPU;
 }
 
@@ -90,7 +96,7 @@ static const struct track *early_heaviest_process(const struct grid *grid, int32
 {
 	const struct track *heaviest = NULL;
 	double most = 0;
-	array_for_each(struct track *const, track, &grid->summary->tracks) {
+	array_for_each(struct track *const, track, &grid->run->tracks) {
 		if (!is_process_busy(*track, gpu_id))
 			continue;
 		double share = share_of(grid, *track, (struct segment){ 0, (grid->count + 3) / 4 });
@@ -110,18 +116,15 @@ static void fill(const struct grid *grid, const struct series *series, double *v
 			       : NAN;
 }
 
-static const struct series *find_series(const struct subject *subject, int32_t pid,
-					const char *name, const char *unit)
+static const struct series *find_series(const struct subject *subject, int32_t pid, enum role role)
 {
-	const struct track *track =
-		summary_track(subject->grid.summary, subject->gpu_id, pid, name);
-	return track && strcmp(track->unit, unit) == 0 ? &track->series : NULL;
+	const struct track *track = run_track(subject->grid.run, subject->gpu_id, pid, role);
+	return track ? &track->series : NULL;
 }
 
 static const struct series *series_of(const struct subject *subject, enum quantity quantity)
 {
 	const struct frames *frames = subject->frames;
-	const struct quantity_name *called = &quantity_names[quantity];
 	switch (quantity) {
 	case GPU_TIME:
 		return frames ? &frames->gpu_ms : NULL;
@@ -130,20 +133,16 @@ static const struct series *series_of(const struct subject *subject, enum quanti
 	case INTERVAL:
 		return frames ? &frames->interval_ms : NULL;
 	case OWN_BUSY:
-		return subject->pid ? find_series(subject, subject->pid, NAME_BUSY, "%") : NULL;
+		return subject->pid ? find_series(subject, subject->pid, ROLE_BUSY) : NULL;
 	default:
-		break;
+		return find_series(subject, 0, quantity_roles[quantity]);
 	}
-	const struct series *series = find_series(subject, 0, called->name, called->unit);
-	for (size_t i = 0; quantity == BUSY && !series && i < ARRAY_LEN(other_busy_names); i++)
-		series = find_series(subject, 0, other_busy_names[i], "%");
-	return series;
 }
 
 static void derive(struct subject *subject)
 {
 	double awake[FINDINGS_BUCKETS];
-	fill(&subject->grid, find_series(subject, 0, NAME_AWAKE, ""), awake);
+	fill(&subject->grid, find_series(subject, 0, ROLE_AWAKE), awake);
 	double(*values)[FINDINGS_BUCKETS] = subject->values;
 	for (size_t i = 0; i < subject->grid.count; i++) {
 		if (awake[i] > 0)
@@ -157,12 +156,11 @@ static void derive(struct subject *subject)
 	}
 }
 
-struct subject *subject_create(const struct summary *summary, int32_t gpu_id,
-			       const struct frames *frames)
+struct subject *subject_create(const struct run *run, int32_t gpu_id, const struct frames *frames)
 {
 	struct subject *subject = xcalloc(1, sizeof(*subject));
 	double interval_ms = frames ? fmax(tally_mean(frames->interval_ms.total), 0) : 0;
-	grid_init(&subject->grid, summary, (int64_t)(LEAST_FRAMES_PER_BUCKET * interval_ms * 1e6));
+	grid_init(&subject->grid, run, (int64_t)(LEAST_FRAMES_PER_BUCKET * interval_ms * 1e6));
 	subject->gpu_id = gpu_id;
 	subject->frames = frames;
 
@@ -197,7 +195,7 @@ struct rival subject_rival(const struct subject *subject, struct segment before,
 			   struct segment after)
 {
 	struct rival best = { 0 };
-	array_for_each(struct track *const, track, &subject->grid.summary->tracks) {
+	array_for_each(struct track *const, track, &subject->grid.run->tracks) {
 		if (!subject->pid || (*track)->pid == subject->pid ||
 		    !is_process_busy(*track, subject->gpu_id))
 			continue;

@@ -26,14 +26,14 @@ struct quantity_name {
 
 extern const struct quantity_name quantity_names[QUANTITY_COUNT];
 
-/* Buckets that cover the summary's window. */
+/* Buckets that cover the run's window. */
 struct grid {
-	const struct summary *summary;
+	const struct run *run;
 	unsigned shift;
 	size_t count;
 };
 
-void grid_init(struct grid *grid, const struct summary *summary, int64_t least_width_ns);
+void grid_init(struct grid *grid, const struct run *run, int64_t least_width_ns);
 
 /* Where a bucket starts, kept inside the window. */
 int64_t grid_time(const struct grid *grid, size_t index);
@@ -51,11 +51,10 @@ struct subject {
 };
 
 /* With no frames, the app is the process that first used the GPU most. Free it with free(). */
-struct subject *subject_create(const struct summary *summary, int32_t gpu_id,
-			       const struct frames *frames);
+struct subject *subject_create(const struct run *run, int32_t gpu_id, const struct frames *frames);
 
 /* The GPU that a process draws on, or NO_GPU if the trace cannot say. */
-int32_t gpu_of_process(const struct summary *summary, int32_t pid);
+int32_t gpu_of_process(const struct run *run, int32_t pid);
 
 /* The usual value of each quantity over a stretch. NaN fails every comparison, as it should. */
 struct levels {

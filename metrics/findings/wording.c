@@ -12,10 +12,10 @@ static const char *const kinds[] = {
 	[CAUSE_OTHER_PROCESS] = "other_process", [CAUSE_UNKNOWN] = "unknown",
 };
 
-static struct finding *begin(struct summary *summary, const char *kind, int64_t time_ns,
-			     int32_t gpu_id, int32_t pid, const char *process)
+static struct finding *begin(struct run *run, const char *kind, int64_t time_ns, int32_t gpu_id,
+			     int32_t pid, const char *process)
 {
-	struct finding *finding = array_add(&summary->findings, sizeof(*finding));
+	struct finding *finding = array_add(&run->findings, sizeof(*finding));
 	*finding = (struct finding){ kind, time_ns, gpu_id, pid, process, .text = xstrdup("") };
 	return finding;
 }
@@ -82,14 +82,14 @@ static struct pretty span(const struct change *change, enum quantity quantity)
 		       quantity_names[quantity].unit);
 }
 
-static void say_when(struct finding *finding, const struct summary *summary, int64_t first_ns,
+static void say_when(struct finding *finding, const struct run *run, int64_t first_ns,
 		     int64_t last_ns)
 {
 	if (first_ns == last_ns)
-		say(finding, "At %s ", summary_moment(summary, first_ns).text);
+		say(finding, "At %s ", run_moment(run, first_ns).text);
 	else
-		say(finding, "Between %s and %s ", summary_moment(summary, first_ns).text,
-		    summary_moment(summary, last_ns).text);
+		say(finding, "Between %s and %s ", run_moment(run, first_ns).text,
+		    run_moment(run, last_ns).text);
 }
 
 static void say_cycles(struct finding *finding, const struct change *change)
@@ -241,8 +241,7 @@ static void say_unknown(struct finding *finding, const struct subject *subject,
 		    "neither CPU nor GPU time accounts for it, so the app may be waiting.");
 }
 
-void word_change(struct summary *summary, const struct subject *subject,
-		 const struct change *change)
+void word_change(struct run *run, const struct subject *subject, const struct change *change)
 {
 	static void (*const sayers[])(struct finding *, const struct subject *,
 				      const struct change *) = {
@@ -250,48 +249,47 @@ void word_change(struct summary *summary, const struct subject *subject,
 		[CAUSE_CPU_BOUND] = say_cpu_bound,   [CAUSE_OTHER_PROCESS] = say_other_process,
 		[CAUSE_UNKNOWN] = say_unknown,
 	};
-	struct finding *finding = begin(summary, kinds[change->cause], change->first_ns,
+	struct finding *finding = begin(run, kinds[change->cause], change->first_ns,
 					subject->gpu_id, subject->pid, subject->process);
-	if (subject->gpu_id != NO_GPU && gpu_of_process(summary, 0) == NO_GPU)
+	if (subject->gpu_id != NO_GPU && gpu_of_process(run, 0) == NO_GPU)
 		say(finding, "GPU %d: ", (int)subject->gpu_id);
-	say_when(finding, summary, change->first_ns, change->last_ns);
+	say_when(finding, run, change->first_ns, change->last_ns);
 	sayers[change->cause](finding, subject, change);
 	if (change->undone_ns)
-		say(finding, " It lasted until %s.",
-		    summary_moment(summary, change->undone_ns).text);
+		say(finding, " It lasted until %s.", run_moment(run, change->undone_ns).text);
 	cite_levels(finding, change, false);
 }
 
-void word_steady_run(struct summary *summary, const struct subject *subject,
-		     const struct change *run)
+void word_steady_run(struct run *run, const struct subject *subject, const struct change *whole)
 {
-	struct finding *finding = begin(summary, kinds[run->cause], run->first_ns, subject->gpu_id,
+	struct finding *finding = begin(run, kinds[whole->cause], whole->first_ns, subject->gpu_id,
 					subject->pid, subject->process);
-	say(finding, "At %s fps, %s ", pretty_number(1000 / run->after.of[INTERVAL]).text,
+	say(finding, "At %s fps, %s ", pretty_number(1000 / whole->after.of[INTERVAL]).text,
 	    app(subject).text);
-	if (run->cause == CAUSE_OTHER_PROCESS) {
-		say(finding, "shared a full GPU with %s, which took %s of it.", rival(run).text,
-		    pretty_quantity(run->rival.after, "%").text);
-	} else if (run->cause == CAUSE_GPU_BOUND) {
+	if (whole->cause == CAUSE_OTHER_PROCESS) {
+		say(finding, "shared a full GPU with %s, which took %s of it.", rival(whole).text,
+		    pretty_quantity(whole->rival.after, "%").text);
+	} else if (whole->cause == CAUSE_GPU_BOUND) {
 		say(finding,
 		    "was GPU-bound: GPU time took %s of every %s, and the GPU was %s busy.",
-		    level(run, GPU_TIME).text, level(run, INTERVAL).text, level(run, BUSY).text);
+		    level(whole, GPU_TIME).text, level(whole, INTERVAL).text,
+		    level(whole, BUSY).text);
 	} else {
 		say(finding, "was CPU-bound: CPU time, with any waits in it, took %s of every %s",
-		    level(run, CPU_TIME).text, level(run, INTERVAL).text);
-		say_gpu_slack(finding, run);
+		    level(whole, CPU_TIME).text, level(whole, INTERVAL).text);
+		say_gpu_slack(finding, whole);
 	}
-	cite_levels(finding, run, true);
+	cite_levels(finding, whole, true);
 }
 
-void word_stall(struct summary *summary, const struct subject *subject, double usual_interval_ms)
+void word_stall(struct run *run, const struct subject *subject, double usual_interval_ms)
 {
 	const struct frame *frame = &subject->frames->slowest;
 	int64_t begin_ns =
-		MAX(frame->cpu_begin_ns + frame->cpu_ns - frame->interval_ns, summary->begin_ns);
+		MAX(frame->cpu_begin_ns + frame->cpu_ns - frame->interval_ns, run->begin_ns);
 	struct finding *finding =
-		begin(summary, "stall", begin_ns, subject->gpu_id, subject->pid, subject->process);
-	say_when(finding, summary, begin_ns, begin_ns);
+		begin(run, "stall", begin_ns, subject->gpu_id, subject->pid, subject->process);
+	say_when(finding, run, begin_ns, begin_ns);
 	say(finding, "the longest frame of %s took %s, against a usual %s. Its CPU time was %s",
 	    app(subject).text, pretty_duration(frame->interval_ns).text,
 	    pretty_quantity(usual_interval_ms, "ms").text, pretty_duration(frame->cpu_ns).text);
@@ -305,25 +303,24 @@ void word_stall(struct summary *summary, const struct subject *subject, double u
 	say(finding, ".");
 }
 
-void word_hang(struct summary *summary, const struct frames *frames)
+void word_hang(struct run *run, const struct frames *frames)
 {
-	int64_t begin_ns = frames->last_end_ns, waited_ns = summary->end_ns - begin_ns;
-	struct finding *finding =
-		begin(summary, "hang", begin_ns, gpu_of_process(summary, frames->pid), frames->pid,
-		      frames->process);
-	say_when(finding, summary, begin_ns, begin_ns);
+	int64_t begin_ns = frames->last_end_ns, waited_ns = run->end_ns - begin_ns;
+	struct finding *finding = begin(run, "hang", begin_ns, gpu_of_process(run, frames->pid),
+					frames->pid, frames->process);
+	say_when(finding, run, begin_ns, begin_ns);
 	say(finding, "%s stopped drawing, and had not finished another frame %s later.",
 	    process_label(frames->process, frames->pid).text, pretty_duration(waited_ns).text);
 	cite(finding, quantity_names[INTERVAL],
 	     histogram_percentile(&frames->interval_ms.histogram, 50), (double)waited_ns / 1e6);
 }
 
-void word_memory_growth(struct summary *summary, const struct growth *growth)
+void word_memory_growth(struct run *run, const struct growth *growth)
 {
 	const struct track *track = growth->track;
-	struct finding *finding = begin(summary, "memory_growth", growth->begin_ns, track->gpu_id,
+	struct finding *finding = begin(run, "memory_growth", growth->begin_ns, track->gpu_id,
 					track->pid, track->process);
-	say_when(finding, summary, growth->begin_ns, growth->end_ns);
+	say_when(finding, run, growth->begin_ns, growth->end_ns);
 	if (track->pid)
 		say(finding, "the GPU memory of %s",
 		    process_label(track->process, track->pid).text);

@@ -1,4 +1,4 @@
-/* Each of these adds a finding to the summary, as sentences and as the figures behind them. */
+/* Each of these adds a finding to the run, as sentences and as the figures behind them. */
 #ifndef METRICS_FINDINGS_WORDING_H
 #define METRICS_FINDINGS_WORDING_H
 
@@ -6,12 +6,10 @@
 
 #define KIND_THROTTLING "throttling"
 
-void word_change(struct summary *summary, const struct subject *subject,
-		 const struct change *change);
-void word_steady_run(struct summary *summary, const struct subject *subject,
-		     const struct change *run);
-void word_stall(struct summary *summary, const struct subject *subject, double usual_interval_ms);
-void word_hang(struct summary *summary, const struct frames *frames);
+void word_change(struct run *run, const struct subject *subject, const struct change *change);
+void word_steady_run(struct run *run, const struct subject *subject, const struct change *whole);
+void word_stall(struct run *run, const struct subject *subject, double usual_interval_ms);
+void word_hang(struct run *run, const struct frames *frames);
 
 struct growth {
 	const struct track *track;
@@ -19,6 +17,6 @@ struct growth {
 	double before_bytes, after_bytes;
 };
 
-void word_memory_growth(struct summary *summary, const struct growth *growth);
+void word_memory_growth(struct run *run, const struct growth *growth);
 
 #endif

@@ -123,7 +123,7 @@ bool counters_read_event(struct reader *reader, const struct packet *packet, int
 	values->scope = scope;
 	values->time_ns = time_ns;
 	values->gpu_id = event.gpu_id;
-	values->is_ours = reader->plan.is_ours || reader->summary->recorder.is_present;
+	values->is_ours = reader->plan.is_ours || reader->run->recorder.is_present;
 	values->count = event.count;
 	pipeline_commit(reader->pipeline, &values->task);
 	if (reader->plan.sorts_counters)

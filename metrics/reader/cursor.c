@@ -10,14 +10,15 @@
 
 static size_t detail_of(const struct reader *reader, const struct track *track)
 {
-	const struct summary_request *request = reader->plan.request;
+	const struct read_request *request = reader->plan.request;
 	if (track->kind == TRACK_FREQUENCY)
 		return request->main_detail;
 	unsigned halvings = 0;
 	while (halvings < MAX_DETAIL_HALVINGS &&
 	       reader->counter_count > (size_t)COUNTERS_IN_FULL_DETAIL << halvings)
 		halvings++;
-	return track_is_common(track) ? request->detail : request->detail >> halvings;
+	return role_of_name(track->name) != ROLE_NONE ? request->detail
+						      : request->detail >> halvings;
 }
 
 static void count_counter(struct reader *reader)
@@ -39,9 +40,9 @@ struct cursor *cursor_get(struct reader *reader, enum track_kind kind, int32_t g
 	if (cursor->track)
 		return cursor;
 
-	struct summary *summary = reader->summary;
+	struct run *run = reader->run;
 	struct track *track = xcalloc(1, sizeof(*track));
-	summary->memory_left -= (int64_t)sizeof(*track);
+	run->memory_left -= (int64_t)sizeof(*track);
 	*track = (struct track){ .kind = kind,
 				 .gpu_id = gpu_id,
 				 .name = name,
@@ -50,11 +51,11 @@ struct cursor *cursor_get(struct reader *reader, enum track_kind kind, int32_t g
 				 .held = TALLY_EMPTY };
 	if (kind == TRACK_COUNTER)
 		count_counter(reader);
-	series_init(&track->series, HISTOGRAM_COUNTER_PRECISION, &summary->memory_left);
+	series_init(&track->series, HISTOGRAM_COUNTER_PRECISION, &run->memory_left);
 	track->series.detail = detail_of(reader, track);
 	/* Once the bounds are known, a short-lived process needs only a bucket or two. */
 	track->series.timeline.shift =
-		timeline_shift_for(summary->begin_ns, summary->end_ns, SERIES_BUCKETS);
+		timeline_shift_for(run->begin_ns, run->end_ns, SERIES_BUCKETS);
 
 	*cursor = (struct cursor){ .time_ns = NO_TIME,
 				   .looks_forward = kind != TRACK_COUNTER,
@@ -130,7 +131,7 @@ static int compare_cursors(const void *left, const void *right)
 static void hand_over(struct reader *reader, struct cursor *cursor)
 {
 	struct track *track = cursor->track;
-	cursor_close(reader, cursor, reader->summary->last_ns);
+	cursor_close(reader, cursor, reader->run->last_ns);
 	if (reader_has_memory(reader))
 		series_flush(&track->series);
 	if (cursor->is_unnamed) {
@@ -146,7 +147,7 @@ static void hand_over(struct reader *reader, struct cursor *cursor)
 	/* A counter that was all gaps is listed as such; a process outside the window is not. */
 	bool is_in_window = track->held.min <= track->held.max;
 	if (track->kind == TRACK_COUNTER ? cursor->has_values : is_in_window)
-		array_add_pointer(&reader->summary->tracks, track);
+		array_add_pointer(&reader->run->tracks, track);
 	else
 		track_destroy(track);
 }

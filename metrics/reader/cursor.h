@@ -68,7 +68,7 @@ static inline void cursor_end_streak(struct cursor *cursor)
 	}
 }
 
-/* Closes every track at the end of the trace, and hands those that had values to the summary. */
+/* Closes every track at the end of the trace, and hands those that had values to the run. */
 void cursors_finish(struct reader *reader);
 
 #endif

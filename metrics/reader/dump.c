@@ -101,7 +101,7 @@ void dump_read(struct reader *reader, struct stream *stream)
 			frames_add(reader, &frame, NULL);
 			before = frame;
 		} else if (is_last && line.count < COLUMNS) {
-			reader->summary->truncated = true;
+			reader->run->truncated = true;
 		} else {
 			reader_fail(reader,
 				    "line %" PRIu64 " is not three whole numbers of nanoseconds",

@@ -16,7 +16,7 @@ struct frame_task {
 static struct frames *get_frames(struct reader *reader, const struct frame *frame,
 				 const char *first_name)
 {
-	struct summary *summary = reader->summary;
+	struct run *run = reader->run;
 	const char *texts[] = { first_name, frame->pass_name };
 	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
 	struct frames *frames = reader_enter(reader, &reader->frames, key, sizeof(*frames));
@@ -28,11 +28,11 @@ static struct frames *get_frames(struct reader *reader, const struct frame *fram
 	frames->pass = frame->pass_name;
 	struct series *all[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
 	for (size_t i = 0; i < ARRAY_LEN(all); i++) {
-		const struct summary_request *request = reader->plan.request;
-		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &summary->memory_left);
+		const struct read_request *request = reader->plan.request;
+		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &run->memory_left);
 		all[i]->detail = frames->pass ? request->detail : request->main_detail;
 	}
-	array_add_pointer(&summary->frames, frames);
+	array_add_pointer(&run->frames, frames);
 	return frames;
 }
 
@@ -110,13 +110,13 @@ static int compare_frames(const void *left, const void *right)
 
 void frames_finish(struct reader *reader)
 {
-	array_for_each(struct frames *, frames, &reader->summary->frames) {
+	array_for_each(struct frames *, frames, &reader->run->frames) {
 		if (!reader_has_memory(reader))
 			break;
 		series_flush(&(*frames)->gpu_ms);
 		series_flush(&(*frames)->cpu_ms);
 		series_flush(&(*frames)->interval_ms);
 	}
-	array_sort(&reader->summary->frames, sizeof(struct frames *), compare_frames);
+	array_sort(&reader->run->frames, sizeof(struct frames *), compare_frames);
 	map_finish(&reader->frames, NULL);
 }

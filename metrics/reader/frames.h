@@ -11,7 +11,7 @@
  */
 void frames_add(struct reader *reader, const struct frame *frame, const char *first_name);
 
-/* Completes the summary's frames and puts them in order, once the pipeline has caught up. */
+/* Completes the run's frames and puts them in order, once the pipeline has caught up. */
 void frames_finish(struct reader *reader);
 
 #endif

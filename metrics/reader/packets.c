@@ -109,7 +109,7 @@ static bool read_stream(struct reader *reader, struct stream *stream, bool is_ne
 		struct bytes packet = { in->next, in->next + size };
 		in->next = packet.end;
 		if (!read_packet(reader, input, packet, is_nested))
-			reader->summary->skipped++;
+			reader->run->skipped++;
 	}
 	return true;
 }

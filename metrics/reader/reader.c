@@ -7,6 +7,7 @@
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/dump.h"
 #include "metrics/reader/frames.h"
+#include "metrics/reader/keys.h"
 #include "metrics/reader/packets.h"
 #include "metrics/reader/recordings.h"
 #include "metrics/reader/replay.h"
@@ -33,7 +34,7 @@ struct map_entry *reader_enter_slowly(struct reader *reader, struct map *map, st
 	struct map_entry *entry = map_enter(map, key);
 	if (map_count(map) > count) {
 		size_t overhead = ENTRY_OVERHEAD_BYTES + (count == 0 ? MAP_RECENT_BYTES : 0);
-		reader->summary->memory_left -= (int64_t)(overhead + key.length + size);
+		reader->run->memory_left -= (int64_t)(overhead + key.length + size);
 		entry->value = size ? xcalloc(1, size) : NULL;
 	}
 	return entry;
@@ -44,7 +45,7 @@ const char *reader_text(struct reader *reader, struct bytes bytes)
 	struct map_key key = { .text = (const char *)bytes.next };
 	if (key.text)
 		key.length = strnlen(key.text, MIN(bytes_left(bytes), READER_MAX_TEXT_BYTES));
-	return reader_enter_slowly(reader, &reader->summary->texts, key, 0)->key.text;
+	return reader_enter_slowly(reader, &reader->run->texts, key, 0)->key.text;
 }
 
 const char *reader_string(struct reader *reader, const char *text)
@@ -69,11 +70,11 @@ static void release(void *memory_left, void *memory)
 void *reader_unpack(struct reader *reader, const ProtobufCMessageDescriptor *type,
 		    struct bytes bytes)
 {
-	int64_t memory_left = reader->summary->memory_left;
+	int64_t memory_left = reader->run->memory_left;
 	ProtobufCAllocator allocator = { allocate_within_limit, release, &memory_left };
 	void *message = protobuf_c_message_unpack(type, &allocator, bytes_left(bytes), bytes.next);
 	if (memory_left < 0)
-		reader->summary->memory_left = memory_left;
+		reader->run->memory_left = memory_left;
 	return message;
 }
 
@@ -96,8 +97,8 @@ static void read_content(struct reader *reader, struct stream *stream)
 	else if (dump_is_next(stream))
 		dump_read(reader, stream);
 	else if (!packets_read(reader, stream))
-		reader->summary->truncated = true;
-	reader->summary->truncated |= stream->is_damaged;
+		reader->run->truncated = true;
+	reader->run->truncated |= stream->is_damaged;
 }
 
 static void read_file(struct reader *reader, struct input *input)
@@ -130,17 +131,17 @@ static void read_file(struct reader *reader, struct input *input)
 
 static void set_bounds(struct reader *reader)
 {
-	struct summary *summary = reader->summary;
+	struct run *run = reader->run;
 	system_note_bounds(reader);
-	summary->last_ns = MAX(reader->last_ns, 0);
-	summary->origin_ns = MIN(reader->first_ns, summary->last_ns);
-	summary->begin_ns = MAX(summary->origin_ns, reader->plan.begin_ns);
-	summary->end_ns = MAX(summary->begin_ns, MIN(summary->last_ns, reader->plan.end_ns));
+	run->last_ns = MAX(reader->last_ns, 0);
+	run->origin_ns = MIN(reader->first_ns, run->last_ns);
+	run->begin_ns = MAX(run->origin_ns, reader->plan.begin_ns);
+	run->end_ns = MAX(run->begin_ns, MIN(run->last_ns, reader->plan.end_ns));
 }
 
 void reader_run(struct reader *reader, struct input *input)
 {
-	reader->summary->memory_left = (int64_t)READER_MAX_MEMORY_MIB << 20;
+	reader->run->memory_left = (int64_t)READER_MAX_MEMORY_MIB << 20;
 	reader->first_ns = TIME_LIMIT_NS;
 	reader->last_ns = NO_TIME;
 	sorter_init(&reader->sorter);
@@ -158,6 +159,7 @@ void reader_run(struct reader *reader, struct input *input)
 	if (reader_is_ok(reader))
 		replay_events(reader);
 	cursors_finish(reader);
+	keys_assign(reader);
 	frames_finish(reader);
 	if (reader->sorter.error)
 		reader_fail(reader, "needs a temporary file in $TMPDIR to be sorted: %s",

@@ -3,7 +3,7 @@
  * their decoding, so they go through the pipeline to a second thread. Events whose meaning depends
  * on order go to the sorter, and are replayed at the end.
  *
- *   stream -> packets -+-> counters -----> pipeline -> values -> cursor -+-> summary
+ *   stream -> packets -+-> counters -----> pipeline -> values -> cursor -+-> run
  *                      +-> track_events -> pipeline -> frames -----------+
  *                      +-> system, track_events -> sorter -> replay -> cursor
  */
@@ -14,9 +14,10 @@
 
 #include "metrics/reader/decode.h"
 #include "metrics/reader/pipeline.h"
+#include "metrics/reader/request.h"
 #include "metrics/reader/sorter.h"
 #include "metrics/reader/stream.h"
-#include "metrics/summary.h"
+#include "metrics/run.h"
 
 #define READER_MAX_MEMORY_MIB 1024
 #define READER_MAX_PACKET_MIB 256
@@ -30,7 +31,7 @@
 
 /* What one pass is to do. It may ask for another. */
 struct plan {
-	const struct summary_request *request;
+	const struct read_request *request;
 	int64_t begin_ns, end_ns; /* the window */
 	bool is_scouting;         /* only the trace's bounds and marks are wanted */
 	bool sorts_counters;      /* an earlier pass met counter values out of order */
@@ -39,7 +40,7 @@ struct plan {
 
 struct reader {
 	struct plan plan;
-	struct summary *summary;
+	struct run *run;
 	struct sorter sorter;
 	char *error;
 	bool is_recognised; /* something in the file was surely a trace's */
@@ -60,7 +61,7 @@ struct reader {
 	 * summary's frames. Only `memory_left` is written by both threads.
 	 */
 	struct map cursors;
-	struct map frames; /* struct frames, which pass to the summary */
+	struct map frames; /* struct frames, which pass to the run */
 	size_t counter_count;
 	bool has_disorder;      /* the counters need a pass that sorts them */
 	bool took_gap_for_zero; /* if the trace later proves to be ours */
@@ -78,9 +79,9 @@ void reader_fail(struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
 /* For either thread. Once the limit has been seen to be passed, no freeing makes up for it. */
 static inline bool reader_has_memory(const struct reader *reader)
 {
-	if (likely(reader->summary->memory_left >= 0))
+	if (likely(reader->run->memory_left >= 0))
 		return true;
-	reader->summary->memory_left = INT64_MIN / 2;
+	reader->run->memory_left = INT64_MIN / 2;
 	return false;
 }
 
@@ -107,7 +108,7 @@ ALWAYS_INLINE void *reader_enter(struct reader *reader, struct map *map, struct 
 	return (entry ? entry : reader_enter_slowly(reader, map, key, size))->value;
 }
 
-/* The summary's one copy of a text, so that equal texts are equal pointers. */
+/* The run's one copy of a text, so that equal texts are equal pointers. */
 const char *reader_text(struct reader *reader, struct bytes bytes);
 const char *reader_string(struct reader *reader, const char *text);
 

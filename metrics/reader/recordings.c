@@ -69,7 +69,7 @@ void recordings_end(struct reader *reader)
 void recordings_read_start(struct reader *reader, const struct own_event *event)
 {
 	struct recordings *recordings = reader->recordings;
-	struct recorder_info *info = &reader->summary->recorder;
+	struct recorder_info *info = &reader->run->recorder;
 	if (own_event_number(event, "format", 0) > TRACE_FORMAT_VERSION)
 		reader_fail(reader,
 			    "was recorded by gputap %s, in a format that is too new for this one",
@@ -106,13 +106,30 @@ static int64_t add_total(int64_t earlier, const struct own_event *event, const c
 void recordings_read_cost(struct reader *reader, const struct own_event *event)
 {
 	const struct recorder_info *earlier = &reader->recordings->earlier;
-	struct recorder_info *info = &reader->summary->recorder;
+	struct recorder_info *info = &reader->run->recorder;
 	info->ticks = add_total(earlier->ticks, event, "ticks");
 	info->missed_ticks = add_total(earlier->missed_ticks, event, "missed_ticks");
 	info->dropped = add_total(earlier->dropped, event, "dropped");
 	info->cpu_ns = add_total(earlier->cpu_ns, event, "cpu_ns");
 	info->finished = own_event_number(event, "finished", 0) != 0;
 	reader->recordings->last_ns = MAX(reader->recordings->last_ns, event->time_ns);
+}
+
+void recordings_read_command(struct reader *reader, const struct own_event *event)
+{
+	struct run_command *command = &reader->run->command;
+	command->program = reader_text(reader, event->track.name);
+	const struct annotation *pid = own_event_find(event, "pid");
+	if (pid)
+		reader_enter(reader, &command->pids, MAP_KEY((int32_t)pid->number, 0), 0);
+
+	/* Of several commands in one file, a failure is the one to keep. */
+	const struct annotation *signal = own_event_find(event, "signal");
+	const struct annotation *status = signal ? signal : own_event_find(event, "exit_status");
+	if (status && command->status == 0) {
+		command->ending = signal ? COMMAND_SIGNALLED : COMMAND_EXITED;
+		command->status = (int)status->number;
+	}
 }
 
 void recordings_read_gpu(struct reader *reader, const struct own_event *event)
@@ -123,7 +140,7 @@ void recordings_read_gpu(struct reader *reader, const struct own_event *event)
 				text_of(reader, event, "bus_id") };
 	struct gpu_info gpu = { gpu_id, texts[0], texts[1], texts[2] };
 	if (is_news(reader, KNOWN_GPU, (uint64_t)gpu_id, texts, sizeof(texts)))
-		array_append(&reader->summary->gpus, &gpu, sizeof(gpu));
+		array_append(&reader->run->gpus, &gpu, sizeof(gpu));
 }
 
 void recordings_read_obstacle(struct reader *reader, const struct own_event *event)
@@ -133,5 +150,5 @@ void recordings_read_obstacle(struct reader *reader, const struct own_event *eve
 				text_of(reader, event, "reason"), text_of(reader, event, "fix") };
 	struct source_off source = { gpu_id, texts[0], texts[1], texts[2] };
 	if (is_news(reader, KNOWN_OBSTACLE, (uint64_t)gpu_id, texts, sizeof(texts)))
-		array_append(&reader->summary->sources_off, &source, sizeof(source));
+		array_append(&reader->run->sources_off, &source, sizeof(source));
 }

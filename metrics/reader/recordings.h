@@ -13,6 +13,7 @@ void recordings_end(struct reader *reader);
 
 void recordings_read_start(struct reader *reader, const struct own_event *event);
 void recordings_read_cost(struct reader *reader, const struct own_event *event);
+void recordings_read_command(struct reader *reader, const struct own_event *event);
 void recordings_read_gpu(struct reader *reader, const struct own_event *event);
 void recordings_read_obstacle(struct reader *reader, const struct own_event *event);
 

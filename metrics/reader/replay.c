@@ -28,7 +28,7 @@ struct replay {
 	uint64_t last_serial;
 	struct map processes;  /* struct process, by pid */
 	struct map gap_tracks; /* struct gap_track, by uuid */
-	struct map gaps;       /* struct gap, which pass to the summary */
+	struct map gaps;       /* struct gap, which pass to the run */
 };
 
 static struct cursor *device_cursor(struct replay *replay, enum track_kind kind, int32_t gpu_id)
@@ -73,6 +73,7 @@ static void put_process_value(struct replay *replay, struct process *process, en
 		cursor_get(replay->reader, kind, counter->gpu_id, process->serial, counter->name);
 	if (!cursor->has_values) {
 		cursor->track->pid = process->pid;
+		cursor->track->process_serial = process->serial;
 		cursor->track->unit = counter->unit;
 		array_add_pointer(&process->cursors, cursor);
 	}
@@ -141,21 +142,21 @@ static void change_gap_depth(struct replay *replay, const struct gap_kind *gap, 
 static void list_gap(struct replay *replay, const struct gap_kind *kind, int64_t begin_ns,
 		     int64_t end_ns)
 {
-	struct summary *summary = replay->reader->summary;
+	struct run *run = replay->reader->run;
 	const char *texts[] = { kind->source, kind->reason };
 	struct map_key key = { (uint64_t)kind->gpu_id, 0, (const char *)texts, sizeof(texts) };
 	struct gap *gap = reader_enter(replay->reader, &replay->gaps, key, sizeof(*gap));
 	if (gap->count == 0) {
 		*gap = (struct gap){ kind->gpu_id, kind->source, kind->reason,
 				     .first_ns = begin_ns };
-		array_add_pointer(&summary->gaps, gap);
+		array_add_pointer(&run->gaps, gap);
 	}
 	gap->count++;
 	gap->total_ns = MIN(gap->total_ns + (end_ns - begin_ns), TIME_LIMIT_NS - 1);
 
 	struct gap_span span = { gap, begin_ns, end_ns };
-	if (array_count(&summary->gap_spans, span) < SUMMARY_MAX_LISTED)
-		array_append(&summary->gap_spans, &span, sizeof(span));
+	if (array_count(&run->gap_spans, span) < RUN_MAX_LISTED)
+		array_append(&run->gap_spans, &span, sizeof(span));
 }
 
 static void end_gap(struct replay *replay, struct gap_track *track, int64_t end_ns)
@@ -212,7 +213,7 @@ static bool is_edge(const struct window_edge *edge, const struct event *mark)
 static void replay_mark(struct replay *replay, const struct event *event)
 {
 	struct reader *reader = replay->reader;
-	const struct summary_request *request = reader->plan.request;
+	const struct read_request *request = reader->plan.request;
 	if (reader->from_ns == NO_TIME && is_edge(&request->from, event))
 		reader->from_ns = event->time_ns;
 	if (reader->to_ns == NO_TIME && is_edge(&request->to, event) &&
@@ -222,8 +223,8 @@ static void replay_mark(struct replay *replay, const struct event *event)
 	struct mark mark = { (enum mark_kind)event->mark_kind, event->gpu_id, event->pid,
 			     event->time_ns, event->name };
 	if (mark.time_ns >= reader->plan.begin_ns && mark.time_ns <= reader->plan.end_ns &&
-	    reader->summary->mark_count++ < SUMMARY_MAX_LISTED)
-		array_append(&reader->summary->marks, &mark, sizeof(mark));
+	    reader->run->mark_count++ < RUN_MAX_LISTED)
+		array_append(&reader->run->marks, &mark, sizeof(mark));
 }
 
 static bool replay_event(void *data, const struct event *event)
@@ -269,14 +270,13 @@ static bool replay_event(void *data, const struct event *event)
 	return reader_is_ok(reader);
 }
 
-static int64_t edge_time(const struct summary *summary, const struct window_edge *edge,
-			 int64_t if_open_ns)
+static int64_t edge_time(const struct run *run, const struct window_edge *edge, int64_t if_open_ns)
 {
 	switch (edge->kind) {
 	case EDGE_AFTER_START:
-		return summary->origin_ns + edge->offset_ns;
+		return run->origin_ns + edge->offset_ns;
 	case EDGE_BEFORE_END:
-		return MAX(summary->last_ns - edge->offset_ns, 0);
+		return MAX(run->last_ns - edge->offset_ns, 0);
 	case EDGE_MARK:
 		return NO_TIME;
 	default:
@@ -286,17 +286,17 @@ static int64_t edge_time(const struct summary *summary, const struct window_edge
 
 void replay_events(struct reader *reader)
 {
-	const struct summary *summary = reader->summary;
-	reader->from_ns = edge_time(summary, &reader->plan.request->from, 0);
-	reader->to_ns = edge_time(summary, &reader->plan.request->to, TIME_LIMIT_NS);
+	const struct run *run = reader->run;
+	reader->from_ns = edge_time(run, &reader->plan.request->from, 0);
+	reader->to_ns = edge_time(run, &reader->plan.request->to, TIME_LIMIT_NS);
 
 	struct replay replay = { reader,
 				 .ftrace_start_ns = system_ftrace_start_ns(reader->system) };
 	sorter_drain(&reader->sorter, replay_event, &replay);
 
-	end_all_gaps(&replay, summary->last_ns);
+	end_all_gaps(&replay, run->last_ns);
 	array_for_each(struct map_entry *, entry, &replay.processes.entries)
-		end_process(&replay, (*entry)->value, summary->last_ns);
+		end_process(&replay, (*entry)->value, run->last_ns);
 	map_finish(&replay.processes, free);
 	map_finish(&replay.gap_tracks, free);
 	map_finish(&replay.gaps, NULL);

@@ -4,7 +4,7 @@
 
 #include "metrics/reader/reader.h"
 
-/* Call it once the summary has its bounds. It also finds the reader's from_ns and to_ns. */
+/* Call it once the run has its bounds. It also finds the reader's from_ns and to_ns. */
 void replay_events(struct reader *reader);
 
 #endif

@@ -22,7 +22,7 @@ static struct cursor **get_binding(struct reader *reader, struct scope *scope, u
 				    sizeof(struct cursor *));
 	size_t size = (id + 1) * sizeof(struct cursor *);
 	if (size > scope->shortcuts.size) {
-		reader->summary->memory_left -= (int64_t)(size - scope->shortcuts.size);
+		reader->run->memory_left -= (int64_t)(size - scope->shortcuts.size);
 		array_add(&scope->shortcuts, size - scope->shortcuts.size);
 	}
 	return (struct cursor **)scope->shortcuts.data + id;
@@ -58,6 +58,7 @@ static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id
 	unit_format(unit, sizeof(unit), spec->numerator_units, spec->n_numerator_units,
 		    spec->denominator_units, spec->n_denominator_units);
 	cursor->track->unit = reader_string(reader, unit);
+	cursor->track->key = spec->gputap_key ? reader_string(reader, spec->gputap_key) : NULL;
 	cursor->track->description = reader_string(reader, spec->description);
 	if (looks_forward != cursor->looks_forward) {
 		cursor_end_streak(cursor);

@@ -12,7 +12,7 @@
 #define BATCH_EVENTS 64
 
 /* A sorted stretch of the temporary file. */
-struct run {
+struct sorted_run {
 	off_t next, end;
 	size_t index, count;
 	struct event batch[BATCH_EVENTS];
@@ -25,7 +25,7 @@ void sorter_init(struct sorter *sorter)
 
 void sorter_finish(struct sorter *sorter)
 {
-	array_for_each(struct run *, run, &sorter->runs)
+	array_for_each(struct sorted_run *, run, &sorter->runs)
 		free(*run);
 	array_finish(&sorter->runs);
 	array_finish(&sorter->events);
@@ -78,7 +78,7 @@ static void spill(struct sorter *sorter)
 		sorter->error = -sorter->fd;
 	if (!sorter->error) {
 		sort_gathered(sorter);
-		struct run *run = xcalloc(1, sizeof(*run));
+		struct sorted_run *run = xcalloc(1, sizeof(*run));
 		run->next = lseek(sorter->fd, 0, SEEK_CUR);
 		run->end = run->next + (off_t)sorter->events.size;
 		array_add_pointer(&sorter->runs, run);
@@ -95,7 +95,7 @@ void sorter_add(struct sorter *sorter, struct event event)
 }
 
 /* Returns false when the run has no more. */
-static bool load_batch(struct sorter *sorter, struct run *run)
+static bool load_batch(struct sorter *sorter, struct sorted_run *run)
 {
 	size_t size = (size_t)MIN(run->end - run->next, (off_t)sizeof(run->batch));
 	if (size > 0 && pread(sorter->fd, run->batch, size, run->next) != (ssize_t)size)
@@ -106,19 +106,19 @@ static bool load_batch(struct sorter *sorter, struct run *run)
 	return size > 0;
 }
 
-static bool comes_before(const struct run *a, const struct run *b)
+static bool comes_before(const struct sorted_run *a, const struct sorted_run *b)
 {
 	int64_t a_ns = a->batch[a->index].time_ns, b_ns = b->batch[b->index].time_ns;
 	return a_ns != b_ns ? a_ns < b_ns : a->end < b->end;
 }
 
-static void sift_down(struct run **heap, size_t count, size_t parent)
+static void sift_down(struct sorted_run **heap, size_t count, size_t parent)
 {
 	for (size_t child; (child = 2 * parent + 1) < count; parent = child) {
 		child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
 		if (!comes_before(heap[child], heap[parent]))
 			return;
-		struct run *moved = heap[parent];
+		struct sorted_run *moved = heap[parent];
 		heap[parent] = heap[child];
 		heap[child] = moved;
 	}
@@ -137,14 +137,14 @@ void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct e
 	}
 
 	spill(sorter);
-	struct run **heap = sorter->runs.data;
-	size_t count = array_count(&sorter->runs, struct run *);
+	struct sorted_run **heap = sorter->runs.data;
+	size_t count = array_count(&sorter->runs, struct sorted_run *);
 	for (size_t i = count; i-- > 0;) {
 		load_batch(sorter, heap[i]);
 		sift_down(heap, count, i);
 	}
 	while (count > 0 && !sorter->error && take(data, &heap[0]->batch[heap[0]->index])) {
-		struct run *run = heap[0];
+		struct sorted_run *run = heap[0];
 		if (++run->index == run->count && !load_batch(sorter, run)) {
 			heap[0] = heap[--count];
 			heap[count] = run;

@@ -195,6 +195,7 @@ static const struct {
 	{ CATEGORY_DEVICE, read_device },
 	{ CATEGORY_RECORDING, recordings_read_start },
 	{ CATEGORY_COST, recordings_read_cost },
+	{ CATEGORY_COMMAND, recordings_read_command },
 	{ CATEGORY_GPU, recordings_read_gpu },
 	{ CATEGORY_OBSTACLE, recordings_read_obstacle },
 };

@@ -3,7 +3,7 @@
 #define METRICS_REPORT_CHARTS_H
 
 #include "metrics/json.h"
-#include "metrics/summary.h"
+#include "metrics/run.h"
 
 /* How far an axis that some frame times share should reach. */
 double chart_range(const struct series *const *series, size_t count);

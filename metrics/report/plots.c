@@ -19,7 +19,7 @@
 
 struct writer {
 	const struct plot *plot;
-	const struct summary *summary;
+	const struct run *run;
 	struct array *bytes;
 	unsigned shift;
 	int64_t end; /* of the last stretch, in steps */
@@ -57,7 +57,7 @@ static void start(struct writer *writer, size_t offset, unsigned shift)
 {
 	writer->bytes->size = offset;
 	writer->shift = shift;
-	writer->end = writer->summary->begin_ns >> shift;
+	writer->end = writer->run->begin_ns >> shift;
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -87,7 +87,7 @@ static void put_spans(struct writer *writer)
 
 static void put_buckets(struct writer *writer, const struct timeline *timeline)
 {
-	const struct summary *summary = writer->summary;
+	const struct run *run = writer->run;
 	unsigned shift = writer->shift, coarser = shift - timeline->shift;
 	int64_t count = (int64_t)array_count(&timeline->buckets, struct tally);
 	int64_t last = (timeline->first + count - 1) >> coarser;
@@ -96,7 +96,7 @@ static void put_buckets(struct writer *writer, const struct timeline *timeline)
 		if (!(tally.weight > 0))
 			continue;
 		int64_t width_ns =
-			MIN((i + 1) << shift, summary->end_ns) - MAX(i << shift, summary->begin_ns);
+			MIN((i + 1) << shift, run->end_ns) - MAX(i << shift, run->begin_ns);
 		bool is_whole = tally.covered_ns > (double)width_ns * (1 - 1e-9);
 		put_stretch(writer, i, i + 1, tally_mean(tally), &tally,
 			    (tally.min < tally.max ? HAS_RANGE : 0) |
@@ -107,7 +107,7 @@ static void put_buckets(struct writer *writer, const struct timeline *timeline)
 static void put_plot(struct writer *writer, size_t budget)
 {
 	const struct series *series = writer->plot->series;
-	int64_t begin_ns = writer->summary->begin_ns, end_ns = writer->summary->end_ns;
+	int64_t begin_ns = writer->run->begin_ns, end_ns = writer->run->end_ns;
 	size_t offset = writer->bytes->size;
 	if (series->detail &&
 	    array_count(&series->spans, struct span) * LEAST_SPAN_BYTES <= budget) {
@@ -147,8 +147,7 @@ static int compare_needs(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-void plots_encode(struct array *plots, const struct summary *summary, size_t budget,
-		  struct array *bytes)
+void plots_encode(struct array *plots, const struct run *run, size_t budget, struct array *bytes)
 {
 	/* The modest go first, so that the rest divide what they leave. */
 	array_sort(plots, sizeof(struct plot), compare_needs);
@@ -157,15 +156,15 @@ void plots_encode(struct array *plots, const struct summary *summary, size_t bud
 		shares += plot->shares;
 
 	array_for_each(const struct plot, plot, plots) {
-		struct writer writer = { .plot = plot, summary, bytes };
+		struct writer writer = { .plot = plot, run, bytes };
 		size_t begin = bytes->size, left = budget - MIN(begin, budget);
 		put_plot(&writer, left / MAX(shares, 1) * plot->shares);
 		shares -= plot->shares;
 
-		int64_t start_ns = summary->begin_ns >> writer.shift << writer.shift;
+		int64_t start_ns = run->begin_ns >> writer.shift << writer.shift;
 		json_put_integer(plot->place, "begin", (int64_t)begin);
 		json_put_integer(plot->place, "end", (int64_t)bytes->size);
-		json_put_integer(plot->place, "start_ns", start_ns - summary->origin_ns);
+		json_put_integer(plot->place, "start_ns", start_ns - run->origin_ns);
 		json_put_integer(plot->place, "step_ns", INT64_C(1) << writer.shift);
 	}
 }

@@ -11,7 +11,7 @@
 #define METRICS_REPORT_PLOTS_H
 
 #include "metrics/json.h"
-#include "metrics/summary.h"
+#include "metrics/run.h"
 
 struct plot {
 	const struct series *series;
@@ -22,7 +22,6 @@ struct plot {
 };
 
 /* Sorts the array of plots. Those that would not fit in the budget get wider steps. */
-void plots_encode(struct array *plots, const struct summary *summary, size_t budget,
-		  struct array *bytes);
+void plots_encode(struct array *plots, const struct run *run, size_t budget, struct array *bytes);
 
 #endif

@@ -38,12 +38,11 @@ static void add_plot(struct array *plots, struct json_object *row, struct plot p
 	array_append(plots, &plot, sizeof(plot));
 }
 
-static void add_tracks(struct json_object *document, const struct summary *summary,
-		       struct array *plots)
+static void add_tracks(struct json_object *document, const struct run *run, struct array *plots)
 {
 	struct rows devices = { .key = "device_tracks" }, counters = { .key = "counters" };
 	struct rows processes = { .key = "process_counters" };
-	array_for_each(struct track *const, each, &summary->tracks) {
+	array_for_each(struct track *const, each, &run->tracks) {
 		const struct track *track = *each;
 		bool is_device = track->kind == TRACK_FREQUENCY || track->kind == TRACK_MEMORY;
 		struct rows *rows = track->kind == TRACK_COUNTER ? &counters : &processes;
@@ -57,12 +56,11 @@ static void add_tracks(struct json_object *document, const struct summary *summa
 	}
 }
 
-static void add_frames(struct json_object *document, const struct summary *summary,
-		       struct array *plots)
+static void add_frames(struct json_object *document, const struct run *run, struct array *plots)
 {
 	static const char *const keys[] = { "interval_ms", "gpu_ms", "cpu_ms" };
 	struct rows whole = { .key = "frames" }, passes = { .key = "passes" };
-	array_for_each(struct frames *const, each, &summary->frames) {
+	array_for_each(struct frames *const, each, &run->frames) {
 		const struct frames *frames = *each;
 		const struct series *all[] = { &frames->interval_ms, &frames->gpu_ms,
 					       &frames->cpu_ms };
@@ -81,17 +79,17 @@ static void add_frames(struct json_object *document, const struct summary *summa
 }
 
 /* Triples of a row of "gaps", a start and an end. */
-static struct json_object *list_gap_spans(const struct summary *summary)
+static struct json_object *list_gap_spans(const struct run *run)
 {
 	struct map rows = { 0 };
-	array_for_each(struct gap *, gap, &summary->gaps)
+	array_for_each(struct gap *, gap, &run->gaps)
 		map_enter(&rows, MAP_KEY((uintptr_t)*gap, 0))->value = gap;
 	struct json_object *list = json_object_new_array();
-	array_for_each(const struct gap_span, span, &summary->gap_spans) {
+	array_for_each(const struct gap_span, span, &run->gap_spans) {
 		struct gap **row = map_find(&rows, MAP_KEY((uintptr_t)span->gap, 0));
-		int64_t triple[] = { row - (struct gap **)summary->gaps.data,
-				     span->begin_ns - summary->origin_ns,
-				     span->end_ns - summary->origin_ns };
+		int64_t triple[] = { row - (struct gap **)run->gaps.data,
+				     span->begin_ns - run->origin_ns,
+				     span->end_ns - run->origin_ns };
 		for (size_t i = 0; i < ARRAY_LEN(triple); i++)
 			json_object_array_add(list, json_object_new_int64(triple[i]));
 	}
@@ -99,10 +97,10 @@ static struct json_object *list_gap_spans(const struct summary *summary)
 	return list;
 }
 
-static void word_evidence(struct json_object *document, const struct summary *summary)
+static void word_evidence(struct json_object *document, const struct run *run)
 {
 	struct rows findings = { .key = "findings" };
-	array_for_each(const struct finding, finding, &summary->findings) {
+	array_for_each(const struct finding, finding, &run->findings) {
 		struct json_object *row = next_row(document, &findings);
 		struct rows items = { .key = "evidence" };
 		array_for_each(const struct evidence, evidence, &finding->evidence) {
@@ -118,20 +116,20 @@ static void word_evidence(struct json_object *document, const struct summary *su
 }
 
 /* The summary's JSON, with what drawing it takes. */
-static struct json_object *describe(const struct summary *summary, struct array *plot_bytes)
+static struct json_object *describe(const struct run *run, struct array *plot_bytes)
 {
-	struct json_object *document = summary_to_json(summary);
+	struct json_object *document = summary_to_json(run);
 	json_object_object_del(document, "android_gpu");
 	/* The page is for sending on, so it leaves out where the trace was kept. */
-	const char *slash = strrchr(summary->path, '/');
-	json_object_object_add(document, "file", json_text(slash ? slash + 1 : summary->path));
-	json_object_object_add(document, "gap_spans", list_gap_spans(summary));
-	word_evidence(document, summary);
+	const char *slash = strrchr(run->path, '/');
+	json_object_object_add(document, "file", json_text(slash ? slash + 1 : run->path));
+	json_object_object_add(document, "gap_spans", list_gap_spans(run));
+	word_evidence(document, run);
 
 	struct array plots = { 0 };
-	add_frames(document, summary, &plots);
-	add_tracks(document, summary, &plots);
-	plots_encode(&plots, summary, PLOTS_BYTES, plot_bytes);
+	add_frames(document, run, &plots);
+	add_tracks(document, run, &plots);
+	plots_encode(&plots, run, PLOTS_BYTES, plot_bytes);
 	array_finish(&plots);
 	return document;
 }
@@ -176,10 +174,10 @@ static const char *write_until(const char *html, const char *placeholder, FILE *
 	return place + strlen(placeholder);
 }
 
-void report_write(const struct summary *summary, FILE *out)
+void report_write(const struct run *run, FILE *out)
 {
 	struct array plot_bytes = { 0 };
-	struct json_object *document = describe(summary, &plot_bytes);
+	struct json_object *document = describe(run, &plot_bytes);
 
 	const char *html = write_until(report_html, "{{style}}", out);
 	fputs(report_style, out);

@@ -4,12 +4,13 @@
 
 #include <stdio.h>
 
-#include "metrics/summary.h"
+#include "metrics/reader/request.h"
+#include "metrics/run.h"
 
-/* What to ask summary_read for, apart from a window. */
-#define REPORT_REQUEST ((struct summary_request){ .main_detail = 65536, .detail = 8192 })
+/* What to ask run_read for, apart from a window. */
+#define REPORT_REQUEST ((struct read_request){ .main_detail = 65536, .detail = 8192 })
 
 /* The caller checks `out` for errors. */
-void report_write(const struct summary *summary, FILE *out);
+void report_write(const struct run *run, FILE *out);
 
 #endif

@@ -62,8 +62,8 @@ static void print_process_frames(const struct page *page, struct frames *const *
 
 void page_print_frames(const struct page *page)
 {
-	struct frames *const *all = page->summary->frames.data;
-	size_t count = array_count(&page->summary->frames, struct frames *);
+	struct frames *const *all = page->run->frames.data;
+	size_t count = array_count(&page->run->frames, struct frames *);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && all[end]->pid == all[first]->pid &&
 		       all[end]->process == all[first]->process)

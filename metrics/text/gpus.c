@@ -8,8 +8,7 @@
 #define FREQUENCY_BANDS 8
 #define BAR_WIDTH 30
 
-static void add_track_row(struct table *table, const struct summary *summary,
-			  const struct track *track)
+static void add_track_row(struct table *table, const struct run *run, const struct track *track)
 {
 	struct statistics s = series_statistics(&track->series);
 	struct scale scale = quantity_scale(fmax(fabs(s.min), fabs(s.max)), track->unit);
@@ -19,8 +18,7 @@ static void add_track_row(struct table *table, const struct summary *summary,
 	table_add(table, "%s", scale.unit);
 
 	/* An average over a small part of the run must not pass for one over all of it. */
-	double share =
-		track->series.total.covered_ns / (double)(summary->end_ns - summary->begin_ns);
+	double share = track->series.total.covered_ns / (double)(run->end_ns - run->begin_ns);
 	if (share > 0 && share < 0.5)
 		table_add(table, "(%s %% of the time)", pretty_number(100 * share).text);
 	else
@@ -60,7 +58,7 @@ static void print_device_tracks(const struct page *page, struct track *const *tr
 			if (rank_of(tracks[i]) != rank)
 				continue;
 			if (table_row_count(&table) < room && (room == count || rank < RANK_ZERO))
-				add_track_row(&table, page->summary, tracks[i]);
+				add_track_row(&table, page->run, tracks[i]);
 			else
 				left_out[rank]++;
 		}
@@ -129,7 +127,7 @@ static void print_process_details(const struct page *page, struct track *const *
 static void print_gpu(const struct page *page, struct track *const *tracks, size_t count)
 {
 	const struct gpu_info *info = NULL;
-	array_for_each(const struct gpu_info, gpu, &page->summary->gpus) {
+	array_for_each(const struct gpu_info, gpu, &page->run->gpus) {
 		if (gpu->gpu_id == tracks[0]->gpu_id)
 			info = gpu;
 	}
@@ -157,8 +155,8 @@ static void print_gpu(const struct page *page, struct track *const *tracks, size
 
 void page_print_gpus(const struct page *page)
 {
-	struct track *const *tracks = page->summary->tracks.data;
-	size_t count = array_count(&page->summary->tracks, struct track *);
+	struct track *const *tracks = page->run->tracks.data;
+	size_t count = array_count(&page->run->tracks, struct track *);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && tracks[end]->gpu_id == tracks[first]->gpu_id)
 			end++;

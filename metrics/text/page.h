@@ -5,13 +5,13 @@
 #include <stdio.h>
 
 #include "base/table.h"
-#include "metrics/summary.h"
+#include "metrics/run.h"
 
 /* How many passes, marks or gaps the short form lists. */
 #define SHORT_LINES 10
 
 struct page {
-	const struct summary *summary;
+	const struct run *run;
 	bool in_full;
 	FILE *out;
 };

@@ -1,4 +1,3 @@
-#include "base/role.h"
 #include "metrics/label.h"
 #include "metrics/sort.h"
 #include "metrics/text/page.h"
@@ -37,7 +36,7 @@ static void gather_processes(struct track *const *tracks, size_t count, struct a
 		}
 		if (track->kind == TRACK_PROCESS_MEMORY)
 			tally_merge(&row->memory, &track->series.total);
-		else if (strcmp(track->name, NAME_BUSY) == 0)
+		else if (track->role == ROLE_BUSY)
 			tally_merge(&row->busy, &track->series.total);
 	}
 	array_for_each(struct map_entry *, entry, &processes.entries)

@@ -11,26 +11,25 @@ static struct pretty on_gpu(int32_t gpu_id)
 	return text;
 }
 
-static const char *ending_of(const struct summary *summary)
+static const char *ending_of(const struct run *run)
 {
-	if (summary->truncated)
+	if (run->truncated)
 		return ", cut short";
-	bool is_unfinished = summary->recorder.is_present && !summary->recorder.finished;
+	bool is_unfinished = run->recorder.is_present && !run->recorder.finished;
 	return is_unfinished ? ", saved before the recording ended" : "";
 }
 
 static void print_heading(const struct page *page)
 {
-	const struct summary *summary = page->summary;
-	const struct recorder_info *recorder = &summary->recorder;
-	int64_t duration_ns = summary->end_ns - summary->begin_ns;
+	const struct run *run = page->run;
+	const struct recorder_info *recorder = &run->recorder;
+	int64_t duration_ns = run->end_ns - run->begin_ns;
 	char part[128] = "";
-	if (duration_ns < summary->last_ns - summary->origin_ns)
+	if (duration_ns < run->last_ns - run->origin_ns)
 		format_into(part, sizeof(part), ", from %s to %s",
-			    summary_moment(summary, summary->begin_ns).text,
-			    summary_moment(summary, summary->end_ns).text);
-	page_line(page, "%s: %s%s%s", summary->path, pretty_duration(duration_ns).text, part,
-		  ending_of(summary));
+			    run_moment(run, run->begin_ns).text, run_moment(run, run->end_ns).text);
+	page_line(page, "%s: %s%s%s", run->path, pretty_duration(duration_ns).text, part,
+		  ending_of(run));
 	if (!recorder->is_present)
 		return;
 	page_line(page, "  Recorded on %s, kernel %s, with a period of %s", recorder->host,
@@ -44,32 +43,32 @@ static void print_heading(const struct page *page)
 
 static void print_findings(const struct page *page)
 {
-	if (page->summary->findings.size)
+	if (page->run->findings.size)
 		fputs("\nFindings\n", page->out);
-	array_for_each(const struct finding, finding, &page->summary->findings)
+	array_for_each(const struct finding, finding, &page->run->findings)
 		page_paragraph(page, "  * ", "    ", "%s", finding->text);
 }
 
 static void print_marks(const struct page *page)
 {
-	const struct summary *summary = page->summary;
-	const struct mark *marks = summary->marks.data;
-	size_t listed = page_shown(page, array_count(&summary->marks, struct mark), SHORT_LINES);
+	const struct run *run = page->run;
+	const struct mark *marks = run->marks.data;
+	size_t listed = page_shown(page, array_count(&run->marks, struct mark), SHORT_LINES);
 	if (listed)
 		fputs("\nMarks and events\n", page->out);
 	for (size_t i = 0; i < listed; i++)
-		page_line(page, "  %s  %s%s%s", summary_moment(summary, marks[i].time_ns).text,
+		page_line(page, "  %s  %s%s%s", run_moment(run, marks[i].time_ns).text,
 			  marks[i].kind == MARK_TRIGGER ? "Triggered by " : "", marks[i].name,
 			  on_gpu(marks[i].gpu_id).text);
 	if (!page->in_full)
-		page_print_rest(page, (size_t)summary->mark_count - listed, "marks");
+		page_print_rest(page, (size_t)run->mark_count - listed, "marks");
 }
 
 static void print_missing(const struct page *page)
 {
-	const struct summary *summary = page->summary;
-	struct gap *const *gaps = summary->gaps.data;
-	size_t count = array_count(&summary->gaps, struct gap *);
+	const struct run *run = page->run;
+	struct gap *const *gaps = run->gaps.data;
+	size_t count = array_count(&run->gaps, struct gap *);
 	size_t listed = page_shown(page, count, SHORT_LINES);
 	if (listed)
 		fputs("\nGaps, left out of the figures\n", page->out);
@@ -80,13 +79,13 @@ static void print_missing(const struct page *page)
 		page_paragraph(page, "  ", "    ", "%s%s, %s%s from %s: %s", gaps[i]->source,
 			       on_gpu(gaps[i]->gpu_id).text,
 			       pretty_duration(gaps[i]->total_ns).text, parts,
-			       summary_moment(summary, gaps[i]->first_ns).text, gaps[i]->reason);
+			       run_moment(run, gaps[i]->first_ns).text, gaps[i]->reason);
 	}
 	page_print_rest(page, count - listed, "gaps");
 
-	if (summary->sources_off.size)
+	if (run->sources_off.size)
 		fputs("\nSources that were off\n", page->out);
-	array_for_each(const struct source_off, source, &summary->sources_off) {
+	array_for_each(const struct source_off, source, &run->sources_off) {
 		page_paragraph(page, "  ", "    ", "%s%s: %s", source->source,
 			       on_gpu(source->gpu_id).text, source->reason);
 		if (source->fix[0])
@@ -94,11 +93,11 @@ static void print_missing(const struct page *page)
 	}
 }
 
-void summary_print_text(const struct summary *summary, bool in_full, FILE *out)
+void summary_print_text(const struct run *run, bool in_full, FILE *out)
 {
-	struct page page = { summary, in_full, out };
+	struct page page = { run, in_full, out };
 	print_heading(&page);
-	if (summary->tracks.size == 0 && summary->frames.size == 0)
+	if (run->tracks.size == 0 && run->frames.size == 0)
 		fputs("No GPU counters, frequency, memory or frames are in it.\n", out);
 	print_findings(&page);
 	page_print_frames(&page);

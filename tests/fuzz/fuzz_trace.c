@@ -4,21 +4,23 @@
 #include <unistd.h>
 
 #include "metrics/compare/output.h"
+#include "metrics/findings/findings.h"
+#include "metrics/reader/read.h"
 #include "metrics/report/report.h"
 #include "metrics/summary_output.h"
 
-static void compare_with_itself(const struct summary *summary, FILE *out)
+static void compare_with_itself(const struct run *run, FILE *out)
 {
 	struct comparison comparison = { .sides = { { .path = "old" }, { .path = "new" } } };
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		comparison_add_run(&comparison, side, summary);
+		comparison_add_run(&comparison, side, run);
 	comparison_print_text(&comparison, &(struct array){ 0 }, false, out);
 	comparison_finish(&comparison);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct summary_request requests[] = {
+	static const struct read_request requests[] = {
 		{ .detail = 0 },
 		{ .main_detail = 1000, .detail = 8 },
 		{ .from = { EDGE_AFTER_START, .offset_ns = 1000 },
@@ -30,18 +32,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!out || write_all(fd, data, size) < 0 || lseek(fd, 0, SEEK_SET) < 0)
 		abort();
 
-	char *error = NULL;
-	struct summary *summary =
-		summary_read_fd(fd, "input", &requests[size % ARRAY_LEN(requests)], &error);
-	if (summary) {
-		summary_print_text(summary, size / 4 % 2, out);
-		summary_print_csv(summary, true, out);
-		json_print(summary_to_json(summary), out);
-		report_write(summary, out);
-		compare_with_itself(summary, out);
+	struct problem problem;
+	struct run *run = run_read(fd, "input", &requests[size % ARRAY_LEN(requests)], &problem);
+	if (run) {
+		findings_add(run);
+		summary_print_text(run, size / 4 % 2, out);
+		summary_print_csv(run, true, out);
+		json_print(summary_to_json(run), out);
+		report_write(run, out);
+		compare_with_itself(run, out);
 	}
-	summary_destroy(summary);
-	free(error);
+	run_destroy(run);
 	fclose(out);
 	close(fd);
 	return 0;

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "daemon/encoder/runs.h"
-#include "metrics/summary.h"
+#include "metrics/reader/read.h"
 #include "protos/optional.h"
 #include "tests/support/unit.h"
 
@@ -108,6 +108,15 @@ static void assert_near(double found, double wanted, double tolerance)
 		fail_msg("found %.12g, and wanted %.12g", found, wanted);
 }
 
+static const struct track *track_named(const struct run *run, const char *name)
+{
+	array_for_each(struct track *const, track, &run->tracks) {
+		if (strcmp((*track)->name, name) == 0)
+			return *track;
+	}
+	return NULL;
+}
+
 static void check(struct expected *expected, const struct track *track)
 {
 	qsort(expected->spans, expected->count, sizeof(struct weighted), compare_spans);
@@ -136,15 +145,15 @@ static void thinning_changes_no_statistic(void **state)
 		FILE *file = tmpfile();
 		assert_int_equal(fwrite(out.bytes.data, out.bytes.size, 1, file), 1);
 		assert_int_equal(fseek(file, 0, SEEK_SET) | fflush(file), 0);
-		char *error;
-		struct summary *summary = summary_read_fd(fileno(file), "trace",
-							  &(struct summary_request){ 0 }, &error);
-		assert_non_null(summary);
+		struct problem problem;
+		struct run *run =
+			run_read(fileno(file), "trace", &(struct read_request){ 0 }, &problem);
+		assert_non_null(run);
 		for (size_t i = 0; i < COUNTERS; i++)
-			check(&expected[i], summary_track(summary, 0, 0, names[i]));
-		assert_true(summary_track(summary, 0, 0, "d")->series.samples < TICKS / 4);
+			check(&expected[i], track_named(run, names[i]));
+		assert_true(track_named(run, "d")->series.samples < TICKS / 4);
 
-		summary_destroy(summary);
+		run_destroy(run);
 		fclose(file);
 		packets_finish(&out);
 		free(expected);

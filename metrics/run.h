@@ -1,28 +1,31 @@
 /*
- * What a trace says, in memory that does not grow with its length. Times are on the trace clock;
- * people are shown them less `origin_ns`. Text comes from the file as it is, and the summary owns
- * it. A process's name is NULL if the trace does not give it.
+ * The model of a run: what a trace says, in memory that does not grow with its length. The reader
+ * fills it, the analyses add their findings, and the outputs print it.
+ *
+ * Times are on the trace clock; people are shown them less `origin_ns`. Text comes from the file as
+ * it is, and the run owns it. A process's name is NULL if the trace does not give it.
  */
-#ifndef METRICS_SUMMARY_H
-#define METRICS_SUMMARY_H
+#ifndef METRICS_RUN_H
+#define METRICS_RUN_H
 
 #include <stdbool.h>
 
 #include "base/array.h"
 #include "base/frame.h"
 #include "base/quantity.h"
+#include "base/role.h"
+#include "metrics/finding.h"
 #include "metrics/map.h"
 #include "metrics/series.h"
-#include "metrics/window.h"
 
 #define NO_GPU (-1)
 #define HZ_PER_KHZ 1000
 
 enum track_kind {
-	TRACK_FREQUENCY, /* NAME_FREQUENCY, in Hz */
-	TRACK_MEMORY,    /* NAME_MEMORY, in B */
+	TRACK_FREQUENCY, /* ROLE_FREQUENCY, in Hz */
+	TRACK_MEMORY,    /* ROLE_MEMORY, in B */
 	TRACK_COUNTER,
-	TRACK_PROCESS_MEMORY, /* NAME_MEMORY, in B */
+	TRACK_PROCESS_MEMORY, /* ROLE_MEMORY, in B */
 	TRACK_PROCESS_COUNTER,
 };
 
@@ -36,9 +39,12 @@ struct residency {
 struct track {
 	enum track_kind kind;
 	int32_t gpu_id;
-	int32_t pid;         /* 0 for the device's own tracks */
-	const char *process; /* its name */
+	int32_t pid;             /* 0 for the device's own tracks */
+	const char *process;     /* its name */
+	uint64_t process_serial; /* tells apart the processes that have had one pid */
 	const char *name;
+	const char *key;         /* no other track of its GPU, or of its process there, has it */
+	enum role role;          /* if it has one, its unit is the role's */
 	const char *unit;        /* as Perfetto prints it; may be empty */
 	const char *description; /* may be empty */
 	struct array residency;  /* struct residency, rising; only for TRACK_FREQUENCY */
@@ -105,26 +111,22 @@ struct recorder_info {
 	int64_t period_ns, ticks, missed_ticks, dropped, cpu_ns;
 };
 
-struct evidence {
-	const char *name, *unit;
-	double before; /* NaN if the finding is not about a change */
-	double after;
-};
-
-struct finding {
-	const char *kind; /* "throttling" and so on; docs/summary.md lists them */
-	int64_t time_ns;
-	int32_t gpu_id; /* or NO_GPU */
-	int32_t pid;    /* or 0 */
-	const char *process;
-	char *text;            /* whole sentences */
-	struct array evidence; /* struct evidence */
+/* The command of `record -- COMMAND`. */
+struct run_command {
+	const char *program; /* NULL if the recording had no command */
+	enum command_ending {
+		COMMAND_NOT_ENDED, /* not by itself, while it was recorded */
+		COMMAND_EXITED,
+		COMMAND_SIGNALLED,
+	} ending;
+	int status;      /* its exit status, or the number of the signal */
+	struct map pids; /* it and its descendants; see run_judges */
 };
 
 /* The lists of marks and of gap spans stop at this length. */
-#define SUMMARY_MAX_LISTED 10000
+#define RUN_MAX_LISTED 10000
 
-struct summary {
+struct run {
 	const char *path;
 	int64_t origin_ns;        /* the first event of the file */
 	int64_t last_ns;          /* and its last */
@@ -132,6 +134,7 @@ struct summary {
 	bool truncated;   /* the file stops in the middle of a packet, or turns to rubbish */
 	uint64_t skipped; /* packets that were malformed, or on an unknown clock */
 	struct recorder_info recorder;
+	struct run_command command;
 
 	struct array tracks;      /* struct track *: by GPU, kind and pid, then as declared */
 	struct array frames;      /* struct frames *: by pid, whole frames before passes */
@@ -147,35 +150,23 @@ struct summary {
 	_Atomic int64_t memory_left;
 };
 
-/* All zeros asks for the whole trace. */
-struct summary_request {
-	struct window_edge from, to;
-	/* For drawing: the series' `detail`, for whole frames and frequency and for the rest. */
-	size_t main_detail, detail;
-};
-
-/*
- * Reads a trace or a timer dump; "-" is standard input. On failure returns NULL and sets *error to
- * a line that the caller frees.
- */
-struct summary *summary_read(const char *path, const struct summary_request *request, char **error);
-
-/* The same from the current position of a descriptor, which stays open. */
-struct summary *summary_read_fd(int fd, const char *path, const struct summary_request *request,
-				char **error);
-
-void summary_destroy(struct summary *summary);
+void run_destroy(struct run *run);
 void track_destroy(struct track *track);
 
 /* Whether it is one of the quantities that every GPU has one name for. */
 bool track_is_common(const struct track *track);
 
 /* A track of the device (pid 0) or of a process, or NULL. */
-const struct track *summary_track(const struct summary *summary, int32_t gpu_id, int32_t pid,
-				  const char *name);
+const struct track *run_track(const struct run *run, int32_t gpu_id, int32_t pid, enum role role);
+
+/*
+ * Whether findings and comparisons are about a process. In a recording of a command only the
+ * command's own processes are, and in any other recording all are.
+ */
+bool run_judges(const struct run *run, int32_t pid);
 
 /* A time as people are shown it, and as --from takes it. */
-struct pretty summary_moment(const struct summary *summary, int64_t time_ns);
+struct pretty run_moment(const struct run *run, int64_t time_ns);
 
 /* Frames over the time that they took, which is not the mean of their rates. May be NaN. */
 double frames_per_second(const struct frames *frames);

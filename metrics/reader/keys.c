@@ -1,0 +1,74 @@
+#include "metrics/reader/keys.h"
+
+#include <stdlib.h>
+
+#include "base/unit.h"
+
+/* How often a key has been asked for among the tracks of a GPU, or of a process on it. */
+static unsigned *claims_on(struct reader *reader, struct map *claims, const struct track *track,
+			   const char *key)
+{
+	struct map_key place = { (uint64_t)track->gpu_id, track->process_serial, key, strlen(key) };
+	return reader_enter(reader, claims, place, sizeof(unsigned));
+}
+
+static enum role own_role(const struct track *track)
+{
+	return track->key ? role_of_key(track->key) : role_of_name(track->name);
+}
+
+/* A name that is a role's key, such as "Temperature", counts too. */
+static enum role vendors_role(const struct track *track)
+{
+	enum role role = role_of_vendor_name(track->name);
+	return role != ROLE_NONE ? role : role_of_key(counter_key_of_name(track->name).text);
+}
+
+static void offer_role(struct reader *reader, struct map *claims, struct track *track,
+		       enum role role)
+{
+	if (role == ROLE_NONE || track->role != ROLE_NONE)
+		return;
+	char unit[64];
+	unit_format_packed(unit, sizeof(unit), roles[role].unit);
+	if (strcmp(unit, track->unit) == 0 &&
+	    (*claims_on(reader, claims, track, roles[role].key))++ == 0) {
+		track->role = role;
+		track->key = roles[role].key;
+	}
+}
+
+/* A key that is taken gets a number. So does a role's, or programs would trust its unit. */
+static void give_plain_key(struct reader *reader, struct map *claims, struct track *track)
+{
+	struct counter_key stem = counter_key_of_name(track->key ? track->key : track->name);
+	if (!stem.text[0])
+		stem = (struct counter_key){ "counter" };
+	unsigned *count = claims_on(reader, claims, track, stem.text);
+	*count = MAX(*count, role_of_key(stem.text) != ROLE_NONE);
+
+	char key[sizeof(stem.text) + 16];
+	format_into(key, sizeof(key), "%s", stem.text);
+	for (unsigned *on_key = count; (*on_key)++ > 0;) {
+		*count += on_key != count;
+		format_into(key, sizeof(key), "%s_%u", stem.text, *count);
+		on_key = claims_on(reader, claims, track, key);
+	}
+	track->key = reader_string(reader, key);
+}
+
+void keys_assign(struct reader *reader)
+{
+	struct map claims = { 0 };
+	const struct array *tracks = &reader->run->tracks;
+	/* Our own names go first, since an Adreno has "GPU busy" beside its vendor's counter. */
+	array_for_each(struct track *, track, tracks)
+		offer_role(reader, &claims, *track, own_role(*track));
+	array_for_each(struct track *, track, tracks)
+		offer_role(reader, &claims, *track, vendors_role(*track));
+	array_for_each(struct track *, track, tracks) {
+		if ((*track)->role == ROLE_NONE)
+			give_plain_key(reader, &claims, *track);
+	}
+	map_finish(&claims, free);
+}

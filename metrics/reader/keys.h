@@ -1,0 +1,10 @@
+/* Gives each track its key and its role. */
+#ifndef METRICS_READER_KEYS_H
+#define METRICS_READER_KEYS_H
+
+#include "metrics/reader/reader.h"
+
+/* Call it once the run has all its tracks. A key that the trace gave is kept if it is free. */
+void keys_assign(struct reader *reader);
+
+#endif
