@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "daemon/encoder/frame_slices.h"
 #include "daemon/recording/subscription.h"
 #include "protos/vocabulary.h"
@@ -43,13 +44,20 @@ static void on_frames_dropped(void *data, uint64_t count)
 		(*recording)->dropped += count;
 }
 
-static void on_unfinished_frame(void *data, int32_t pid, int64_t since_ns)
+static void on_unfinished_frame(void *data, int32_t pid, uint32_t uid, int64_t since_ns)
 {
+	(void)uid;
 	struct engine *engine = data;
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if ((*recording)->state == RECORDING_RUNS)
 			recording_note_unfinished(*recording, pid, since_ns);
 	}
+}
+
+static void on_app_refused(void *data, int32_t pid, const char *name, const char *reason)
+{
+	(void)data;
+	log_debug("frames of %s (%d) are left out: %s", name, pid, reason);
 }
 
 static void on_app_left(void *data, int32_t pid)
@@ -68,6 +76,7 @@ bool engine_accept_frames(struct engine *engine, const char *socket_name)
 		.frame = on_frame,
 		.dropped = on_frames_dropped,
 		.unfinished = on_unfinished_frame,
+		.refused = on_app_refused,
 		.process_left = on_app_left,
 	};
 	engine->frames = frame_server_create(engine->loop, socket_name, &listener, engine);

@@ -12,6 +12,7 @@
 #include "daemon/encoder/frame_slices.h"
 #include "daemon/frames/file.h"
 #include "protos/framing.h"
+#include "protos/vocabulary.h"
 
 #define WRITE_AT_BYTES ((size_t)1024 * 1024)
 
@@ -21,6 +22,7 @@ struct merge {
 	int write_error;
 	int64_t begin_ns, end_ns;
 	uint64_t dropped;
+	int32_t last_refused_pid;
 };
 
 static void flush(struct merge *merge)
@@ -50,9 +52,27 @@ static void on_dropped(void *data, uint64_t count)
 	merge->dropped += count;
 }
 
+static void on_refused(void *data, int32_t pid, const char *name, const char *reason)
+{
+	struct merge *merge = data;
+	if (pid == merge->last_refused_pid)
+		return;
+	merge->last_refused_pid = pid;
+	log_error("frames of %s (%d) are left out: %s", name, pid, reason);
+	struct recording_event event = { CATEGORY_APP_REFUSED,
+					 reason,
+					 { NUMBER_NOTE("pid", pid) } };
+	packets_add_track(&merge->encoder.out, merge->encoder.recorder_track, 0, "gputap apps",
+			  NULL);
+	packets_add_instant(&merge->encoder.out, merge->begin_ns, merge->encoder.recorder_track,
+			    &event);
+}
+
 static void encode(struct merge *merge, const struct array *frames)
 {
-	static const struct frames_listener listener = { .frame = on_frame, .dropped = on_dropped };
+	static const struct frames_listener listener = { .frame = on_frame,
+							 .dropped = on_dropped,
+							 .refused = on_refused };
 	encoder_init(&merge->encoder, true);
 	/* What it starts with describes this computer's clocks. */
 	merge->encoder.out.bytes.size = 0;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "daemon/closer.h"
+#include "daemon/background_close.h"
 #include "daemon/control/client_sink.h"
 #include "daemon/control/disk_request.h"
 #include "daemon/control/requests.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "daemon/closer.h"
+#include "daemon/background_close.h"
 
 #define DISK_PATIENCE_NS (10 * NS_PER_S)
 

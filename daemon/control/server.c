@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "daemon/closer.h"
+#include "daemon/background_close.h"
 #include "daemon/control/access.h"
 #include "daemon/control/client.h"
 #include "daemon/control/describe.h"
@@ -68,7 +68,7 @@ static void on_connection(void *data, uint32_t events)
 {
 	(void)events;
 	struct server *server = data;
-	if (closer_is_behind()) {
+	if (background_close_is_behind()) {
 		pause_accepting(server);
 		return;
 	}

@@ -23,30 +23,59 @@ static struct sender *find_sender(struct array *senders, const struct frame_batc
 	return sender;
 }
 
+static void read_records(FILE *file, const struct frame_batch *batch, struct sender *sender,
+			 const struct frames_listener *listener, void *data)
+{
+	uint64_t dropped = batch->dropped;
+	struct frame_record record;
+	for (uint32_t i = 0; i < batch->count && fread(&record, sizeof(record), 1, file); i++) {
+		if (sender && frame_record_is_valid(&record, LATEST_TIME_NS))
+			sender_deliver(sender, &record, listener, data);
+		else if (!sender || !sender_take_description(sender, &record))
+			dropped++;
+	}
+	if (dropped > 0)
+		listener->dropped(data, dropped);
+}
+
+/*
+ * An app may bring a library of another version, which shares the file with the layer. The size of
+ * its records is not known, so this looks for the next batch.
+ */
+static void skip_records(FILE *file)
+{
+	uint32_t word;
+	while (fread(&word, sizeof(word), 1, file) == 1) {
+		if (word == FRAME_MAGIC(FRAME_BATCH_LETTERS)) {
+			fseek(file, -(long)sizeof(word), SEEK_CUR);
+			return;
+		}
+	}
+}
+
 int frames_file_read(FILE *file, const struct frames_listener *listener, void *data)
 {
 	struct array senders = { 0 };
 	struct frame_batch batch;
 	int result = 0;
 	while (fread(&batch, sizeof(batch), 1, file) == 1) {
-		if (batch.magic != FRAME_BATCH_MAGIC || batch.count > FRAME_BATCH_RECORDS ||
-		    batch.pid <= 0) {
+		bool is_our_version = batch.magic == FRAME_MAGIC(FRAME_BATCH_LETTERS);
+		if (FRAME_MAGIC_LETTERS(batch.magic) != FRAME_BATCH_LETTERS || batch.pid <= 0 ||
+		    (is_our_version && batch.count > FRAME_BATCH_RECORDS)) {
 			result = -EBADMSG;
 			break;
 		}
 		struct sender *sender = find_sender(&senders, &batch);
-		uint64_t dropped = batch.dropped;
-		struct frame_record record;
-		for (uint32_t i = 0; i < batch.count && fread(&record, sizeof(record), 1, file);
-		     i++) {
-			if (sender && frame_record_is_valid(&record, LATEST_TIME_NS))
-				sender_deliver(sender, &record, listener, data);
-			else
-				dropped++;
+		if (is_our_version) {
+			read_records(file, &batch, sender, listener, data);
+			continue;
 		}
-		if (dropped > 0)
-			listener->dropped(data, dropped);
+		listener->refused(data, batch.pid, sender ? sender->name : "",
+				  REFUSAL_OTHER_VERSION);
+		skip_records(file);
 	}
+	array_for_each(struct sender, sender, &senders)
+		sender_finish(sender);
 	array_finish(&senders);
 	return ferror(file) ? -EIO : result;
 }

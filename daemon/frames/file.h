@@ -4,11 +4,11 @@
 
 #include <stdio.h>
 
-#include "daemon/frames/frame_server.h"
+#include "daemon/frames/listener.h"
 
 /*
- * Calls the listener's `frame` and `dropped`. Returns 0, also if the file is empty or was cut
- * short; -EBADMSG on reaching something that is no batch of frames; or -EIO.
+ * Calls the listener's `frame`, `dropped` and `refused`. Returns 0, also if the file is empty or
+ * was cut short; -EBADMSG on reaching something that is no batch of frames; or -EIO.
  */
 int frames_file_read(FILE *file, const struct frames_listener *listener, void *data);
 

@@ -1,7 +1,6 @@
 #include "daemon/frames/frame_server.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -12,107 +11,100 @@
 #include "base/log.h"
 #include "base/socket.h"
 #include "base/util.h"
-#include "daemon/closer.h"
+#include "daemon/background_close.h"
+#include "daemon/frames/name_waiter.h"
 #include "daemon/frames/shared_ring.h"
 
-#define MAX_CLIENTS 128
-#define MAX_CLIENTS_PER_USER 32
+/* Each takes two descriptors, of the 1,024 that a process usually may have. */
+#define MAX_CLIENTS 256
+#define MAX_CLIENTS_PER_USER 128
 #define ACCEPTS_AT_ONCE 32
 #define ACCEPT_PAUSE_NS (10 * NS_PER_MS)
 
-/* For each user. 240 frames a second of 80 passes each, and 3 to 6 MB a second in a trace. */
-#define RECORDS_PER_SECOND 20000
-#define RECORDS_AT_ONCE (2 * FRAME_RING_RECORDS)
+/* Kept by uid modulo this, so that neither reconnecting nor having many uids buys more. */
 #define BUDGET_COUNT 16
 
-/* Kept by uid modulo BUDGET_COUNT, so that neither reconnecting nor having many uids buys more. */
-struct budget {
-	uint32_t records;
-	int64_t refilled_ns;
-};
+#define REFUSAL_NO_ROOM "too many apps are connected"
+#define REFUSAL_NO_PID "the app is outside the recorder's pid namespace"
 
 struct frame_server {
 	struct loop *loop;
 	const struct frames_listener *listener;
 	void *data;
-	struct loop_watch *socket;
+	struct array sockets; /* struct loop_watch *, which listen */
+	struct name_waiter *name_waiter;
 	struct loop_watch *accept_timer;
-	struct array clients;       /* struct client *, oldest first */
+	struct array clients;       /* struct app_client *, oldest first */
 	int64_t recording_since_ns; /* 0 while not recording */
-	struct budget budgets[BUDGET_COUNT];
+	bool wants_passes;
+	struct frame_budget budgets[BUDGET_COUNT];
 };
 
-/* A process has two clients if it uses both the library and the layer. */
-struct process {
+/* A process has a client for each layer or library that it uses. */
+struct app_process {
 	struct sender sender;
 	size_t client_count;
 };
 
-struct client {
+struct app_client {
 	struct frame_server *server;
 	struct ucred peer;
-	struct process *process; /* NULL until the ring has come */
+	struct app_process *process; /* NULL until the ring has come */
 	struct shared_ring ring;
 	struct loop_watch *socket;
 	struct loop_watch
 		*exit; /* a child may hold the socket, and must not speak for a reused pid */
 };
 
-static struct drain prepare_drain(struct frame_server *server, uid_t uid)
+static struct ring_drain prepare_drain(struct frame_server *server, uid_t uid)
 {
-	struct budget *budget = &server->budgets[uid % BUDGET_COUNT];
-	int64_t now_ns = clock_now_ns();
-	int64_t earned = (now_ns - budget->refilled_ns) / (NS_PER_S / RECORDS_PER_SECOND);
-	budget->records = (uint32_t)MIN(budget->records + earned, RECORDS_AT_ONCE);
-	budget->refilled_ns += earned * (NS_PER_S / RECORDS_PER_SECOND);
-	return (struct drain){ .listener = server->listener,
-			       .data = server->data,
-			       .since_ns = server->recording_since_ns,
-			       .budget = &budget->records };
+	struct frame_budget *budget = &server->budgets[uid % BUDGET_COUNT];
+	frame_budget_refill(budget, clock_now_ns());
+	return (struct ring_drain){ .listener = server->listener,
+				    .data = server->data,
+				    .since_ns = server->recording_since_ns,
+				    .budget = budget };
 }
 
-static bool client_drain(struct client *client)
+static bool client_drain(struct app_client *client)
 {
 	if (!client->process || !client->server->recording_since_ns)
 		return true;
-	struct drain drain = prepare_drain(client->server, client->peer.uid);
+	struct ring_drain drain = prepare_drain(client->server, client->peer.uid);
 	return shared_ring_drain(&client->ring, &client->process->sender, &drain);
 }
 
-static void client_report_unfinished(const struct client *client)
+static void client_report_state(const struct app_client *client)
 {
-	if (!client->process)
+	if (!client->process || !client->server->recording_since_ns)
 		return;
-	struct drain drain = prepare_drain(client->server, client->peer.uid);
-	shared_ring_report_unfinished(&client->ring, &client->process->sender, &drain);
+	struct ring_drain drain = prepare_drain(client->server, client->peer.uid);
+	shared_ring_report_state(&client->ring, &client->process->sender, &drain);
 }
 
-static void destroy_socket_watch(struct loop_watch *watch)
-{
-	int last_reference = fcntl(watch_fd(watch), F_DUPFD_CLOEXEC, 0);
-	watch_destroy(watch);
-	close_in_background(last_reference);
-}
-
-static void client_destroy(struct client *client)
+static void client_destroy(struct app_client *client)
 {
 	shared_ring_finish(&client->ring);
-	destroy_socket_watch(client->socket);
+	close_watch_in_background(client->socket);
 	watch_destroy(client->exit);
-	if (client->process && --client->process->client_count == 0)
+	if (client->process && --client->process->client_count == 0) {
+		sender_finish(&client->process->sender);
 		free(client->process);
+	}
 	free(client);
 }
 
-static void client_leave(struct client *client)
+static void client_leave(struct app_client *client)
 {
 	struct frame_server *server = client->server;
 	if (client->process) {
 		/* Oldest first, as ever, since that puts the layer before the library. */
-		array_for_each(struct client *, other, &server->clients) {
+		array_for_each(struct app_client *, other, &server->clients) {
 			if ((*other)->process == client->process)
 				client_drain(*other);
 		}
+		if (!client->ring.memory)
+			client_report_state(client);
 		if (client->process->client_count == 1)
 			server->listener->process_left(server->data, client->peer.pid);
 	}
@@ -120,26 +112,33 @@ static void client_leave(struct client *client)
 	client_destroy(client);
 }
 
-static struct process *find_process(const struct client *client)
+static struct app_process *find_process(const struct app_client *client)
 {
-	array_for_each(struct client *, other, &client->server->clients) {
+	array_for_each(struct app_client *, other, &client->server->clients) {
 		if ((*other)->process && (*other)->peer.pid == client->peer.pid)
 			return (*other)->process;
 	}
-	struct process *process = xcalloc(1, sizeof(*process));
-	sender_init(&process->sender, client->peer.pid, client->ring.memory->process_name,
+	struct app_process *process = xcalloc(1, sizeof(*process));
+	sender_init(&process->sender, client->peer.pid, client->ring.head->process_name,
 		    FRAME_PROCESS_NAME_SIZE);
+	process->sender.uid = client->peer.uid;
 	return process;
 }
 
-static void client_tell(const struct client *client)
+static void client_tell(const struct app_client *client)
 {
-	if (client->ring.memory)
-		client->ring.memory->is_unwanted = !client->server->recording_since_ns;
+	const struct frame_server *server = client->server;
+	shared_ring_tell(&client->ring, server->recording_since_ns != 0, server->wants_passes);
+}
+
+static void tell_clients(const struct frame_server *server)
+{
+	array_for_each(struct app_client *, client, &server->clients)
+		client_tell(*client);
 }
 
 /* Returns false if the client sent something other than a ring. */
-static bool client_receive_ring(struct client *client)
+static bool client_receive_ring(struct app_client *client)
 {
 	if (client->process)
 		return true;
@@ -152,6 +151,10 @@ static bool client_receive_ring(struct client *client)
 	}
 	client->process = find_process(client);
 	client->process->client_count++;
+	if (client->ring.memory) {
+		client->process->sender.command_id = client->ring.memory->command_id;
+		client->process->sender.has_gl_layer |= client->ring.memory->is_gl_layer != 0;
+	}
 	client_tell(client);
 	/* Nothing more is ever read, so sending more costs only the app. */
 	watch_set_events(client->socket, EPOLLRDHUP);
@@ -174,9 +177,10 @@ static void handle_exit(void *data, uint32_t events)
 static bool has_room_for(const struct frame_server *server, uid_t uid)
 {
 	size_t same_user = 0;
-	array_for_each(struct client *, client, &server->clients)
+	array_for_each(struct app_client *, client, &server->clients)
 		same_user += (*client)->peer.uid == uid;
-	return same_user < MAX_CLIENTS_PER_USER && frame_server_client_count(server) < MAX_CLIENTS;
+	return same_user < MAX_CLIENTS_PER_USER &&
+	       array_count(&server->clients, struct app_client *) < MAX_CLIENTS;
 }
 
 static void admit(struct frame_server *server, int fd)
@@ -185,13 +189,15 @@ static void admit(struct frame_server *server, int fd)
 	struct ucred peer = { 0 };
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
 	if (peer.pid <= 0 || !has_room_for(server, peer.uid)) {
-		log_debug("no room for the frames of process %d of user %u", peer.pid, peer.uid);
+		if (server->recording_since_ns)
+			server->listener->refused(server->data, peer.pid, "",
+						  peer.pid > 0 ? REFUSAL_NO_ROOM : REFUSAL_NO_PID);
 		close_in_background(fd);
 		return;
 	}
 
-	struct client *client = xcalloc(1, sizeof(*client));
-	*client = (struct client){ .server = server, .peer = peer };
+	struct app_client *client = xcalloc(1, sizeof(*client));
+	*client = (struct app_client){ .server = server, .peer = peer };
 	client->socket = loop_watch(server->loop, fd, EPOLLIN | EPOLLRDHUP, handle_socket, client);
 	if (!client->socket) {
 		free(client);
@@ -206,29 +212,45 @@ static void admit(struct frame_server *server, int fd)
 		client->exit = loop_watch(server->loop, pidfd, EPOLLIN, handle_exit, client);
 }
 
+/* Returns false if more may be waiting. */
+static bool accept_some(struct frame_server *server, int socket)
+{
+	for (int i = 0; i < ACCEPTS_AT_ONCE && !background_close_is_behind(); i++) {
+		int fd = accept4(socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+		if (fd < 0)
+			return errno == EAGAIN;
+		admit(server, fd);
+	}
+	return false;
+}
+
 static void handle_accept(void *data, uint32_t events)
 {
 	(void)events;
 	struct frame_server *server = data;
-	for (int i = 0; i < ACCEPTS_AT_ONCE && !closer_is_behind(); i++) {
-		int fd =
-			accept4(watch_fd(server->socket), NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-		if (fd < 0 && errno == EAGAIN)
-			return;
-		if (fd < 0)
-			break;
-		admit(server, fd);
+	array_for_each(struct loop_watch *, socket, &server->sockets) {
+		if (accept_some(server, watch_fd(*socket)))
+			continue;
+		/* A flood of connections, or no descriptor to spare: leave time for other work. */
+		watch_set_events(*socket, 0);
+		timer_set(server->accept_timer, clock_now_ns() + ACCEPT_PAUSE_NS);
 	}
-	/* A flood of connections, or no descriptor to spare: leave time for the daemon's work. */
-	watch_set_events(server->socket, 0);
-	timer_set(server->accept_timer, clock_now_ns() + ACCEPT_PAUSE_NS);
 }
 
 static void resume_accepting(void *data, uint32_t events)
 {
 	(void)events;
 	struct frame_server *server = data;
-	watch_set_events(server->socket, EPOLLIN);
+	array_for_each(struct loop_watch *, socket, &server->sockets)
+		watch_set_events(*socket, EPOLLIN);
+}
+
+static void add_socket(void *data, int fd)
+{
+	struct frame_server *server = data;
+	struct loop_watch *socket = loop_watch(server->loop, fd, EPOLLIN, handle_accept, server);
+	if (socket)
+		array_add_pointer(&server->sockets, socket);
 }
 
 struct frame_server *frame_server_create(struct loop *loop, const char *socket_name,
@@ -241,8 +263,8 @@ struct frame_server *frame_server_create(struct loop *loop, const char *socket_n
 	}
 	struct frame_server *server = xcalloc(1, sizeof(*server));
 	*server = (struct frame_server){ .loop = loop, .listener = listener, .data = data };
-	server->socket = loop_watch(loop, fd, EPOLLIN, handle_accept, server);
-	if (!server->socket) {
+	add_socket(server, fd);
+	if (!server->sockets.size) {
 		free(server);
 		errno = ENOMEM;
 		return NULL;
@@ -255,12 +277,26 @@ void frame_server_destroy(struct frame_server *server)
 {
 	if (!server)
 		return;
-	array_for_each(struct client *, client, &server->clients)
+	array_for_each(struct app_client *, client, &server->clients)
 		client_destroy(*client);
 	array_finish(&server->clients);
 	watch_destroy(server->accept_timer);
-	watch_destroy(server->socket);
+	name_waiter_destroy(server->name_waiter);
+	array_for_each(struct loop_watch *, socket, &server->sockets)
+		watch_destroy(*socket);
+	array_finish(&server->sockets);
 	free(server);
+}
+
+void frame_server_await_name(struct frame_server *server, const char *socket_name)
+{
+	server->name_waiter = name_waiter_create(server->loop, socket_name, add_socket, server);
+}
+
+void frame_server_set_passes(struct frame_server *server, bool wants_passes)
+{
+	server->wants_passes = wants_passes;
+	tell_clients(server);
 }
 
 void frame_server_set_recording(struct frame_server *server, bool is_recording)
@@ -268,8 +304,7 @@ void frame_server_set_recording(struct frame_server *server, bool is_recording)
 	if (is_recording == (server->recording_since_ns != 0))
 		return;
 	server->recording_since_ns = is_recording ? clock_now_ns() : 0;
-	array_for_each(struct client *, client, &server->clients)
-		client_tell(*client);
+	tell_clients(server);
 }
 
 void frame_server_drain(struct frame_server *server)
@@ -282,9 +317,9 @@ void frame_server_drain(struct frame_server *server)
 	/* A copy, since clients may leave. */
 	struct array clients = { 0 };
 	array_append(&clients, server->clients.data, server->clients.size);
-	array_for_each(struct client *, client, &clients) {
+	array_for_each(struct app_client *, client, &clients) {
 		if (client_receive_ring(*client) && client_drain(*client))
-			client_report_unfinished(*client);
+			client_report_state(*client);
 		else
 			client_leave(*client);
 	}
@@ -293,5 +328,8 @@ void frame_server_drain(struct frame_server *server)
 
 size_t frame_server_client_count(const struct frame_server *server)
 {
-	return array_count(&server->clients, struct client *);
+	size_t count = 0;
+	array_for_each(struct app_client *, client, &server->clients)
+		count += (*client)->ring.head != NULL;
+	return count;
 }

@@ -8,30 +8,25 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/frame.h"
+#include "daemon/frames/listener.h"
 #include "daemon/loop.h"
 #include "probes/app/transport/protocol.h"
 
 struct frame_server;
 
-struct frames_listener {
-	/*
-	 * The frame and its strings are valid during the call. Frames come when their GPU time is
-	 * known, so not quite in the order of their times.
-	 */
-	void (*frame)(void *data, const struct frame *frame);
-	/* This many frames did not fit an app's ring or its user's rate, or made no sense. */
-	void (*dropped)(void *data, uint64_t count);
-	/* A stream is still inside the frame that it began at since_ns. Called at each drain. */
-	void (*unfinished)(void *data, int32_t pid, int64_t since_ns);
-	/* The process has gone, and all its frames have been delivered. */
-	void (*process_left)(void *data, int32_t pid);
-};
-
 /* Returns NULL and sets errno if it cannot listen. */
 struct frame_server *frame_server_create(struct loop *loop, const char *socket_name,
 					 const struct frames_listener *listener, void *data);
 void frame_server_destroy(struct frame_server *server);
+
+/*
+ * Also listens on this name, which another process holds now, as soon as it is free. The server
+ * sleeps on a connection to the holder meanwhile. Call this once at most.
+ */
+void frame_server_await_name(struct frame_server *server, const char *socket_name);
+
+/* Whether apps should time their passes and dispatches too, while recording. Off at first. */
+void frame_server_set_passes(struct frame_server *server, bool wants_passes);
 
 /* Tells apps, present and future, whether to measure. Off at first. */
 void frame_server_set_recording(struct frame_server *server, bool is_recording);
@@ -39,6 +34,7 @@ void frame_server_set_recording(struct frame_server *server, bool is_recording);
 /* Delivers what apps have written. Called at least four times a second while recording. */
 void frame_server_drain(struct frame_server *server);
 
+/* Of the connections on which an app has handed over its ring. */
 size_t frame_server_client_count(const struct frame_server *server);
 
 #endif

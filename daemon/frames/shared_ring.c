@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "daemon/closer.h"
+#include "daemon/background_close.h"
 
 /* An app that claims to have lost more between two drains is not believed. */
 #define MAX_DROPPED (1U << 20)
@@ -38,16 +38,16 @@ static int peek_descriptor(int socket)
 	return fd;
 }
 
-/* A file that can shrink, or one of huge pages, could raise SIGBUS here. */
-static bool is_safe_to_map(int fd)
+/* Returns 0 for a file that can shrink, or one of huge pages, which could raise SIGBUS here. */
+static size_t safe_size(int fd)
 {
 	/* First, since on other kinds of file the calls below could block. */
 	int seals = fcntl(fd, F_GET_SEALS);
 	struct stat status;
 	struct statfs file_system;
-	return seals >= 0 && (seals & F_SEAL_SHRINK) && fstat(fd, &status) == 0 &&
-	       status.st_size == sizeof(struct frame_ring) && fstatfs(fd, &file_system) == 0 &&
-	       file_system.f_type == TMPFS_MAGIC;
+	bool is_safe = seals >= 0 && (seals & F_SEAL_SHRINK) && fstat(fd, &status) == 0 &&
+		       fstatfs(fd, &file_system) == 0 && file_system.f_type == TMPFS_MAGIC;
+	return is_safe ? (size_t)MIN(status.st_size, (off_t)sizeof(struct frame_ring)) : 0;
 }
 
 int shared_ring_receive(struct shared_ring *ring, int socket)
@@ -55,7 +55,8 @@ int shared_ring_receive(struct shared_ring *ring, int socket)
 	int fd = peek_descriptor(socket);
 	if (fd < 0)
 		return fd;
-	if (!is_safe_to_map(fd)) {
+	size_t size = safe_size(fd);
+	if (size < sizeof(*ring->head)) {
 		close_in_background(fd);
 		return -EPROTO;
 	}
@@ -63,8 +64,12 @@ int shared_ring_receive(struct shared_ring *ring, int socket)
 	close(fd);
 	if (memory == MAP_FAILED)
 		return -EPROTO;
-	*ring = (struct shared_ring){ .memory = memory };
-	if (ring->memory->magic == FRAME_RING_MAGIC)
+	*ring = (struct shared_ring){ .head = memory };
+	uint32_t magic = ring->head->magic;
+	bool is_our_version = magic == FRAME_MAGIC(FRAME_RING_LETTERS);
+	if (is_our_version && size == sizeof(*ring->memory))
+		ring->memory = memory;
+	if (ring->memory || (!is_our_version && FRAME_MAGIC_LETTERS(magic) == FRAME_RING_LETTERS))
 		return 0;
 	shared_ring_finish(ring);
 	return -EPROTO;
@@ -72,50 +77,76 @@ int shared_ring_receive(struct shared_ring *ring, int socket)
 
 void shared_ring_finish(struct shared_ring *ring)
 {
-	if (ring->memory)
-		munmap(ring->memory, sizeof(*ring->memory));
-	ring->memory = NULL;
+	if (ring->head)
+		munmap(ring->head, sizeof(*ring->memory));
+	*ring = (struct shared_ring){ 0 };
 }
 
-bool shared_ring_drain(struct shared_ring *ring, struct sender *sender, const struct drain *drain)
+void shared_ring_tell(const struct shared_ring *ring, bool is_wanted, bool wants_passes)
+{
+	if (ring->memory)
+		ring->memory->wants_passes = wants_passes;
+	if (ring->head)
+		ring->head->is_unwanted = !is_wanted || !ring->memory;
+}
+
+/* Returns false if the record is lost. */
+static bool take_record(struct sender *sender, const struct frame_record *record,
+			const struct ring_drain *drain, int64_t now_ns)
+{
+	if (sender_take_description(sender, record))
+		return true;
+	if (!frame_record_is_valid(record, now_ns))
+		return false;
+	if (record->cpu_begin_ns < drain->since_ns)
+		return true;
+	if (!frame_budget_spend(drain->budget, record->kind))
+		return false;
+	sender_deliver(sender, record, drain->listener, drain->data);
+	return true;
+}
+
+bool shared_ring_drain(struct shared_ring *ring, struct sender *sender,
+		       const struct ring_drain *drain)
 {
 	struct frame_ring *memory = ring->memory;
-	uint32_t written = atomic_load_explicit(&memory->written, memory_order_acquire);
-	uint32_t count = written - ring->read;
-	if (count > FRAME_RING_RECORDS)
+	if (!memory)
+		return true;
+	uint32_t written = atomic_load_explicit(&memory->head.written, memory_order_acquire);
+	if (written - ring->read > FRAME_RING_RECORDS)
 		return false;
 
-	uint32_t affordable = MIN(count, *drain->budget);
-	*drain->budget -= affordable;
-	uint32_t app_dropped = atomic_load_explicit(&memory->dropped, memory_order_relaxed);
-	uint64_t dropped = MIN(app_dropped - ring->dropped, MAX_DROPPED) + count - affordable;
+	uint32_t app_dropped = atomic_load_explicit(&memory->head.dropped, memory_order_relaxed);
+	uint64_t dropped = MIN(app_dropped - ring->dropped, MAX_DROPPED);
 	ring->dropped = app_dropped;
 
 	int64_t now_ns = clock_now_ns();
-	for (uint32_t i = 0; i < affordable; i++) {
-		struct frame_record record = memory->records[(ring->read + i) % FRAME_RING_RECORDS];
+	for (; ring->read != written; ring->read++) {
+		struct frame_record record = memory->records[ring->read % FRAME_RING_RECORDS];
 		/* Keeps the compiler from going back to the app's copy after the checks. */
 		atomic_signal_fence(memory_order_seq_cst);
-		if (!frame_record_is_valid(&record, now_ns))
-			dropped++;
-		else if (record.cpu_begin_ns >= drain->since_ns)
-			sender_deliver(sender, &record, drain->listener, drain->data);
+		dropped += !take_record(sender, &record, drain, now_ns);
 	}
-	ring->read = written;
-	atomic_store_explicit(&memory->read, written, memory_order_release);
+	atomic_store_explicit(&memory->head.read, written, memory_order_release);
 	if (dropped > 0)
 		drain->listener->dropped(drain->data, dropped);
 	return true;
 }
 
-void shared_ring_report_unfinished(const struct shared_ring *ring, const struct sender *sender,
-				   const struct drain *drain)
+void shared_ring_report_state(const struct shared_ring *ring, const struct sender *sender,
+			      const struct ring_drain *drain)
 {
+	if (!ring->memory) {
+		drain->listener->refused(drain->data, sender->pid, sender->name,
+					 REFUSAL_OTHER_VERSION);
+		return;
+	}
 	int64_t now_ns = clock_now_ns();
 	for (size_t i = 0; i < FRAME_STREAMS; i++) {
 		int64_t since_ns = atomic_load_explicit(&ring->memory->unfinished_since_ns[i],
 							memory_order_relaxed);
 		if (since_ns > 0 && since_ns >= drain->since_ns && since_ns <= now_ns)
-			drain->listener->unfinished(drain->data, sender->pid, since_ns);
+			drain->listener->unfinished(drain->data, sender->pid, sender->uid,
+						    since_ns);
 	}
 }

@@ -1,6 +1,7 @@
 # Code that is loaded into apps. It links no GL, and exports only what it marks.
 
-GL_TIMER_SOURCES := probes/app/transport/channel.c \
+TRANSPORT_SOURCES := $(addprefix probes/app/transport/,channel.c drawing_thread.c)
+GL_TIMER_SOURCES := $(TRANSPORT_SOURCES) \
 	$(addprefix probes/app/gl/,driver.c gpu_clock.c timer.c)
 GL_LAYER_SOURCES := $(GL_TIMER_SOURCES) \
 	$(addprefix probes/app/gl/layer/,context.c hooks.c hooks_egl.c hooks_query.c hooks_work.c)

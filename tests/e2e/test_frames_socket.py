@@ -127,14 +127,14 @@ def test_a_descriptor_that_is_slow_to_close_holds_nothing_up(recorder):
 def test_one_user_gets_only_so_many_connections(recorder):
     with contextlib.ExitStack() as stack:
         connections = [stack.enter_context(frames.connect(recorder.socket)) for _ in range(200)]
-        wait_until(lambda: sum(not is_hung_up(c) for c in connections) == 32)
+        wait_until(lambda: sum(not is_hung_up(c) for c in connections) == 128)
         recorder.daemon.run("status")
     recorder.finish()
 
 
 def test_a_flood_of_frames_is_cut_to_the_users_rate(recorder):
     start_ns = now_ns()
-    for _ in range(6):
+    for _ in range(3):
         with Ring(recorder.socket) as ring:
             ring.memory[frames.RECORDS:] = frame_record(now_ns()) * frames.RING_RECORDS
             ring[frames.WRITTEN] = frames.RING_RECORDS
@@ -143,8 +143,8 @@ def test_a_flood_of_frames_is_cut_to_the_users_rate(recorder):
     earned = (now_ns() - start_ns) / 1e9 * 20_000
     assert recorder.client.returncode == 0, errors
     kept = summary(recorder.path)["frames"][0]["count"]
-    assert kept + recorder.dropped() == 6 * frames.RING_RECORDS
-    assert kept <= 2 * frames.RING_RECORDS + earned
+    assert kept + recorder.dropped() == 3 * frames.RING_RECORDS
+    assert kept <= 32768 + earned
 
 
 ORPHAN = """

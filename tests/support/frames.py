@@ -1,4 +1,4 @@
-"""Speaks the frame protocol of probes/app/transport/protocol.h, as an app would or as none should."""
+"""Speaks the protocol of probes/app/transport/protocol.h, as an app would or as none should."""
 import fcntl
 import mmap
 import os
@@ -6,20 +6,41 @@ import socket
 import struct
 import time
 
-RING_MAGIC = 0x31525447
-RING_RECORDS = 16384
-RECORD = struct.Struct("=5qIHH48s")
-WRITTEN, DROPPED, READ, IS_UNWANTED, PROCESS_NAME, RECORDS = 4, 8, 12, 16, 20, 792
-UNFINISHED_SINCE = 280
+RING_MAGIC, BATCH_MAGIC = 0x32525447, 0x32425447
+RING_RECORDS = 32768
+RECORD = struct.Struct("=4B2HiII4x5q96s")
+WRITTEN, DROPPED, READ, IS_UNWANTED, PROCESS_NAME, WANTS_PASSES = 4, 8, 12, 16, 20, 276
+COMMAND_ID, IS_GL_LAYER, UNFINISHED_SINCE, RECORDS = 280, 288, 296, 808
 RING_SIZE = RECORDS + RING_RECORDS * RECORD.size
+
+FRAME, SUBMISSION, PASS, DISPATCH, RENDERER, DRIVER = 0, 1, 2, 3, 0x80, 0x81
+GL, VULKAN = 0, 1
+LAYER, LIBRARY, UNDER_GL = 0, 1, 2
 
 
 def now_ns():
     return time.clock_gettime_ns(time.CLOCK_BOOTTIME)
 
 
-def frame_record(begin_ns, cpu_ns=0, gpu_ns=0, interval_ns=-1, stream=0, name=b"", layer=False):
-    return RECORD.pack(begin_ns, cpu_ns, -1, gpu_ns, interval_ns, stream, 0, layer, name)
+def frame_record(begin_ns, cpu_ns=0, gpu_ns=0, interval_ns=-1, stream=0, name=b"", *, kind=None,
+                 api=GL, origin=LIBRARY, no_gpu=0, queue=0, tid=0, number=0, submission=0,
+                 gpu_begin_ns=-1, thread_cpu_ns=-1, compile_ns=-1, statistics=(-1, -1, -1, -1)):
+    if kind is None:
+        kind = FRAME if stream < 64 else PASS
+    rest = (struct.pack("=2q", thread_cpu_ns, compile_ns) if kind == FRAME else
+            struct.pack("=4q", *statistics) + name)
+    return RECORD.pack(kind, api, origin, no_gpu, stream, queue, tid, number, submission, begin_ns,
+                       cpu_ns, gpu_begin_ns, gpu_ns, interval_ns, rest)
+
+
+def text_record(kind, text, stream=0, api=GL, origin=LIBRARY):
+    """A stream's RENDERER or DRIVER."""
+    return RECORD.pack(kind, api, origin, 0, stream, *[0] * 9, text)
+
+
+def batch(pid, name, records, magic=BATCH_MAGIC):
+    """A part of an Android app's file."""
+    return struct.pack("=3Ii112s", magic, len(records), 0, pid, name) + b"".join(records)
 
 
 def connect(name):
@@ -40,12 +61,14 @@ def is_hung_up(connection):
 class Ring:
     """An app's end of the shared memory, already handed to the recorder."""
 
-    def __init__(self, socket_name, size=RING_SIZE, seals=fcntl.F_SEAL_SHRINK):
+    def __init__(self, socket_name, size=RING_SIZE, seals=fcntl.F_SEAL_SHRINK, magic=RING_MAGIC,
+                 command_id=0, is_gl_layer=False):
         with open(os.memfd_create("ring", os.MFD_ALLOW_SEALING), "r+b") as file:
             file.truncate(size)
             fcntl.fcntl(file, fcntl.F_ADD_SEALS, seals)
             self.memory = mmap.mmap(file.fileno(), size)
-            self[0] = RING_MAGIC
+            self[0] = magic
+            struct.pack_into("=2Q", self.memory, COMMAND_ID, command_id, is_gl_layer)
             struct.pack_into("3s", self.memory, PROCESS_NAME, b"app")
             self.connection = connect(socket_name)
             socket.send_fds(self.connection, [b"\0"], [file.fileno()])

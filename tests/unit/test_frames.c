@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "daemon/frames/frame_server.h"
 #include "daemon/frames/sender.h"
 #include "tests/support/fake_gl.h"
 
@@ -32,9 +33,10 @@ static void count_dropped(void *data, uint64_t count)
 	seen.dropped += count;
 }
 
-static void note_unfinished(void *data, int32_t pid, int64_t since_ns)
+static void note_unfinished(void *data, int32_t pid, uint32_t uid, int64_t since_ns)
 {
 	(void)data, (void)pid;
+	assert_int_equal(uid, getuid());
 	seen.unfinished_since_ns = since_ns;
 }
 
@@ -70,8 +72,8 @@ static void reports_frames_overflow_and_a_frame_that_hangs(void **state)
 
 	int64_t before_ns = clock_now_ns();
 	time_and_drain(frames, timer, FRAME_RING_RECORDS + 7);
-	assert_int_equal(seen.frames, FRAME_RING_RECORDS);
-	assert_int_equal(seen.dropped, 7);
+	assert_int_equal(seen.frames + (int)seen.dropped, FRAME_RING_RECORDS + 7);
+	assert_in_range(seen.dropped, 7, 7 + 4); /* the room for the renderer and the driver */
 	int64_t last_frame_ns = seen.unfinished_since_ns;
 	assert_in_range(last_frame_ns, before_ns, clock_now_ns());
 
@@ -101,7 +103,8 @@ static void deliver(struct sender *sender, bool is_from_layer, int first, int la
 	for (int64_t i = first; i <= last; i++) {
 		struct frame_record record = { .cpu_begin_ns = 100 * i + (is_from_layer ? 0 : 10),
 					       .cpu_ns = is_from_layer ? 90 : 70,
-					       .is_from_layer = is_from_layer };
+					       .origin = is_from_layer ? FRAME_ORIGIN_LAYER
+								       : FRAME_ORIGIN_LIBRARY };
 		sender_deliver(sender, &record, &listener, NULL);
 	}
 }

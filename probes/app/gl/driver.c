@@ -76,11 +76,12 @@ static bool load_query_functions(struct driver *driver, const struct api *api)
 #undef LOAD
 }
 
-static bool read_version(struct api *api)
+static bool read_version(struct driver *driver, struct api *api)
 {
 	const char *text = (const char *)api->GetString(GL_VERSION);
 	if (!text)
 		return false;
+	snprintf(driver->version, sizeof(driver->version), "%s", text);
 	api->is_es = strstr(text, "OpenGL ES") == text;
 	char *end;
 	api->version = 10 * strtol(text + strcspn(text, "0123456789"), &end, 10);
@@ -89,11 +90,10 @@ static bool read_version(struct api *api)
 	return true;
 }
 
-static enum no_gpu apply_quirks(struct driver *driver, const struct api *api)
+static enum no_gpu apply_quirks(struct driver *driver)
 {
-	const char *renderer = (const char *)api->GetString(GL_RENDERER);
-	for (size_t i = 0; renderer && i < ARRAY_LEN(quirks); i++) {
-		if (strstr(renderer, quirks[i].renderer)) {
+	for (size_t i = 0; i < ARRAY_LEN(quirks); i++) {
+		if (strstr(driver->renderer, quirks[i].renderer)) {
 			driver->allows_one_poll_a_frame = quirks[i].allows_one_poll_a_frame;
 			return quirks[i].no_gpu;
 		}
@@ -118,16 +118,16 @@ static bool choose_counter(struct driver *driver)
 
 static enum no_gpu examine(struct driver *driver, gputap_gl_loader load)
 {
-	const char *turned_off = getenv(NO_GPU_VARIABLE);
-	if (turned_off && turned_off[0] && strcmp(turned_off, "0") != 0)
-		return NO_GPU_TURNED_OFF;
-
 	struct api api = { .load = load, .GetString = (PFNGLGETSTRINGPROC)load("glGetString") };
 	driver->GetIntegerv = (PFNGLGETINTEGERVPROC)load("glGetIntegerv");
-	if (!api.GetString || !driver->GetIntegerv || !read_version(&api))
+	if (!api.GetString || !driver->GetIntegerv || !read_version(driver, &api))
 		return NO_GPU_CONTEXT;
 
-	enum no_gpu quirk = apply_quirks(driver, &api);
+	const char *renderer = (const char *)api.GetString(GL_RENDERER);
+	snprintf(driver->renderer, sizeof(driver->renderer), "%s", renderer ? renderer : "");
+	if (no_gpu_is_requested())
+		return NO_GPU_TURNED_OFF;
+	enum no_gpu quirk = apply_quirks(driver);
 	if (quirk != NO_GPU_NONE)
 		return quirk;
 

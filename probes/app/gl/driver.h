@@ -16,6 +16,8 @@
 #include "probes/app/transport/protocol.h"
 
 struct driver {
+	char renderer[FRAME_TEXT_SIZE];
+	char version[FRAME_TEXT_SIZE];
 	enum no_gpu no_gpu;  /* unless this is NO_GPU_NONE, leave the functions alone */
 	bool has_timestamps; /* else it has only elapsed-time queries, which cannot nest */
 	bool has_disjoint_flag;

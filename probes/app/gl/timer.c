@@ -52,7 +52,7 @@ static void deliver_settled(struct timer *timer)
 static void give_up_in_flight(struct timer *timer, enum no_gpu reason)
 {
 	while (timer->in_flight_count > 0) {
-		timer->in_flight[timer->oldest].record.no_gpu = (uint16_t)reason;
+		timer->in_flight[timer->oldest].record.no_gpu = (uint8_t)reason;
 		deliver_settled(timer);
 	}
 }
@@ -122,16 +122,17 @@ enum no_gpu timer_start(struct timer *timer, uint32_t ticket, int64_t cpu_begin_
 
 	timer->is_running = true;
 	timer->running = (struct measurement){
-		.record = { .cpu_begin_ns = cpu_begin_ns,
-			    .gpu_begin_ns = FRAME_UNKNOWN,
-			    .gpu_ns = FRAME_UNKNOWN,
-			    .no_gpu = (uint16_t)no_gpu,
-			    .is_from_layer = timer->is_layer },
 		.caller_timestamp = cpu_begin_ns,
 		.issued_ns = now_ns,
 		.disjoint_count = driver_disjoint_count(),
 		.ticket = ticket,
 	};
+	struct frame_record *record = &timer->running.record;
+	frame_record_init(record, timer->pass_name[0] ? FRAME_KIND_PASS : FRAME_KIND_FRAME,
+			  FRAME_API_GL,
+			  timer->is_layer ? FRAME_ORIGIN_LAYER : FRAME_ORIGIN_LIBRARY);
+	record->cpu_begin_ns = cpu_begin_ns;
+	record->no_gpu = (uint8_t)no_gpu;
 	return no_gpu;
 }
 
@@ -143,15 +144,25 @@ void timer_stop(struct timer *timer, int64_t now_ns)
 
 	/* Taken this late so that contexts which never swap use up no stream. */
 	if (!timer->has_stream)
-		timer->stream = channel_open_stream(timer->pass_name[0] != '\0');
+		timer->stream = record->kind == FRAME_KIND_PASS
+					? channel_open_timer_stream()
+					: channel_open_stream(timer->driver.renderer,
+							      timer->driver.version);
 	timer->has_stream = true;
 	if (timer->running.ticket)
 		channel_set_unfinished(timer->running.ticket, timer->stream, now_ns);
 
 	record->stream = timer->stream;
-	memcpy(record->pass_name, timer->pass_name, sizeof(record->pass_name));
 	record->cpu_ns = now_ns - record->cpu_begin_ns;
 	record->interval_ns = timer->last_stop_ns ? now_ns - timer->last_stop_ns : FRAME_UNKNOWN;
+	if (record->kind == FRAME_KIND_PASS) {
+		memcpy(record->work.name, timer->pass_name, sizeof(timer->pass_name));
+	} else if (timer->running.ticket) {
+		record->number = ++timer->count;
+		drawing_thread_end_frame(&timer->thread, record);
+	} else {
+		timer->thread = (struct drawing_thread){ 0 };
+	}
 	timer->last_stop_ns = now_ns;
 	timer->is_running = false;
 	timer->polled_this_frame = false;
@@ -230,7 +241,7 @@ enum gputap_gl_result timer_poll(struct timer *timer)
 	struct measurement *oldest = &timer->in_flight[timer->oldest];
 	enum no_gpu no_gpu =
 		result == GPUTAP_GL_OK ? accept_result(timer, oldest, values) : NO_GPU_FAILED;
-	oldest->record.no_gpu = (uint16_t)no_gpu;
+	oldest->record.no_gpu = (uint8_t)no_gpu;
 	deliver_settled(timer);
 	return no_gpu == NO_GPU_NONE ? GPUTAP_GL_OK : GPUTAP_GL_FAILED;
 }
@@ -256,7 +267,7 @@ void timer_release_queries(struct timer *timer, enum no_gpu reason)
 		return;
 	if (timer->is_running && timer->running.record.no_gpu == NO_GPU_NONE) {
 		end_queries(timer);
-		timer->running.record.no_gpu = (uint16_t)reason;
+		timer->running.record.no_gpu = (uint8_t)reason;
 	}
 	give_up_in_flight(timer, reason);
 	timer->driver.DeleteQueries((GLsizei)(2 * timer->depth), timer->queries);

@@ -7,6 +7,9 @@
 
 #include "probes/app/gl/driver.h"
 #include "probes/app/gl/gpu_clock.h"
+#include "probes/app/transport/drawing_thread.h"
+
+#define TIMER_NAME_SIZE 48
 
 struct measurement {
 	struct frame_record record;
@@ -22,7 +25,7 @@ struct timer {
 
 	/* The owner may set these before the first start. */
 	void (*on_done)(struct timer *timer, const struct measurement *measurement);
-	char pass_name[FRAME_NAME_SIZE]; /* empty for whole frames */
+	char pass_name[TIMER_NAME_SIZE]; /* empty for whole frames */
 	bool is_layer;
 
 	bool is_running;
@@ -36,7 +39,9 @@ struct timer {
 	bool polled_this_frame;
 
 	bool has_stream;
-	uint32_t stream;
+	uint16_t stream;
+	uint32_t count;
+	struct drawing_thread thread;
 	int64_t last_stop_ns; /* 0 makes the next interval unknown */
 	int64_t last_gpu_end_ns;
 };

@@ -1,6 +1,7 @@
 #include "probes/app/transport/channel.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 #include "base/clock.h"
 #include "probes/app/transport/transport.h"
@@ -9,8 +10,18 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t valid_ticket = 1;
-static int64_t next_maintenance_ns;
+static _Atomic int64_t next_maintenance_ns;
+static atomic_bool has_recorder, is_gl_layer;
+static bool is_exiting;
+static atomic_bool wants_passes;
+static bool passes_are_forced;
 static bool stream_is_open[ALL_STREAMS];
+
+static struct description {
+	char renderer[FRAME_TEXT_SIZE];
+	char driver[FRAME_TEXT_SIZE];
+	uint32_t sent_to; /* what transport_reserve gave when it was last sent */
+} descriptions[FRAME_STREAMS];
 
 static void lock(void)
 {
@@ -30,41 +41,86 @@ static void start_afresh_in_child(void)
 	unlock();
 }
 
-__attribute__((constructor)) static void watch_for_fork(void)
+__attribute__((constructor)) static void set_up(void)
 {
+	const char *passes = getenv(PASSES_VARIABLE);
+	wants_passes = passes_are_forced = passes && strcmp(passes, "1") == 0;
 	pthread_atfork(lock, unlock, start_afresh_in_child);
 }
 
+/* Other destructors may run later and still have frames to write, so those go out at once. */
 __attribute__((destructor)) static void flush_at_exit(void)
 {
 	/* exit may have been called by a signal handler, on a thread that holds the lock. */
 	if (pthread_mutex_trylock(&mutex) != 0)
 		return;
+	is_exiting = true;
 	transport_flush();
 	unlock();
 }
 
+void channel_declare_gl_layer(void)
+{
+	is_gl_layer = true;
+}
+
 uint32_t channel_ticket(int64_t now_ns)
 {
+	if (!atomic_load_explicit(&has_recorder, memory_order_relaxed) &&
+	    now_ns < atomic_load_explicit(&next_maintenance_ns, memory_order_relaxed))
+		return 0;
 	lock();
 	if (now_ns >= next_maintenance_ns) {
 		next_maintenance_ns = now_ns + MAINTENANCE_PERIOD_NS;
-		transport_maintain();
+		has_recorder = transport_maintain(is_gl_layer);
 	}
 	uint32_t ticket = transport_is_wanted() ? valid_ticket : 0;
+	atomic_store_explicit(&wants_passes,
+			      passes_are_forced || (ticket && transport_wants_passes()),
+			      memory_order_relaxed);
 	unlock();
 	return ticket;
+}
+
+bool channel_wants_passes(void)
+{
+	return atomic_load_explicit(&wants_passes, memory_order_relaxed);
+}
+
+static void write_text(const struct frame_record *about, uint8_t kind, const char *text)
+{
+	struct frame_record record = {
+		.kind = kind, .api = about->api, .origin = about->origin, .stream = about->stream
+	};
+	memcpy(record.text, text, sizeof(record.text));
+	transport_write(&record);
+}
+
+static void write_described(const struct frame_record *record)
+{
+	uint32_t reader = transport_reserve(record->kind, 3);
+	if (!reader)
+		return;
+	if (record->stream < FRAME_STREAMS && descriptions[record->stream].sent_to != reader) {
+		struct description *description = &descriptions[record->stream];
+		write_text(record, FRAME_RECORD_RENDERER, description->renderer);
+		write_text(record, FRAME_RECORD_DRIVER, description->driver);
+		description->sent_to = reader;
+	}
+	transport_write(record);
 }
 
 void channel_write(uint32_t ticket, const struct frame_record *record)
 {
 	lock();
 	if (ticket == valid_ticket && transport_is_wanted())
-		transport_write(record);
+		write_described(record);
+	if (is_exiting)
+		transport_flush();
 	unlock();
 }
 
-void channel_set_unfinished(uint32_t ticket, uint32_t stream, int64_t since_ns)
+void channel_set_unfinished(uint32_t ticket, uint16_t stream, int64_t since_ns)
 {
 	if (stream >= FRAME_STREAMS)
 		return;
@@ -74,20 +130,39 @@ void channel_set_unfinished(uint32_t ticket, uint32_t stream, int64_t since_ns)
 	unlock();
 }
 
-uint32_t channel_open_stream(bool is_for_passes)
+static uint16_t take_free_stream(uint16_t first, uint16_t end)
 {
-	uint32_t stream = is_for_passes ? FRAME_STREAMS : 0;
-	uint32_t end = is_for_passes ? ALL_STREAMS : FRAME_STREAMS;
-	lock();
-	while (stream < end && stream_is_open[stream])
-		stream++;
-	if (stream < end)
-		stream_is_open[stream] = true;
-	unlock();
-	return stream < end ? stream : ALL_STREAMS;
+	for (uint16_t stream = first; stream < end; stream++) {
+		if (!stream_is_open[stream]) {
+			stream_is_open[stream] = true;
+			return stream;
+		}
+	}
+	return ALL_STREAMS;
 }
 
-void channel_close_stream(uint32_t stream)
+uint16_t channel_open_stream(const char *renderer, const char *driver)
+{
+	struct description description = { 0 };
+	snprintf(description.renderer, FRAME_TEXT_SIZE, "%s", renderer ? renderer : "");
+	snprintf(description.driver, FRAME_TEXT_SIZE, "%s", driver ? driver : "");
+	lock();
+	uint16_t stream = take_free_stream(0, FRAME_STREAMS);
+	if (stream < FRAME_STREAMS)
+		descriptions[stream] = description;
+	unlock();
+	return stream;
+}
+
+uint16_t channel_open_timer_stream(void)
+{
+	lock();
+	uint16_t stream = take_free_stream(FRAME_STREAMS, ALL_STREAMS);
+	unlock();
+	return stream;
+}
+
+void channel_close_stream(uint16_t stream)
 {
 	if (stream >= ALL_STREAMS)
 		return;
@@ -96,5 +171,12 @@ void channel_close_stream(uint32_t stream)
 		transport_set_unfinished(stream, 0);
 	transport_flush();
 	stream_is_open[stream] = false;
+	unlock();
+}
+
+void channel_flush(void)
+{
+	lock();
+	transport_flush();
 	unlock();
 }

@@ -1,4 +1,7 @@
-/* The process's one way to the recorder. Any thread may call, and no call waits for it. */
+/*
+ * The way to the recorder. Each layer or library in a process has a channel of its own. Any thread
+ * may call, and no call waits for the recorder. Calls may change errno.
+ */
 #ifndef PROBES_APP_TRANSPORT_CHANNEL_H
 #define PROBES_APP_TRANSPORT_CHANNEL_H
 
@@ -9,17 +12,32 @@
 /*
  * Returns 0 if nobody is recording, and else a ticket for what begins now. Tickets die in the
  * child of a fork, so that it does not repeat its parent's frames. A few times a second, this
- * makes system calls to look for the recorder.
+ * makes system calls to look for the recorder. While there is none it otherwise takes no lock.
+ * The time only paces that search, so it may be a coarse one.
  */
 uint32_t channel_ticket(int64_t now_ns);
 
+/* The GL layer calls this before its first ticket, so that Vulkan under it gives way at once. */
+void channel_declare_gl_layer(void);
+
+/* Whether passes and dispatches are wanted, as of the last channel_ticket. Takes no lock. */
+bool channel_wants_passes(void);
+
 void channel_write(uint32_t ticket, const struct frame_record *record);
 
-/* Lets the recorder see a frame that never ends. Does nothing for a stream of passes. */
-void channel_set_unfinished(uint32_t ticket, uint32_t stream, int64_t since_ns);
+/* Lets the recorder see a frame that never ends. A time of 0 says that none is under way. */
+void channel_set_unfinished(uint32_t ticket, uint16_t stream, int64_t since_ns);
 
-/* When none is free this returns ALL_STREAMS, whose records the recorder counts as dropped. */
-uint32_t channel_open_stream(bool is_for_passes);
-void channel_close_stream(uint32_t stream);
+/*
+ * Both return the lowest free stream, so one that takes another's place goes on with its track in
+ * the trace. When none is free they return ALL_STREAMS, whose records count as dropped.
+ * The texts are copied, may be NULL, and reach every recording that gets a record of the stream.
+ */
+uint16_t channel_open_stream(const char *renderer, const char *driver);
+uint16_t channel_open_timer_stream(void);
+void channel_close_stream(uint16_t stream);
+
+/* Writes out what is held back. It is done a few times a second, and from the exit on at once. */
+void channel_flush(void);
 
 #endif

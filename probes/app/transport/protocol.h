@@ -8,6 +8,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "base/frame.h"
+#include "probes/app/transport/no_gpu.h"
+
 /* Where apps look, unless the environment variable names another socket. */
 #define FRAMES_SOCKET "@gputap-frames"
 #define FRAMES_SOCKET_VARIABLE "GPUTAP_FRAMES"
@@ -15,72 +18,102 @@
 /* `record -- COMMAND` sets this to its command's id, in hexadecimal, and apps hand it back. */
 #define COMMAND_ID_VARIABLE "GPUTAP_COMMAND"
 
-#define FRAME_RING_MAGIC UINT32_C(0x31525447)  /* "GTR1" */
-#define FRAME_BATCH_MAGIC UINT32_C(0x31425447) /* "GTB1" */
+/*
+ * Set to 1, this asks for passes from an app's start. The recorder's own request comes too late for
+ * command buffers that are recorded only once.
+ */
+#define PASSES_VARIABLE "GPUTAP_PASSES"
 
-#define FRAME_RING_RECORDS 16384
+/* On Android, passes are wanted while a file exists whose name is the frames file's plus this. */
+#define PASSES_FILE_SUFFIX ".passes"
+
+/* A ring or a batch starts with three letters, and then the version as a digit. */
+#define FRAME_PROTOCOL_VERSION 2
+#define FRAME_RING_LETTERS UINT32_C(0x525447)  /* "GTR" */
+#define FRAME_BATCH_LETTERS UINT32_C(0x425447) /* "GTB" */
+#define FRAME_MAGIC(letters) ((letters) | (uint32_t)('0' + FRAME_PROTOCOL_VERSION) << 24)
+#define FRAME_MAGIC_LETTERS(magic) ((magic)&0xffffff)
+
+#define FRAME_RING_RECORDS 32768
 #define FRAME_BATCH_RECORDS 256
-#define FRAME_NAME_SIZE 48
+#define FRAME_NAME_SIZE 64
+#define FRAME_TEXT_SIZE 96
 #define FRAME_PROCESS_NAME_SIZE 256
 
-/* Streams below the first number carry whole frames, and the rest carry passes. */
+/* Streams below the first number have frames, and the rest are the library's named timers. */
 #define FRAME_STREAMS 64
 #define ALL_STREAMS 1024
 
-/* Why a measurement has no GPU time. */
-enum no_gpu {
-	NO_GPU_NONE,
-	NO_GPU_CONTEXT,
-	NO_GPU_EXTENSION,
-	NO_GPU_FALSE_DURATIONS,
-	NO_GPU_TURNED_OFF,
-	NO_GPU_QUERY_IN_USE,
-	NO_GPU_NAME_TAKEN,
-	NO_GPU_WORK,
-	NO_GPU_BUSY,
-	NO_GPU_ENDED,
-	/* From here on the driver answered, and its answer was discarded. */
-	NO_GPU_FAILED,
-	NO_GPU_DISJOINT,
-	NO_GPU_IMPOSSIBLE,
-	NO_GPU_COUNT,
+/* Several parts of one process may time the same frame, which the recorder then counts once. */
+enum frame_origin {
+	FRAME_ORIGIN_LAYER,
+	FRAME_ORIGIN_LIBRARY,  /* gives way to the GL layer */
+	FRAME_ORIGIN_UNDER_GL, /* Vulkan as used by zink or ANGLE; gives way to the GL layer too */
+	FRAME_ORIGIN_COUNT,
 };
 
-#define NO_GPU_VARIABLE "GPUTAP_NO_GPU_TIMING"
+/* Two more kinds of record, which the channel writes ahead of a stream's others. */
+#define FRAME_RECORD_RENDERER 0x80
+#define FRAME_RECORD_DRIVER 0x81
 
-static inline const char *no_gpu_text(enum no_gpu reason)
-{
-	static const char *const texts[NO_GPU_COUNT] = {
-		[NO_GPU_CONTEXT] = "no GL context is current, or it was lost",
-		[NO_GPU_EXTENSION] = "the driver has no timer queries",
-		[NO_GPU_FALSE_DURATIONS] = "llvmpipe's timer queries give false durations",
-		[NO_GPU_TURNED_OFF] = (NO_GPU_VARIABLE " is set"),
-		[NO_GPU_QUERY_IN_USE] = "the app needs the driver's only timer",
-		[NO_GPU_NAME_TAKEN] = "the app used the name of a timer query in flight",
-		[NO_GPU_WORK] = "the frame drew nothing",
-		[NO_GPU_BUSY] = "all timer queries were still in flight",
-		[NO_GPU_ENDED] = "the context ended before the result came",
-		[NO_GPU_FAILED] = "the timer query failed",
-		[NO_GPU_DISJOINT] = "the GPU's clock was disturbed",
-		[NO_GPU_IMPOSSIBLE] = "the driver gave an impossible duration",
-	};
-	return texts[reason];
-}
-
+/* Fields mean what they do in struct frame. Start from frame_record_init. */
 struct frame_record {
-	int64_t cpu_begin_ns;
+	uint8_t kind;   /* enum frame_kind */
+	uint8_t api;    /* enum frame_api */
+	uint8_t origin; /* enum frame_origin */
+	uint8_t no_gpu; /* enum no_gpu; unless that is NO_GPU_NONE, both GPU times are unknown */
+	uint16_t stream;
+	uint16_t queue;
+	int32_t tid;
+	uint32_t number;     /* for work on a queue, that of the frame which it counts towards */
+	uint32_t submission; /* from 1 in the process; a pass has that of its submission */
+	uint32_t unused;
+
+	int64_t cpu_begin_ns; /* for work on a queue, these two are the call that submitted it */
 	int64_t cpu_ns;
-	int64_t gpu_begin_ns; /* these three may be FRAME_UNKNOWN */
+	int64_t gpu_begin_ns; /* no earlier than cpu_begin_ns; may be unknown beside a gpu_ns */
 	int64_t gpu_ns;
 	int64_t interval_ns;
-	uint32_t stream;
-	uint16_t no_gpu;
-	uint16_t is_from_layer;
-	char pass_name[FRAME_NAME_SIZE];
+
+	union {
+		struct {
+			int64_t thread_cpu_ns;
+			int64_t compile_ns;
+		} frame;
+		struct {
+			int64_t statistics[FRAME_STATISTIC_COUNT];
+			char name[FRAME_NAME_SIZE]; /* may be empty, and need not be terminated */
+		} work;
+		char text[FRAME_TEXT_SIZE];
+	};
 };
 
-/* An app sends this as a sealed memfd, with one byte, and then only keeps the socket open. */
-struct frame_ring {
+/* All that may be unknown starts so. */
+static inline void frame_record_init(struct frame_record *record, enum frame_kind kind,
+				     enum frame_api api, enum frame_origin origin)
+{
+	*record = (struct frame_record){
+		.kind = (uint8_t)kind,
+		.api = (uint8_t)api,
+		.origin = (uint8_t)origin,
+		.gpu_begin_ns = FRAME_UNKNOWN,
+		.gpu_ns = FRAME_UNKNOWN,
+		.interval_ns = FRAME_UNKNOWN,
+		/* A frame's two fields lie under the first two of these. */
+		.work.statistics = { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN },
+	};
+}
+
+/* How full a ring may be for a record to go in, so that the many never crowd out the few. */
+static inline uint32_t frame_ring_limit(uint8_t kind)
+{
+	if (kind == FRAME_KIND_PASS || kind == FRAME_KIND_DISPATCH)
+		return FRAME_RING_RECORDS / 2;
+	return kind == FRAME_KIND_SUBMISSION ? FRAME_RING_RECORDS / 4 * 3 : FRAME_RING_RECORDS;
+}
+
+/* The same in every version, so that a recorder can name an app of another, and switch it off. */
+struct frame_ring_head {
 	/* Written by the app. */
 	uint32_t magic;
 	_Atomic uint32_t written;
@@ -90,13 +123,21 @@ struct frame_ring {
 	_Atomic uint32_t read;
 	_Atomic uint32_t is_unwanted; /* 0 at first, so that an app's first frames are kept */
 
-	/* Its first argument. The recorder could be made to block by reading that from /proc. */
+	/* From the app, since the recorder could be made to block by reading it from /proc. */
 	char process_name[FRAME_PROCESS_NAME_SIZE];
+};
+
+/* An app sends this as a sealed memfd, with one byte, and then only keeps the socket open. */
+struct frame_ring {
+	struct frame_ring_head head;
+	_Atomic uint32_t wants_passes; /* written by the recorder */
+	uint64_t command_id;
+	uint64_t is_gl_layer;
 	_Alignas(8) _Atomic int64_t unfinished_since_ns[FRAME_STREAMS];
 	struct frame_record records[FRAME_RING_RECORDS];
 };
 
-/* Followed by `count` records. */
+/* The same in every version too. It is followed by `count` records. */
 struct frame_batch {
 	uint32_t magic;
 	uint32_t count;
@@ -105,8 +146,8 @@ struct frame_batch {
 	char process_name[112];
 };
 
-_Static_assert(sizeof(struct frame_record) == 96, "same layout on every ABI");
-_Static_assert(sizeof(struct frame_ring) == 792 + 96 * FRAME_RING_RECORDS, "likewise");
+_Static_assert(sizeof(struct frame_record) == 160, "same layout on every ABI");
+_Static_assert(sizeof(struct frame_ring) == 808 + 160 * FRAME_RING_RECORDS, "likewise");
 _Static_assert(sizeof(struct frame_batch) == 128, "likewise");
 
 #endif

@@ -13,7 +13,9 @@
 #include <unistd.h>
 
 #define FILE_VARIABLE "GPUTAP_FRAMES_FILE"
-#define MAX_FILE_BYTES (256 << 20)
+#define MAX_FILE_BYTES (512 << 20)
+/* Passes and submissions stop here, which leaves the rest of the file to frames. */
+#define MAX_BYTES_WITH_WORK (MAX_FILE_BYTES / 2)
 #define UIDS_PER_ANDROID_USER 100000
 
 static struct {
@@ -22,13 +24,17 @@ static struct {
 } batch;
 
 static char path[PATH_MAX];
-static bool is_wanted;
+static bool is_wanted, wants_passes, has_room_for_work = true;
+
+/* Each batch describes its streams, since the file may have been replaced since the last. */
+static uint32_t batch_number = 1;
 
 /* Android names a process after its package, with ":part" added for all but the main one. */
 static void identify_process(void)
 {
 	struct frame_batch *header = &batch.header;
-	*header = (struct frame_batch){ .magic = FRAME_BATCH_MAGIC, .pid = getpid() };
+	*header =
+		(struct frame_batch){ .magic = FRAME_MAGIC(FRAME_BATCH_LETTERS), .pid = getpid() };
 	char *name = header->process_name;
 	int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
 	if (fd >= 0) {
@@ -53,6 +59,7 @@ static bool append_batch(int fd)
 	struct stat status;
 	if (fstat(fd, &status) < 0 || status.st_size >= MAX_FILE_BYTES)
 		return false;
+	has_room_for_work = status.st_size < MAX_BYTES_WITH_WORK;
 	size_t size = sizeof(batch.header) + batch.header.count * sizeof(batch.records[0]);
 	ssize_t written = write(fd, &batch, size);
 	if (written == (ssize_t)size)
@@ -65,7 +72,7 @@ static bool append_batch(int fd)
 
 void transport_flush(void)
 {
-	if (batch.header.count == 0)
+	if (batch.header.count == 0 && batch.header.dropped == 0)
 		return;
 	int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0 || append_batch(fd))
@@ -73,16 +80,26 @@ void transport_flush(void)
 	else
 		batch.header.dropped += batch.header.count;
 	batch.header.count = 0;
+	batch_number++;
 	if (fd >= 0)
 		close(fd);
 }
 
-void transport_maintain(void)
+bool transport_maintain(bool is_gl_layer)
 {
+	(void)is_gl_layer;
 	if (!batch.header.magic)
 		identify_process();
 	transport_flush();
 	is_wanted = access(path, W_OK) == 0;
+	if (!is_wanted) {
+		has_room_for_work = true;
+		return false;
+	}
+	char passes_path[sizeof(path) + sizeof(PASSES_FILE_SUFFIX)];
+	snprintf(passes_path, sizeof(passes_path), "%s" PASSES_FILE_SUFFIX, path);
+	wants_passes = access(passes_path, F_OK) == 0;
+	return true;
 }
 
 bool transport_is_wanted(void)
@@ -90,14 +107,27 @@ bool transport_is_wanted(void)
 	return is_wanted;
 }
 
+bool transport_wants_passes(void)
+{
+	return wants_passes;
+}
+
+uint32_t transport_reserve(uint8_t kind, uint32_t count)
+{
+	if (batch.header.count + count > FRAME_BATCH_RECORDS)
+		transport_flush();
+	if (kind == FRAME_KIND_FRAME || has_room_for_work)
+		return batch_number;
+	batch.header.dropped++;
+	return 0;
+}
+
 void transport_write(const struct frame_record *record)
 {
 	batch.records[batch.header.count++] = *record;
-	if (batch.header.count == FRAME_BATCH_RECORDS)
-		transport_flush();
 }
 
-void transport_set_unfinished(uint32_t stream, int64_t since_ns)
+void transport_set_unfinished(uint16_t stream, int64_t since_ns)
 {
 	(void)stream, (void)since_ns;
 }
@@ -105,5 +135,6 @@ void transport_set_unfinished(uint32_t stream, int64_t since_ns)
 void transport_close(void)
 {
 	batch.header = (struct frame_batch){ 0 };
+	batch_number++;
 	is_wanted = false;
 }

@@ -14,8 +14,7 @@
 
 #include "base/socket.h"
 
-#define FIRST_LOGIN_UID 1000
-#define LAST_LOGIN_UID 60000
+#define SERVICE_USER "gputap"
 
 static struct {
 	struct frame_ring *ring; /* NULL while there is no recorder */
@@ -24,13 +23,49 @@ static struct {
 	uint32_t read_at_last_check;
 } recorder;
 
-/* Anyone can take a free abstract name, and frame times tell what a person is doing. */
-static bool belongs_to_another_person(int socket)
+static uint32_t connection_count;
+
+/*
+ * Returns 0 if there is no such user. This reads the file in which systemd-sysusers puts it, since
+ * getpwnam would load modules into the app, and they may wait for a network.
+ */
+static uid_t find_service_uid(void)
+{
+	FILE *file = fopen("/etc/passwd", "re");
+	if (!file)
+		return 0;
+	uid_t uid = 0;
+	char *line = NULL;
+	for (size_t size = 0; !uid && getline(&line, &size, file) > 0;) {
+		const char *password_end =
+			strncmp(line, SERVICE_USER ":", sizeof(SERVICE_USER)) == 0
+				? strchr(line + sizeof(SERVICE_USER), ':')
+				: NULL;
+		if (password_end)
+			uid = (uid_t)strtoul(password_end + 1, NULL, 10);
+	}
+	free(line);
+	fclose(file);
+	return uid;
+}
+
+/* Anyone can take a socket's name while it is free, and frame times tell what a person is doing. */
+static bool is_trusted(int socket)
 {
 	struct ucred peer;
-	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0)
-		return true;
-	return peer.uid != geteuid() && peer.uid >= FIRST_LOGIN_UID && peer.uid <= LAST_LOGIN_UID;
+	return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) ==
+		       0 &&
+	       (peer.uid == 0 || peer.uid == geteuid() || peer.uid == find_service_uid());
+}
+
+/* Chromium and others overwrite their first argument with their path and all their arguments. */
+static void name_process(char name[FRAME_PROCESS_NAME_SIZE])
+{
+	snprintf(name, FRAME_PROCESS_NAME_SIZE, "%s", program_invocation_name);
+	char path[FRAME_PROCESS_NAME_SIZE];
+	ssize_t length = readlink("/proc/self/exe", path, sizeof(path) - 1);
+	if (length > 0 && strncmp(name, path, (size_t)length) == 0 && name[length] == ' ')
+		memset(name + length, 0, FRAME_PROCESS_NAME_SIZE - (size_t)length);
 }
 
 static bool send_descriptor(int socket, int fd)
@@ -50,7 +85,7 @@ static bool send_descriptor(int socket, int fd)
 	return sendmsg(socket, &message, MSG_NOSIGNAL) == 1;
 }
 
-static struct frame_ring *share_ring(int socket)
+static struct frame_ring *share_ring(int socket, bool is_gl_layer)
 {
 	/* Sizing the memory past this limit would kill the app with SIGXFSZ. */
 	struct rlimit file_size;
@@ -65,9 +100,11 @@ static struct frame_ring *share_ring(int socket)
 	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
 		ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring != MAP_FAILED) {
-		ring->magic = FRAME_RING_MAGIC;
-		snprintf(ring->process_name, sizeof(ring->process_name), "%s",
-			 program_invocation_name);
+		const char *command_id = getenv(COMMAND_ID_VARIABLE);
+		ring->command_id = command_id ? strtoull(command_id, NULL, 16) : 0;
+		ring->is_gl_layer = is_gl_layer;
+		ring->head.magic = FRAME_MAGIC(FRAME_RING_LETTERS);
+		name_process(ring->head.process_name);
 		if (!send_descriptor(socket, fd)) {
 			munmap(ring, sizeof(*ring));
 			ring = MAP_FAILED;
@@ -77,20 +114,21 @@ static struct frame_ring *share_ring(int socket)
 	return ring == MAP_FAILED ? NULL : ring;
 }
 
-static void connect_to_recorder(void)
+static void connect_to_recorder(bool is_gl_layer)
 {
 	const char *chosen = getauxval(AT_SECURE) ? NULL : getenv(FRAMES_SOCKET_VARIABLE);
 	int socket =
 		socket_connect(chosen ? chosen : FRAMES_SOCKET, SOCK_SEQPACKET | SOCK_NONBLOCK);
 	if (socket < 0)
 		return;
-	if ((chosen || !belongs_to_another_person(socket)) &&
-	    fstat(socket, &recorder.socket_identity) == 0)
-		recorder.ring = share_ring(socket);
-	if (recorder.ring)
-		recorder.socket = socket;
-	else
+	if (is_trusted(socket) && fstat(socket, &recorder.socket_identity) == 0)
+		recorder.ring = share_ring(socket, is_gl_layer);
+	if (!recorder.ring) {
 		close(socket);
+		return;
+	}
+	recorder.socket = socket;
+	connection_count++;
 }
 
 /* An app may close descriptors that it did not open, and then use their numbers again. */
@@ -104,7 +142,7 @@ static bool socket_is_ours(void)
 static bool recorder_is_alive(void)
 {
 	/* One that keeps reading needs no system call to prove it. */
-	uint32_t read = atomic_load_explicit(&recorder.ring->read, memory_order_relaxed);
+	uint32_t read = atomic_load_explicit(&recorder.ring->head.read, memory_order_relaxed);
 	if (read != recorder.read_at_last_check) {
 		recorder.read_at_last_check = read;
 		return true;
@@ -112,34 +150,46 @@ static bool recorder_is_alive(void)
 	return socket_is_ours() && recv(recorder.socket, &(char){ 0 }, 1, 0) < 0 && errno == EAGAIN;
 }
 
-void transport_maintain(void)
+bool transport_maintain(bool is_gl_layer)
 {
 	if (recorder.ring && !recorder_is_alive())
 		transport_close();
 	if (!recorder.ring)
-		connect_to_recorder();
+		connect_to_recorder(is_gl_layer);
+	return recorder.ring != NULL;
 }
 
 bool transport_is_wanted(void)
 {
 	return recorder.ring &&
-	       !atomic_load_explicit(&recorder.ring->is_unwanted, memory_order_relaxed);
+	       !atomic_load_explicit(&recorder.ring->head.is_unwanted, memory_order_relaxed);
+}
+
+bool transport_wants_passes(void)
+{
+	return atomic_load_explicit(&recorder.ring->wants_passes, memory_order_relaxed);
+}
+
+uint32_t transport_reserve(uint8_t kind, uint32_t count)
+{
+	struct frame_ring_head *head = &recorder.ring->head;
+	uint32_t written = atomic_load_explicit(&head->written, memory_order_relaxed);
+	uint32_t read = atomic_load_explicit(&head->read, memory_order_acquire);
+	if (written - read <= frame_ring_limit(kind) - count)
+		return connection_count;
+	atomic_fetch_add_explicit(&head->dropped, 1, memory_order_relaxed);
+	return 0;
 }
 
 void transport_write(const struct frame_record *record)
 {
 	struct frame_ring *ring = recorder.ring;
-	uint32_t written = atomic_load_explicit(&ring->written, memory_order_relaxed);
-	uint32_t read = atomic_load_explicit(&ring->read, memory_order_acquire);
-	if (written - read >= FRAME_RING_RECORDS) {
-		atomic_fetch_add_explicit(&ring->dropped, 1, memory_order_relaxed);
-		return;
-	}
+	uint32_t written = atomic_load_explicit(&ring->head.written, memory_order_relaxed);
 	ring->records[written % FRAME_RING_RECORDS] = *record;
-	atomic_store_explicit(&ring->written, written + 1, memory_order_release);
+	atomic_store_explicit(&ring->head.written, written + 1, memory_order_release);
 }
 
-void transport_set_unfinished(uint32_t stream, int64_t since_ns)
+void transport_set_unfinished(uint16_t stream, int64_t since_ns)
 {
 	atomic_store_explicit(&recorder.ring->unfinished_since_ns[stream], since_ns,
 			      memory_order_relaxed);

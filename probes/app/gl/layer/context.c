@@ -85,6 +85,7 @@ static void handle_thread_exit(void *unused)
 
 __attribute__((constructor)) static void watch_threads_and_forks(void)
 {
+	channel_declare_gl_layer();
 	has_thread_exit_key = pthread_key_create(&thread_exit_key, handle_thread_exit) == 0;
 	pthread_atfork(lock, unlock, unlock);
 }

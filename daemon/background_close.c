@@ -1,5 +1,6 @@
-#include "daemon/closer.h"
+#include "daemon/background_close.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -40,7 +41,16 @@ void close_in_background(int fd)
 	pthread_attr_destroy(&attributes);
 }
 
-bool closer_is_behind(void)
+void close_watch_in_background(struct loop_watch *watch)
+{
+	if (!watch)
+		return;
+	int last_reference = fcntl(watch_fd(watch), F_DUPFD_CLOEXEC, 0);
+	watch_destroy(watch);
+	close_in_background(last_reference);
+}
+
+bool background_close_is_behind(void)
 {
 	return closes_under_way >= MAX_CLOSES;
 }
