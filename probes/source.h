@@ -32,7 +32,7 @@ struct source_input {
 	bool signals_work; /* above 0, or rising, means that the GPU has work: see gpu_power */
 };
 
-/* Hardware that can count only so many things at once. */
+/* Hardware that can count only so many things at once. A recording that needs more is refused. */
 struct counter_block {
 	const char *name; /* string constants */
 	const char *description;
@@ -47,12 +47,12 @@ struct source_request {
 };
 
 /*
- * open, read and close run on a sampler thread, one call at a time, and may block. They must not
+ * open, update, read and close run on a sampler thread, one at a time, and may block. They must not
  * look at source->inputs, which add_raw may be growing. Failures are negative errno values: the
  * daemon then marks a gap, closes the source and reopens it with back-off.
  */
 struct source_ops {
-	/* Optional. The request stays valid until close. */
+	/* Optional. The request stays valid until close or update, but its period may change. */
 	int (*open)(struct source *source, const struct source_request *request);
 	/* Returns 0, or SOURCE_NO_SAMPLE when the device has nothing new. Does not allocate. */
 	int (*read)(struct source *source, const struct source_request *request,
@@ -66,6 +66,11 @@ struct source_ops {
 	 * its index or -ENOENT. It runs on the control thread, perhaps during a read.
 	 */
 	int (*add_raw)(struct source *source, const char *block, unsigned index);
+	/*
+	 * Optional. Changes to other inputs while the source is open; the totals of those that stay
+	 * run on. Without it the daemon reads, closes, opens, reads again and joins the totals.
+	 */
+	int (*update)(struct source *source, const struct source_request *request);
 };
 
 enum source_power {
@@ -85,6 +90,11 @@ struct source {
 	int64_t min_period_ns; /* how often the device refreshes */
 	int64_t max_period_ns; /* for counters that overflow if left longer; 0 is no limit */
 	bool is_slow;          /* a read may take a millisecond, so it gets a thread to itself */
+	/*
+	 * The inputs and the period cannot change without a loss of samples. So while the source is
+	 * recorded, a recording that needs other inputs is refused, and all have the first's period.
+	 */
+	bool is_fixed_while_open;
 	/*
 	 * Samples are changes, not a series. Each is kept, and what one leaves out is unchanged. A
 	 * polled source of the same counter gives the value until the first change, and after a

@@ -12,7 +12,10 @@
 #define CATEGORY_RECORDING "gputap.recording"
 #define TRACE_FORMAT_VERSION 1
 
-/* An instant per GPU, named after it: gpu_id, driver, bus_id. */
+/*
+ * An instant per GPU, named after it: gpu_id, driver, bus_id. The GpuInfo packet repeats the names
+ * for viewers, with " #ID" after those that several GPUs share.
+ */
 #define CATEGORY_GPU "gputap.gpu"
 
 /* An instant per source that is off, named after it: gpu_id, reason, fix. */
@@ -37,7 +40,8 @@
 /*
  * A slice for as long as a source lacks readings, named by the reason: gpu_id, source. It has
  * frequency (1) or memory (1) if that device track is among what is missing, since those two hold
- * their last value. A slice that never ends lasts to the end of the trace.
+ * their last value. A slice that never ends lasts to the end of the trace. A source that is not a
+ * GPU's has no gpu_id.
  */
 #define CATEGORY_GAP "gputap.gap"
 
@@ -46,7 +50,9 @@
 
 /*
  * Through traced, a missing GPU counter value may not be NaN. It is this double instead, which is 0
- * to viewers and to Android's CTS, and which no measurement gives.
+ * to viewers and to Android's CTS, and which no measurement gives. The CTS allows only the first
+ * and last of a run of zeros, so the samples between at which zeros turn to gaps, or back, are in
+ * GpuCounterEvent.gputap_counters. Only our reader sees those, and takes them as any other.
  */
 #define GAP_AS_ZERO (-0.0)
 
@@ -75,8 +81,12 @@
 #define CATEGORY_GPU_WORK "gputap.gpu_work"
 
 /*
- * A process's own counter is a counter track under the process's track, with this name. Unlike a
- * GPU counter's, its value covers the time after its timestamp.
+ * What is not a counter of a whole GPU is a counter track, with the counter's key in gputap_key.
+ * Unlike a GPU counter's, its value covers the time after its timestamp. NaN is a gap. The track's
+ * parent says whose it is: a thread's track, a process's track, or none for the whole system. The
+ * descriptors of a thread and its counters come again whenever it returns or changes its name.
+ *
+ * The track has the counter's name, in this form if the source is a GPU's.
  */
 #define PROCESS_COUNTER_FORMAT "%s (GPU %u)"
 
