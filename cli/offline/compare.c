@@ -107,11 +107,10 @@ static int parse_rules(const struct call *call, struct array *rules)
 	call_option_values(call, "fail-if", &texts);
 	int status = 0;
 	array_for_each(const char *, text, &texts) {
-		const char *mistake = rule_parse(*text, array_add(rules, sizeof(struct rule)));
-		if (mistake && !status)
-			status = call_mistake(call,
-					      "'%s' is not a rule like 'frame.gpu.p95 > +3%%': %s",
-					      *text, mistake);
+		struct problem problem;
+		if (!status &&
+		    !rule_parse(*text, array_add(rules, sizeof(struct compare_rule)), &problem))
+			status = call_mistake(call, "%s", problem.text);
 	}
 	array_finish(&texts);
 	return status;
@@ -121,9 +120,9 @@ static int judge(const struct call *call, const struct comparison *comparison,
 		 const struct array *rules)
 {
 	struct array judgements = { 0 };
-	array_for_each(const struct rule, rule, rules) {
+	array_for_each(const struct compare_rule, rule, rules) {
 		struct judgement judgement =
-			rule_judge(rule, comparison, array_count(rules, struct rule));
+			rule_judge(rule, comparison, array_count(rules, struct compare_rule));
 		array_append(&judgements, &judgement, sizeof(judgement));
 	}
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "metrics/findings/findings.h"
+#include "metrics/analyses/analyses.h"
 
 const struct verb_option window_options[] = {
 	{ "from", 0, "WHEN", "leave out what is before a time (90s, 1:30) or a mark" },
@@ -47,7 +47,7 @@ struct run *input_read(const char *path, const struct read_request *request)
 		log_error("%s %s", name, problem.text);
 		return NULL;
 	}
-	findings_add(run);
+	analyse_run(run);
 	if (run->truncated)
 		log_info("%s is cut short or damaged; using what comes before that", run->path);
 	if (run->skipped)

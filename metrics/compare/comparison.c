@@ -7,8 +7,8 @@ const char *const statistic_names[] = { "avg", "p50", "p95", "p99", "min", "max"
 #define HEADLINE(statistic) (1U << (statistic))
 
 /* The series of one run that have one name. Processes of one name are pooled, as in Perfetto. */
-struct pool {
-	enum metric_subject subject;
+struct series_group {
+	enum metric_scope scope;
 	unsigned headlines;
 	const char *unit;
 	char *rate_name;     /* only for frame intervals */
@@ -34,12 +34,13 @@ static struct map_entry *enter(struct map *map, const char *name, const char *un
 	return entry;
 }
 
-static void add_value(const struct slot *slot, const char *name, struct metric kind, double value)
+static void add_value(const struct slot *slot, const char *name, struct compared_metric kind,
+		      double value)
 {
 	if (!isfinite(value))
 		return;
 	struct map_entry *entry = enter(&slot->comparison->metrics, name, kind.unit);
-	struct metric *metric = entry->value;
+	struct compared_metric *metric = entry->value;
 	if (!metric) {
 		metric = entry->value = xcalloc(1, sizeof(*metric));
 		*metric = kind;
@@ -52,16 +53,16 @@ static void add_value(const struct slot *slot, const char *name, struct metric k
 	((double *)values->data)[slot->run] = value;
 }
 
-static struct statistics pool_statistics(const struct pool *pool)
+static struct statistics group_statistics(const struct series_group *group)
 {
-	const struct series *first = *(const struct series **)pool->series.data;
-	if (array_count(&pool->series, const struct series *) == 1)
+	const struct series *first = *(const struct series **)group->series.data;
+	if (array_count(&group->series, const struct series *) == 1)
 		return series_statistics(first);
 
 	struct series all;
 	_Atomic int64_t memory_left = 0;
 	series_init(&all, first->histogram.precision, &memory_left);
-	array_for_each(const struct series *, series, &pool->series) {
+	array_for_each(const struct series *, series, &group->series) {
 		tally_merge(&all.total, &(*series)->total);
 		struct array bins = { 0 };
 		histogram_list(&(*series)->histogram, &bins);
@@ -74,44 +75,44 @@ static struct statistics pool_statistics(const struct pool *pool)
 	return statistics;
 }
 
-static void add_pool(const struct slot *slot, const char *name, const struct pool *pool)
+static void add_group(const struct slot *slot, const char *name, const struct series_group *group)
 {
-	struct statistics s = pool_statistics(pool);
+	struct statistics s = group_statistics(group);
 	double values[] = { s.avg, s.p50, s.p95, s.p99, s.min, s.max };
 
 	/* Frames over the time that they took, which is not the mean of their rates. */
-	struct metric kind = { .unit = "fps", .subject = pool->subject, .is_headline = true };
-	if (pool->rate_name)
-		add_value(slot, pool->rate_name, kind, 1000 / s.avg);
+	struct compared_metric kind = { .unit = "fps", .scope = group->scope, .is_headline = true };
+	if (group->rate_name)
+		add_value(slot, group->rate_name, kind, 1000 / s.avg);
 
-	kind.unit = pool->unit;
+	kind.unit = group->unit;
 	for (enum statistic i = 0; i < STAT_COUNT; i++) {
 		char *full_name = xasprintf("%s.%s", name, statistic_names[i]);
-		kind.is_headline = pool->headlines & HEADLINE(i);
+		kind.is_headline = group->headlines & HEADLINE(i);
 		add_value(slot, full_name, kind, values[i]);
 		free(full_name);
 	}
 }
 
 /* Frees `name`. */
-static struct pool *pour(struct map *pools, char *name, struct pool kind,
-			 const struct series *series)
+static struct series_group *group_series(struct map *groups, char *name, struct series_group kind,
+					 const struct series *series)
 {
-	struct map_entry *entry = enter(pools, name, kind.unit);
+	struct map_entry *entry = enter(groups, name, kind.unit);
 	free(name);
 	if (!entry->value)
-		*(struct pool *)(entry->value = xcalloc(1, sizeof(kind))) = kind;
-	struct pool *pool = entry->value;
-	array_add_pointer(&pool->series, series);
-	return pool;
+		*(struct series_group *)(entry->value = xcalloc(1, sizeof(kind))) = kind;
+	struct series_group *group = entry->value;
+	array_add_pointer(&group->series, series);
+	return group;
 }
 
-static void pool_destroy(void *data)
+static void group_destroy(void *data)
 {
-	struct pool *pool = data;
-	array_finish(&pool->series);
-	free(pool->rate_name);
-	free(pool);
+	struct series_group *group = data;
+	array_finish(&group->series);
+	free(group->rate_name);
+	free(group);
 }
 
 /* Two builds of a program are often in different folders. */
@@ -123,26 +124,26 @@ static const char *program_of(const char *process)
 	return slash && slash[1] ? slash + 1 : process;
 }
 
-static void pour_frames(struct map *pools, const struct frames *frames, enum metric_subject subject)
+static void group_frames(struct map *groups, const struct frames *frames, enum metric_scope scope)
 {
-	bool is_named = subject == METRIC_OF_SOME_FRAMES;
+	bool is_named = scope == METRIC_OF_SOME_FRAMES;
 	char *stem = xasprintf("%s%s%s%s", is_named ? program_of(frames->process) : "",
 			       is_named ? ":" : "", frames->pass ? "pass." : "frame",
 			       frames->pass ? frames->pass : "");
-	struct pool kind = { subject, HEADLINE(STAT_P95) | HEADLINE(STAT_P99), .unit = "ms" };
+	struct series_group kind = { scope, HEADLINE(STAT_P95) | HEADLINE(STAT_P99), .unit = "ms" };
 	if (!frames->pass) {
-		struct pool *pool =
-			pour(pools, xasprintf("%s.interval", stem), kind, &frames->interval_ms);
-		if (!pool->rate_name)
-			pool->rate_name = xasprintf("%s.fps", stem);
+		struct series_group *group = group_series(groups, xasprintf("%s.interval", stem),
+							  kind, &frames->interval_ms);
+		if (!group->rate_name)
+			group->rate_name = xasprintf("%s.fps", stem);
 	}
 	kind.headlines = HEADLINE(STAT_AVG) | (frames->pass ? 0 : HEADLINE(STAT_P95));
-	pour(pools, xasprintf("%s.gpu", stem), kind, &frames->gpu_ms);
-	pour(pools, xasprintf("%s.cpu", stem), kind, &frames->cpu_ms);
+	group_series(groups, xasprintf("%s.gpu", stem), kind, &frames->gpu_ms);
+	group_series(groups, xasprintf("%s.cpu", stem), kind, &frames->cpu_ms);
 	free(stem);
 }
 
-static void pour_track(struct map *pools, const struct track *track, bool is_headline)
+static void group_track(struct map *groups, const struct track *track, bool is_headline)
 {
 	char gpu[24] = "";
 	if (track->gpu_id != 0)
@@ -150,31 +151,38 @@ static void pour_track(struct map *pools, const struct track *track, bool is_hea
 	char *name = xasprintf("%s%s%s%s", track->pid ? program_of(track->process) : "",
 			       track->pid ? ":" : "", gpu, track->name);
 	enum statistic headline = track->role == ROLE_MEMORY ? STAT_MAX : STAT_AVG;
-	struct pool kind = { METRIC_OF_A_TRACK, is_headline ? HEADLINE(headline) : 0,
-			     .unit = track->unit };
-	pour(pools, name, kind, &track->series);
+	struct series_group kind = { METRIC_OF_A_TRACK, is_headline ? HEADLINE(headline) : 0,
+				     .unit = track->unit };
+	group_series(groups, name, kind, &track->series);
 }
 
 static void add_metrics(const struct slot *slot, const struct run *run)
 {
-	struct map pools = { 0 }, programs = { 0 };
-	array_for_each(struct frames *const, frames, &run->frames)
+	struct map groups = { 0 }, programs = { 0 };
+	struct array judged = { 0 };
+	array_for_each(struct frames *const, frames, &run->frames) {
+		if (!run_judges(run, (*frames)->pid))
+			continue;
+		array_add_pointer(&judged, *frames);
 		map_enter(&programs, map_text_key(program_of((*frames)->process)))->value = *frames;
+	}
 	slot->comparison->has_several_programs |= map_count(&programs) > 1;
 
-	array_for_each(struct frames *const, frames, &run->frames) {
+	array_for_each(struct frames *const, frames, &judged) {
 		if (map_count(&programs) == 1)
-			pour_frames(&pools, *frames, METRIC_OF_THE_FRAMES);
-		pour_frames(&pools, *frames, METRIC_OF_SOME_FRAMES);
+			group_frames(&groups, *frames, METRIC_OF_THE_FRAMES);
+		group_frames(&groups, *frames, METRIC_OF_SOME_FRAMES);
 	}
 	array_for_each(struct track *const, track, &run->tracks) {
 		bool draws = map_find(&programs, map_text_key(program_of((*track)->process)));
-		pour_track(&pools, *track, (*track)->pid == 0 || draws);
+		if ((*track)->pid == 0 || run_judges(run, (*track)->pid))
+			group_track(&groups, *track, (*track)->pid == 0 || draws);
 	}
-	array_for_each(struct map_entry *, pool, &pools.entries)
-		add_pool(slot, (*pool)->key.text, (*pool)->value);
-	map_finish(&pools, pool_destroy);
+	array_for_each(struct map_entry *, group, &groups.entries)
+		add_group(slot, (*group)->key.text, (*group)->value);
+	map_finish(&groups, group_destroy);
 	map_finish(&programs, NULL);
+	array_finish(&judged);
 }
 
 void comparison_add_run(struct comparison *comparison, enum side side, const struct run *run)
@@ -192,7 +200,7 @@ void comparison_add_run(struct comparison *comparison, enum side side, const str
 
 static void metric_destroy(void *data)
 {
-	struct metric *metric = data;
+	struct compared_metric *metric = data;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		array_finish(&metric->values[side]);
 	free(metric);
@@ -215,13 +223,13 @@ size_t comparison_run_count(const struct comparison *comparison, enum side side)
 	return array_count(&comparison->sides[side].runs, struct compared_run);
 }
 
-double metric_value(const struct metric *metric, enum side side, size_t run)
+double metric_value(const struct compared_metric *metric, enum side side, size_t run)
 {
 	const struct array *values = &metric->values[side];
 	return run < array_count(values, double) ? ((const double *)values->data)[run] : NAN;
 }
 
-struct spread metric_spread(const struct metric *metric, enum side side)
+struct spread metric_spread(const struct compared_metric *metric, enum side side)
 {
 	return spread_of(metric->values[side].data, array_count(&metric->values[side], double));
 }

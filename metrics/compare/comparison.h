@@ -26,15 +26,15 @@ enum statistic {
 /* What a metric's name ends in, unless it is a frame rate. */
 extern const char *const statistic_names[STAT_COUNT];
 
-enum metric_subject {
+enum metric_scope {
 	METRIC_OF_THE_FRAMES,  /* "frame.gpu.p95", from runs in which one program drew */
 	METRIC_OF_SOME_FRAMES, /* "game:frame.gpu.p95" */
 	METRIC_OF_A_TRACK,     /* "GPU busy.avg", "gpu1.GPU busy.avg", "game:GPU memory.max" */
 };
 
-struct metric {
+struct compared_metric {
 	const char *name, *unit;
-	enum metric_subject subject;
+	enum metric_scope scope;
 	bool is_headline;
 	struct array values[SIDE_COUNT]; /* double, by run; NaN or absent where a run lacks it */
 };
@@ -53,7 +53,7 @@ struct compared_runs {
 /* All zeros but for the sides' paths is an empty comparison. */
 struct comparison {
 	struct compared_runs sides[SIDE_COUNT];
-	struct map metrics;        /* struct metric, in the order that they were first seen */
+	struct map metrics; /* struct compared_metric, in the order that they were first seen */
 	bool has_several_programs; /* drawing in one run */
 };
 
@@ -65,8 +65,8 @@ void comparison_add_run(struct comparison *comparison, enum side side, const str
 size_t comparison_run_count(const struct comparison *comparison, enum side side);
 
 /* NaN if that run lacks the metric. */
-double metric_value(const struct metric *metric, enum side side, size_t run);
+double metric_value(const struct compared_metric *metric, enum side side, size_t run);
 
-struct spread metric_spread(const struct metric *metric, enum side side);
+struct spread metric_spread(const struct compared_metric *metric, enum side side);
 
 #endif

@@ -35,7 +35,7 @@ static void tabulate(struct table *table, const struct comparison *comparison)
 	};
 	table_init(table, columns, ARRAY_LEN(columns));
 	array_for_each(struct map_entry *, entry, &comparison->metrics.entries) {
-		const struct metric *metric = (*entry)->value;
+		const struct compared_metric *metric = (*entry)->value;
 		struct spread both[SIDE_COUNT];
 		table_add(table, "%s", metric->name);
 		table_add(table, "%s", metric->unit);
@@ -72,7 +72,7 @@ static struct json_object *run_to_json(const struct compared_run *run)
 
 static struct json_object *judgement_to_json(const struct judgement *judgement)
 {
-	const struct metric *metric = judgement->metric;
+	const struct compared_metric *metric = judgement->metric;
 	const char *unit = rule_is_relative(judgement->rule) ? "%" : metric ? metric->unit : NULL;
 	struct json_object *row = json_object_new_object();
 	json_object_object_add(row, "rule", json_text(judgement->rule->text));

@@ -45,14 +45,14 @@ static struct pretty pretty_percent(double percent)
 	return result;
 }
 
-static bool is_listed(const struct comparison *comparison, const struct metric *metric,
+static bool is_listed(const struct comparison *comparison, const struct compared_metric *metric,
 		      bool in_full)
 {
 	if (in_full)
 		return true;
-	enum metric_subject repeated =
+	enum metric_scope repeated =
 		comparison->has_several_programs ? METRIC_OF_THE_FRAMES : METRIC_OF_SOME_FRAMES;
-	return metric->is_headline && metric->subject != repeated &&
+	return metric->is_headline && metric->scope != repeated &&
 	       (metric_spread(metric, SIDE_OLD).mean != 0 ||
 		metric_spread(metric, SIDE_NEW).mean != 0);
 }
@@ -74,7 +74,7 @@ static const char *note_for(const struct comparison *comparison, struct spread o
 }
 
 static void add_row(struct table *table, const struct comparison *comparison,
-		    const struct metric *metric, size_t row_count)
+		    const struct compared_metric *metric, size_t row_count)
 {
 	struct spread old = metric_spread(metric, SIDE_OLD), new = metric_spread(metric, SIDE_NEW);
 	struct interval change = interval_of_change(old, new, CONFIDENCE);
@@ -105,8 +105,9 @@ static void print_metrics(const struct comparison *comparison, const struct page
 	}
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
-	array_for_each(const struct metric *, metric, &listed)
-		add_row(&table, comparison, *metric, array_count(&listed, const struct metric *));
+	array_for_each(const struct compared_metric *, metric, &listed)
+		add_row(&table, comparison, *metric,
+			array_count(&listed, const struct compared_metric *));
 
 	fputc('\n', page->out);
 	if (listed.size)

@@ -8,7 +8,7 @@
 
 #define SHORT_RUN_RATIO 4
 
-static bool ends_in(const struct rule *rule, const char *word)
+static bool ends_in(const struct compare_rule *rule, const char *word)
 {
 	size_t length = strlen(word);
 	const char *end = rule->text + rule->name_length;
@@ -16,7 +16,7 @@ static bool ends_in(const struct rule *rule, const char *word)
 	       strncasecmp(end - length, word, length) == 0;
 }
 
-static bool names_statistic(const struct rule *rule)
+static bool names_statistic(const struct compare_rule *rule)
 {
 	for (enum statistic i = 0; i < STAT_COUNT; i++) {
 		if (ends_in(rule, statistic_names[i]))
@@ -25,7 +25,8 @@ static bool names_statistic(const struct rule *rule)
 	return ends_in(rule, "fps");
 }
 
-const char *rule_parse(const char *text, struct rule *rule)
+/* Returns NULL, or what is wrong with the text. */
+static const char *parse(const char *text, struct compare_rule *rule)
 {
 	/* Names may hold anything, so the rule is read from its end. */
 	text += strspn(text, " \t");
@@ -34,7 +35,8 @@ const char *rule_parse(const char *text, struct rule *rule)
 		relation--;
 	if (relation == text)
 		return "it takes a metric, < or >, and a change";
-	*rule = (struct rule){ text, (size_t)(relation - text), .fails_above = *relation == '>' };
+	*rule = (struct compare_rule){ text, (size_t)(relation - text),
+				       .fails_above = *relation == '>' };
 	while (rule->name_length > 0 && isspace((unsigned char)text[rule->name_length - 1]))
 		rule->name_length--;
 
@@ -58,7 +60,15 @@ const char *rule_parse(const char *text, struct rule *rule)
 	return NULL;
 }
 
-bool rule_is_relative(const struct rule *rule)
+bool rule_parse(const char *text, struct compare_rule *rule, struct problem *problem)
+{
+	const char *mistake = parse(text, rule);
+	return !mistake ||
+	       problem_set(problem, true, "'%.200s' is not a rule like 'frame.gpu.p95 > +3%%': %s",
+			   text, mistake);
+}
+
+bool rule_is_relative(const struct compare_rule *rule)
 {
 	return strcmp(rule->unit, "%") == 0;
 }
@@ -77,12 +87,12 @@ static bool starts_alike(const char *name, const char *typed, size_t length)
 	return i == length;
 }
 
-static const struct metric *find_metric(const struct rule *rule,
-					const struct comparison *comparison)
+static const struct compared_metric *find_metric(const struct compare_rule *rule,
+						 const struct comparison *comparison)
 {
-	const struct metric *alike = NULL;
+	const struct compared_metric *alike = NULL;
 	array_for_each(struct map_entry *, entry, &comparison->metrics.entries) {
-		const struct metric *metric = (*entry)->value;
+		const struct compared_metric *metric = (*entry)->value;
 		if (strlen(metric->name) != rule->name_length)
 			continue;
 		if (memcmp(metric->name, rule->text, rule->name_length) == 0)
@@ -94,7 +104,7 @@ static const struct metric *find_metric(const struct rule *rule,
 }
 
 /* The threshold in the unit of the judgement's interval, or NaN if it is of another kind. */
-static double threshold_for(const struct rule *rule, const struct metric *metric)
+static double threshold_for(const struct compare_rule *rule, const struct compared_metric *metric)
 {
 	double factor = rule_is_relative(rule) ? 1 : quantity_factor(rule->unit, metric->unit);
 	return factor > 0 ? rule->threshold * factor : NAN;
@@ -117,7 +127,7 @@ static char *find_short_run(const struct compared_runs *side)
 }
 
 /* Says what the rule lacks, other than a narrow enough interval, or returns NULL. */
-static char *find_obstacle(const struct rule *rule, const struct metric *metric,
+static char *find_obstacle(const struct compare_rule *rule, const struct compared_metric *metric,
 			   const struct comparison *comparison)
 {
 	int length = (int)rule->name_length;
@@ -148,11 +158,11 @@ static char *find_obstacle(const struct rule *rule, const struct metric *metric,
 	return short_run ? short_run : find_short_run(&comparison->sides[SIDE_NEW]);
 }
 
-struct judgement rule_judge(const struct rule *rule, const struct comparison *comparison,
+struct judgement rule_judge(const struct compare_rule *rule, const struct comparison *comparison,
 			    size_t rule_count)
 {
 	/* A rule errs only on one side of its interval, so two fit in the risk of one interval. */
-	const struct metric *metric = find_metric(rule, comparison);
+	const struct compared_metric *metric = find_metric(rule, comparison);
 	struct judgement judgement = {
 		.rule = rule,
 		.outcome = OUTCOME_CANNOT_TELL,

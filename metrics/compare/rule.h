@@ -2,9 +2,10 @@
 #ifndef METRICS_COMPARE_RULE_H
 #define METRICS_COMPARE_RULE_H
 
+#include "base/problem.h"
 #include "metrics/compare/comparison.h"
 
-struct rule {
+struct compare_rule {
 	const char *text; /* the caller's */
 	size_t name_length;
 	bool fails_above;
@@ -20,21 +21,20 @@ enum outcome {
 };
 
 struct judgement {
-	const struct rule *rule;
+	const struct compare_rule *rule;
 	enum outcome outcome;
-	const struct metric *metric; /* NULL if no run has it */
+	const struct compared_metric *metric; /* NULL if no run has it */
 	double confidence;
 	struct interval interval; /* in percent if the rule is, or else in the metric's unit */
 	char *reason;             /* why it cannot tell, or NULL */
 };
 
-/* Returns NULL, or what is wrong with the text. */
-const char *rule_parse(const char *text, struct rule *rule);
+bool rule_parse(const char *text, struct compare_rule *rule, struct problem *problem);
 
-bool rule_is_relative(const struct rule *rule);
+bool rule_is_relative(const struct compare_rule *rule);
 
 /* `rule_count` is how many rules share the risk of a false alarm. The caller frees the reason. */
-struct judgement rule_judge(const struct rule *rule, const struct comparison *comparison,
+struct judgement rule_judge(const struct compare_rule *rule, const struct comparison *comparison,
 			    size_t rule_count);
 
 /* Of an array of struct judgement. */

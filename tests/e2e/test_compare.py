@@ -237,3 +237,17 @@ def test_a_name_stays_text(compare, name):
     rows = list(csv.DictReader(table.splitlines()))
     assert not any(row["metric"].startswith("=") for row in rows)
     assert [row["percent"] for row in rows if row["metric"].endswith("memory.max")] == ["100"]
+
+
+@pytest.mark.parametrize("rule, status", [
+    ("GPU memory.max > +1GB", FAIL), ("GPU memory.max > +1GiB", PASS),
+    ("Memory read bandwidth.avg > +1000MB/s", FAIL), ("Memory read bandwidth.avg > +1GiB/s", PASS),
+])
+def test_a_unit_has_its_standard_meaning(compare, rule, status):
+    def side(amount):
+        runs = [run() for _ in range(3)]
+        for noise, builder in enumerate(runs):
+            builder.memory(0, amount + noise)
+            builder.counter("Memory read bandwidth", [(0, 0), (0.4, amount + noise)], "B/s")
+        return runs
+    compare(side(10**9), side(2_030_000_000), rule, status=status)

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "metrics/analyses/analyses.h"
 #include "metrics/compare/output.h"
-#include "metrics/findings/findings.h"
 #include "metrics/reader/read.h"
 #include "metrics/report/report.h"
 #include "metrics/summary_output.h"
@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct problem problem;
 	struct run *run = run_read(fd, "input", &requests[size % ARRAY_LEN(requests)], &problem);
 	if (run) {
-		findings_add(run);
+		analyse_run(run);
 		summary_print_text(run, size / 4 % 2, out);
 		summary_print_csv(run, true, out);
 		json_print(summary_to_json(run), out);

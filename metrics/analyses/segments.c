@@ -1,4 +1,4 @@
-#include "metrics/findings/segments.h"
+#include "metrics/analyses/segments.h"
 
 /* In standard errors. It is high because the search picks out the luckiest boundaries. */
 #define LEAST_SIGNIFICANCE 6.0
@@ -15,14 +15,14 @@ struct stretch {
 /* It works on logarithms, where a ratio is a difference. */
 struct search {
 	size_t signal_count, least_length;
-	double logs[MAX_SIGNALS][FINDINGS_BUCKETS];
+	double logs[MAX_SIGNALS][GRID_BUCKETS];
 	double noise[MAX_SIGNALS], least_change[MAX_SIGNALS];
-	struct stretch stretches[FINDINGS_BUCKETS];
+	struct stretch stretches[GRID_BUCKETS];
 };
 
 double median_of(const double *values, struct segment segment)
 {
-	double sorted[FINDINGS_BUCKETS];
+	double sorted[GRID_BUCKETS];
 	size_t count = 0;
 	for (size_t i = segment.first; i < segment.end; i++) {
 		if (isnan(values[i]))
@@ -35,11 +35,12 @@ double median_of(const double *values, struct segment segment)
 	return count ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : NAN;
 }
 
-static void add_signal(struct search *search, const struct signal *signal, size_t bucket_count)
+static void add_signal(struct search *search, const struct segment_signal *signal,
+		       size_t bucket_count)
 {
 	size_t index = search->signal_count++;
 	double *logs = search->logs[index];
-	double steps[FINDINGS_BUCKETS];
+	double steps[GRID_BUCKETS];
 	for (size_t i = 0; i < bucket_count; i++) {
 		logs[i] = signal->values[i] > 0 ? log(signal->values[i]) : NAN;
 		steps[i] = i > 0 ? fabs(logs[i] - logs[i - 1]) : NAN;
@@ -79,7 +80,7 @@ static double cost_of_joining(const struct search *search, const struct stretch 
 	return cost;
 }
 
-size_t segments_find(const struct signal *signals, size_t signal_count, size_t bucket_count,
+size_t segments_find(const struct segment_signal *signals, size_t signal_count, size_t bucket_count,
 		     size_t least_length, struct segment *segments)
 {
 	struct search search = { .least_length = least_length };

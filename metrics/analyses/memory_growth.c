@@ -1,7 +1,7 @@
-#include "metrics/findings/memory.h"
-
+/* Memory kept growing, as against a load that levels off. */
 #include "base/clock.h"
-#include "metrics/findings/wording.h"
+#include "metrics/analyses/analysis.h"
+#include "metrics/analyses/wording.h"
 #include "metrics/sort.h"
 
 /* A track's life is cut into parts. The lowest value of each shows what is never given back. */
@@ -11,6 +11,12 @@
 #define LEAST_BYTES (16 << 20)
 #define LEAST_RATIO 1.05
 #define MOST_FINDINGS 3
+
+struct growth {
+	const struct track *track;
+	int64_t begin_ns, end_ns;
+	double before_bytes, after_bytes;
+};
 
 static bool is_absent(const struct grid *grid, const struct track *track, size_t bucket)
 {
@@ -89,15 +95,37 @@ static int compare_growth(const void *left, const void *right)
 	return a->after_bytes - a->before_bytes > b->after_bytes - b->before_bytes ? -1 : 1;
 }
 
-void find_memory_growth(struct run *run)
+static void say_growth(struct run *run, const struct growth *growth)
+{
+	const struct track *track = growth->track;
+	struct finding *finding = finding_begin(run, memory_growth_analysis.kind, growth->begin_ns,
+						track->gpu_id, track->pid, track->process);
+	say_when(finding, run, growth->begin_ns, growth->end_ns);
+	if (track->pid)
+		finding_say(finding, "the GPU memory of %s",
+			    process_label(track->process, track->pid).text);
+	else
+		finding_say(finding, "the memory in use on GPU %d", (int)track->gpu_id);
+	double minutes = (double)(growth->end_ns - growth->begin_ns) / (60 * NS_PER_S);
+	finding_say(
+		finding, " grew %s, or %s a minute, and did not level off.",
+		pretty_from_to(growth->before_bytes, growth->after_bytes, "B").text,
+		pretty_quantity((growth->after_bytes - growth->before_bytes) / minutes, "B").text);
+	finding_cite(finding, (struct measure_name){ NAME_MEMORY, "B" }, growth->before_bytes,
+		     growth->after_bytes);
+}
+
+static void find_memory_growth(struct run *run)
 {
 	struct grid grid;
 	grid_init(&grid, run, 0);
 	struct array found = { 0 };
 	array_for_each(struct track *const, track, &run->tracks) {
 		struct growth growth;
-		if (((*track)->kind == TRACK_MEMORY || (*track)->kind == TRACK_PROCESS_MEMORY) &&
-		    find_growth(&grid, *track, &growth))
+		bool is_judged =
+			(*track)->kind == TRACK_MEMORY ||
+			((*track)->kind == TRACK_PROCESS_MEMORY && run_judges(run, (*track)->pid));
+		if (is_judged && find_growth(&grid, *track, &growth))
 			array_append(&found, &growth, sizeof(growth));
 	}
 	array_sort(&found, sizeof(struct growth), compare_growth);
@@ -109,7 +137,12 @@ void find_memory_growth(struct run *run)
 			is_explained |=
 				!all[i].track->pid && all[j].track->gpu_id == all[i].track->gpu_id;
 		if (!is_explained)
-			word_memory_growth(run, &all[i]);
+			say_growth(run, &all[i]);
 	}
 	array_finish(&found);
 }
+
+const struct analysis memory_growth_analysis = {
+	.kind = "memory_growth",
+	.find_in_run = find_memory_growth,
+};

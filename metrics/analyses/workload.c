@@ -1,14 +1,11 @@
-#include "metrics/findings/subject.h"
+#include "metrics/analyses/workload.h"
 
-#include "base/clock.h"
 #include "base/role.h"
-
-#define LEAST_BUCKET_NS (50 * NS_PER_MS)
 
 /* Buckets that share their frames would look less noisy than they are. */
 #define LEAST_FRAMES_PER_BUCKET 4
 
-const struct quantity_name quantity_names[QUANTITY_COUNT] = {
+const struct measure_name measure_names[MEASURE_COUNT] = {
 	[GPU_TIME] = { "GPU time per frame", "ms" },
 	[CPU_TIME] = { "CPU time per frame", "ms" },
 	[INTERVAL] = { "Frame interval", "ms" },
@@ -23,7 +20,7 @@ const struct quantity_name quantity_names[QUANTITY_COUNT] = {
 	[CYCLES] = { "GPU cycles per frame", "" },
 };
 
-static const enum role quantity_roles[QUANTITY_COUNT] = {
+static const enum role measure_roles[MEASURE_COUNT] = {
 	[BUSY] = ROLE_BUSY,
 	[FREQUENCY] = ROLE_FREQUENCY,
 	[FREQUENCY_LIMIT] = ROLE_FREQUENCY_LIMIT,
@@ -32,30 +29,6 @@ static const enum role quantity_roles[QUANTITY_COUNT] = {
 	[POWER_LIMIT] = ROLE_POWER_LIMIT,
 	[POWER_THROTTLING] = ROLE_POWER_THROTTLING,
 };
-
-void grid_init(struct grid *grid, const struct run *run, int64_t least_width_ns)
-{
-	unsigned shift = timeline_shift_for(run->begin_ns, run->end_ns, FINDINGS_BUCKETS);
-	while (INT64_C(1) << shift < MAX(least_width_ns, LEAST_BUCKET_NS))
-		shift++;
-	int64_t last_ns = MAX(run->begin_ns, run->end_ns - 1);
-	*grid = (struct grid){ run, shift,
-			       (size_t)((last_ns >> shift) - (run->begin_ns >> shift) + 1) };
-}
-
-int64_t grid_time(const struct grid *grid, size_t index)
-{
-	const struct run *run = grid->run;
-	int64_t time_ns = ((run->begin_ns >> grid->shift) + (int64_t)index) << grid->shift;
-	return MIN(MAX(time_ns, run->begin_ns), run->end_ns);
-}
-
-struct tally grid_tally(const struct grid *grid, const struct series *series,
-			struct segment segment)
-{
-	return timeline_tally(&series->timeline, grid_time(grid, segment.first),
-			      grid_time(grid, segment.end));
-}
 
 static bool is_process_busy(const struct track *track, int32_t gpu_id)
 {
@@ -97,7 +70,7 @@ static const struct track *early_heaviest_process(const struct grid *grid, int32
 	const struct track *heaviest = NULL;
 	double most = 0;
 	array_for_each(struct track *const, track, &grid->run->tracks) {
-		if (!is_process_busy(*track, gpu_id))
+		if (!is_process_busy(*track, gpu_id) || !run_judges(grid->run, (*track)->pid))
 			continue;
 		double share = share_of(grid, *track, (struct segment){ 0, (grid->count + 3) / 4 });
 		if (share > most) {
@@ -116,16 +89,17 @@ static void fill(const struct grid *grid, const struct series *series, double *v
 			       : NAN;
 }
 
-static const struct series *find_series(const struct subject *subject, int32_t pid, enum role role)
+static const struct series *find_series(const struct workload *workload, int32_t pid,
+					enum role role)
 {
-	const struct track *track = run_track(subject->grid.run, subject->gpu_id, pid, role);
+	const struct track *track = run_track(workload->grid.run, workload->gpu_id, pid, role);
 	return track ? &track->series : NULL;
 }
 
-static const struct series *series_of(const struct subject *subject, enum quantity quantity)
+static const struct series *series_of(const struct workload *workload, enum measure measure)
 {
-	const struct frames *frames = subject->frames;
-	switch (quantity) {
+	const struct frames *frames = workload->frames;
+	switch (measure) {
 	case GPU_TIME:
 		return frames ? &frames->gpu_ms : NULL;
 	case CPU_TIME:
@@ -133,18 +107,18 @@ static const struct series *series_of(const struct subject *subject, enum quanti
 	case INTERVAL:
 		return frames ? &frames->interval_ms : NULL;
 	case OWN_BUSY:
-		return subject->pid ? find_series(subject, subject->pid, ROLE_BUSY) : NULL;
+		return workload->pid ? find_series(workload, workload->pid, ROLE_BUSY) : NULL;
 	default:
-		return find_series(subject, 0, quantity_roles[quantity]);
+		return find_series(workload, 0, measure_roles[measure]);
 	}
 }
 
-static void derive(struct subject *subject)
+static void derive(struct workload *workload)
 {
-	double awake[FINDINGS_BUCKETS];
-	fill(&subject->grid, find_series(subject, 0, ROLE_AWAKE), awake);
-	double(*values)[FINDINGS_BUCKETS] = subject->values;
-	for (size_t i = 0; i < subject->grid.count; i++) {
+	double awake[GRID_BUCKETS];
+	fill(&workload->grid, find_series(workload, 0, ROLE_AWAKE), awake);
+	double(*values)[GRID_BUCKETS] = workload->values;
+	for (size_t i = 0; i < workload->grid.count; i++) {
 		if (awake[i] > 0)
 			values[FREQUENCY][i] /= awake[i];
 		if (values[FREQUENCY][i] == 0)
@@ -156,51 +130,51 @@ static void derive(struct subject *subject)
 	}
 }
 
-struct subject *subject_create(const struct run *run, int32_t gpu_id, const struct frames *frames)
+struct workload *workload_create(const struct run *run, int32_t gpu_id, const struct frames *frames)
 {
-	struct subject *subject = xcalloc(1, sizeof(*subject));
+	struct workload *workload = xcalloc(1, sizeof(*workload));
 	double interval_ms = frames ? fmax(tally_mean(frames->interval_ms.total), 0) : 0;
-	grid_init(&subject->grid, run, (int64_t)(LEAST_FRAMES_PER_BUCKET * interval_ms * 1e6));
-	subject->gpu_id = gpu_id;
-	subject->frames = frames;
+	grid_init(&workload->grid, run, (int64_t)(LEAST_FRAMES_PER_BUCKET * interval_ms * 1e6));
+	workload->gpu_id = gpu_id;
+	workload->frames = frames;
 
 	const struct track *heaviest =
-		frames ? NULL : early_heaviest_process(&subject->grid, gpu_id);
+		frames ? NULL : early_heaviest_process(&workload->grid, gpu_id);
 	if (frames || heaviest) {
-		subject->pid = frames ? frames->pid : heaviest->pid;
-		subject->process = frames ? frames->process : heaviest->process;
+		workload->pid = frames ? frames->pid : heaviest->pid;
+		workload->process = frames ? frames->process : heaviest->process;
 	}
-	for (enum quantity quantity = 0; quantity < CYCLES; quantity++)
-		fill(&subject->grid, series_of(subject, quantity), subject->values[quantity]);
-	derive(subject);
-	return subject;
+	for (enum measure measure = 0; measure < CYCLES; measure++)
+		fill(&workload->grid, series_of(workload, measure), workload->values[measure]);
+	derive(workload);
+	return workload;
 }
 
-struct levels subject_levels(const struct subject *subject, struct segment segment)
+struct levels workload_levels(const struct workload *workload, struct segment segment)
 {
 	/* What the GPU did before the app started or after it quit says nothing of its frames. */
 	struct segment drawn = segment;
-	while (drawn.first < drawn.end && isnan(subject->values[CPU_TIME][drawn.first]))
+	while (drawn.first < drawn.end && isnan(workload->values[CPU_TIME][drawn.first]))
 		drawn.first++;
-	while (drawn.first < drawn.end && isnan(subject->values[CPU_TIME][drawn.end - 1]))
+	while (drawn.first < drawn.end && isnan(workload->values[CPU_TIME][drawn.end - 1]))
 		drawn.end--;
 
 	struct levels levels = { .segment = drawn.first < drawn.end ? drawn : segment };
-	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-		levels.of[quantity] = median_of(subject->values[quantity], levels.segment);
+	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+		levels.of[measure] = median_of(workload->values[measure], levels.segment);
 	return levels;
 }
 
-struct rival subject_rival(const struct subject *subject, struct segment before,
-			   struct segment after)
+struct rival workload_rival(const struct workload *workload, struct segment before,
+			    struct segment after)
 {
 	struct rival best = { 0 };
-	array_for_each(struct track *const, track, &subject->grid.run->tracks) {
-		if (!subject->pid || (*track)->pid == subject->pid ||
-		    !is_process_busy(*track, subject->gpu_id))
+	array_for_each(struct track *const, track, &workload->grid.run->tracks) {
+		if (!workload->pid || (*track)->pid == workload->pid ||
+		    !is_process_busy(*track, workload->gpu_id))
 			continue;
-		struct rival rival = { *track, share_of(&subject->grid, *track, before),
-				       share_of(&subject->grid, *track, after) };
+		struct rival rival = { *track, share_of(&workload->grid, *track, before),
+				       share_of(&workload->grid, *track, after) };
 		if (!best.track || rival.after - rival.before > best.after - best.before)
 			best = rival;
 	}

@@ -1,0 +1,10 @@
+/* Says what changed or limited a run. */
+#ifndef METRICS_ANALYSES_ANALYSES_H
+#define METRICS_ANALYSES_ANALYSES_H
+
+#include "metrics/run.h"
+
+/* Adds the findings, in time order. */
+void analyse_run(struct run *run);
+
+#endif

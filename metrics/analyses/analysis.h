@@ -1,0 +1,35 @@
+/* One kind of finding. Each has a file with its rule and its words, and a row in analyses.c. */
+#ifndef METRICS_ANALYSES_ANALYSIS_H
+#define METRICS_ANALYSES_ANALYSIS_H
+
+#include "metrics/analyses/change.h"
+
+/* A test on a change, and the words for one that passes it. */
+struct explanation {
+	bool (*fits)(const struct change *change);
+	void (*say)(struct finding *finding, const struct change *change);
+};
+
+/* All but the kind is optional. */
+struct analysis {
+	const char *kind;
+	struct explanation of_change;     /* its words follow "At 10:40 " */
+	struct explanation of_steady_run; /* its words follow "At 42 fps, game (4021) " */
+	bool is_about_gpu;                /* so it is told for only one of the apps there */
+
+	/* These two add findings of their own. */
+	void (*find_in_app)(struct run *run, const struct workload *app);
+	void (*find_in_run)(struct run *run);
+};
+
+extern const struct analysis throttling_analysis;
+extern const struct analysis cpu_bound_analysis;
+extern const struct analysis other_process_analysis;
+extern const struct analysis more_work_analysis;
+extern const struct analysis gpu_bound_analysis;
+extern const struct analysis unknown_analysis;
+extern const struct analysis stall_analysis;
+extern const struct analysis hang_analysis;
+extern const struct analysis memory_growth_analysis;
+
+#endif

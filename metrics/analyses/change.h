@@ -1,0 +1,53 @@
+/* Two stretches of a workload side by side, and the tests on them that several analyses share. */
+#ifndef METRICS_ANALYSES_CHANGE_H
+#define METRICS_ANALYSES_CHANGE_H
+
+#include "metrics/analyses/workload.h"
+
+#define NOTABLE_RATIO 1.1        /* of a time, a share or a count of cycles */
+#define NOTABLE_CLOCK_RATIO 1.05 /* clocks are not noisy, and move in small steps */
+#define NOTABLE_RIVAL_PERCENT 15
+#define SATURATED_PERCENT 90
+
+/* A part that takes this much of a whole is what sets it. */
+#define MOST 0.85
+
+/* In a steady run both stretches are the whole of it. */
+struct change {
+	const struct workload *workload;
+	const struct analysis *cause; /* NULL if nothing got worse */
+	struct levels before, after;
+	struct rival rival;
+	int64_t first_ns, last_ns; /* the first and last of its steps */
+	int64_t undone_ns;         /* when it was over, or 0 */
+};
+
+static inline double change_ratio(const struct change *change, enum measure measure)
+{
+	return change->after.of[measure] / change->before.of[measure];
+}
+
+static inline bool change_rose(const struct change *change, enum measure measure)
+{
+	return change_ratio(change, measure) >= NOTABLE_RATIO;
+}
+
+static inline bool change_clock_fell(const struct change *change, enum measure measure)
+{
+	return change_ratio(change, measure) <= 1 / NOTABLE_CLOCK_RATIO;
+}
+
+/* Whether the app has frames, and they came more slowly or took the GPU longer. */
+bool change_hurt_frames(const struct change *change);
+
+/* Whether another process is known to have taken a notable share of the GPU. */
+bool change_has_rival(const struct change *change);
+
+/* Whether CPU and GPU time rose as one, with no busy counter to say which waits for which. */
+bool change_is_entangled(const struct change *change);
+
+/* These take the `of` of a struct levels. */
+bool gpu_is_saturated(const double *level);
+double gpu_work_ms(const double *level);
+
+#endif

@@ -1,0 +1,23 @@
+/* The GPU's work set the frame rate. */
+#include "metrics/analyses/analysis.h"
+#include "metrics/analyses/wording.h"
+
+/* A timer also counts the GPU's waits, so the busy counter has to agree with it. */
+static bool was_gpu_bound(const struct change *whole)
+{
+	const double *level = whole->after.of;
+	return gpu_is_saturated(level) && level[GPU_TIME] >= MOST * level[INTERVAL];
+}
+
+static void say_gpu_bound(struct finding *finding, const struct change *whole)
+{
+	finding_say(finding,
+		    "was GPU-bound: GPU time took %s of every %s, and the GPU was %s busy.",
+		    pretty_level(whole, GPU_TIME).text, pretty_level(whole, INTERVAL).text,
+		    pretty_level(whole, BUSY).text);
+}
+
+const struct analysis gpu_bound_analysis = {
+	.kind = "gpu_bound",
+	.of_steady_run = { was_gpu_bound, say_gpu_bound },
+};

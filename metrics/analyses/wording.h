@@ -1,0 +1,33 @@
+/* How a finding is put together, as sentences and as the figures behind them. */
+#ifndef METRICS_ANALYSES_WORDING_H
+#define METRICS_ANALYSES_WORDING_H
+
+#include "metrics/analyses/change.h"
+#include "metrics/label.h"
+
+/* The finding is the run's, and valid until the next one begins. */
+struct finding *finding_begin(struct run *run, const char *kind, int64_t time_ns, int32_t gpu_id,
+			      int32_t pid, const char *process);
+void finding_say(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
+
+/* Evidence whose `after` is NaN is left out. */
+void finding_cite(struct finding *finding, struct measure_name called, double before, double after);
+void finding_cite_levels(struct finding *finding, const struct change *change, bool is_steady);
+
+struct process_label workload_label(const struct workload *workload);
+struct pretty pretty_level(const struct change *change, enum measure measure); /* afterwards */
+
+/* "from 850 to 510 MHz" */
+struct pretty pretty_from_to(double before, double after, const char *unit);
+struct pretty pretty_span(const struct change *change, enum measure measure);
+
+/* "At 10:40 ", or "Between 10:40 and 11:02 " */
+void say_when(struct finding *finding, const struct run *run, int64_t first_ns, int64_t last_ns);
+
+/* " while cycles per frame held", if that is known. */
+void say_cycles(struct finding *finding, const struct change *change);
+
+/* A sentence on what became of the frame rate, if that is known. */
+void say_frame_rate(struct finding *finding, const struct change *change);
+
+#endif
