@@ -5,7 +5,7 @@
 #include "metrics/analyses/change.h"
 
 /* A test on a change, and the words for one that passes it. */
-struct explanation {
+struct analysis_explanation {
 	bool (*fits)(const struct change *change);
 	void (*say)(struct finding *finding, const struct change *change);
 };
@@ -13,9 +13,9 @@ struct explanation {
 /* All but the kind is optional. */
 struct analysis {
 	const char *kind;
-	struct explanation of_change;     /* its words follow "At 10:40 " */
-	struct explanation of_steady_run; /* its words follow "At 42 fps, game (4021) " */
-	bool is_about_gpu;                /* so it is told for only one of the apps there */
+	struct analysis_explanation of_change;     /* its words follow "At 10:40 " */
+	struct analysis_explanation of_steady_run; /* its words follow "At 42 fps, game (4021) " */
+	bool is_about_gpu; /* so it is told for only one of the apps there */
 
 	/* These two add findings of their own. */
 	void (*find_in_app)(struct run *run, const struct workload *app);
