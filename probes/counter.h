@@ -43,7 +43,8 @@ struct counter {
 	struct counter_spec spec; /* owns its three strings */
 	struct formula formula;
 	enum role role;
-	double peak; /* 0 when unknown */
+	double peak;    /* 0 when unknown */
+	double ceiling; /* a value above it cannot be true of this device; 0 when unknown */
 };
 
 #endif

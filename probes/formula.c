@@ -92,10 +92,15 @@ static void insert(struct parser *parser, const struct formula *named)
 	}
 }
 
+static bool is_in_name(char letter)
+{
+	return isalnum((unsigned char)letter) || letter == '_';
+}
+
 static void parse_name(struct parser *parser)
 {
 	const char *start = parser->at;
-	while (isalnum((unsigned char)*parser->at) || *parser->at == '_')
+	while (is_in_name(*parser->at))
 		parser->at++;
 	char name[64];
 	format_into(name, sizeof(name), "%.*s", (int)(parser->at - start), start);
@@ -186,6 +191,15 @@ void formula_finish(struct formula *formula)
 {
 	array_finish(&formula->inputs);
 	array_finish(&formula->steps);
+}
+
+bool formula_mentions(const char *text, const char *name)
+{
+	for (const char *at = text; (at = strstr(at, name)); at++) {
+		if ((at == text || !is_in_name(at[-1])) && !is_in_name(at[strlen(name)]))
+			return true;
+	}
+	return false;
 }
 
 static double smaller(double left, double right)

@@ -26,6 +26,8 @@ void formula_init_input(struct formula *formula, unsigned index);
 void formula_init_number(struct formula *formula, double number);
 void formula_finish(struct formula *formula);
 
+bool formula_mentions(const char *text, const char *name);
+
 /* NaN if any input is NaN, or anything is divided by zero. */
 double formula_evaluate(const struct formula *formula, const double *inputs, double seconds);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probes/linux/runtime_pm.h"
+#include "probes/absence.h"
 #include "probes/source.h"
 
 struct gpu *gpu_create(uint32_t id, const struct gpu_identity *identity)
@@ -12,7 +12,7 @@ struct gpu *gpu_create(uint32_t id, const struct gpu_identity *identity)
 	struct gpu *gpu = xcalloc(1, sizeof(*gpu));
 	gpu->id = id;
 	gpu->identity = *identity;
-	runtime_pm_init(&gpu->power, identity);
+	gpu->power.status_fd = -1;
 	return gpu;
 }
 
@@ -31,6 +31,7 @@ void gpu_destroy(struct gpu *gpu)
 	}
 	array_finish(&gpu->sources);
 	array_finish(&gpu->obstacles);
+	absences_finish(&gpu->absences);
 	close_fd(&gpu->power.status_fd);
 	free(gpu);
 }
@@ -40,20 +41,8 @@ bool gpu_has_driver(const struct gpu *gpu, const char *driver)
 	return strcmp(gpu->identity.driver, driver) == 0;
 }
 
-bool gpu_has_counter(const struct gpu *gpu, const char *name)
-{
-	array_for_each(struct source *, source, &gpu->sources) {
-		array_for_each(struct counter *, counter, &(*source)->counters) {
-			const struct counter_spec *spec = &(*counter)->spec;
-			if (!(spec->flags & COUNTER_PER_PROCESS) && strcmp(spec->name, name) == 0)
-				return true;
-		}
-	}
-	return false;
-}
-
-void gpu_add_obstacle(struct gpu *gpu, const char *source, const char *fix,
-		      const char *reason_format, ...)
+const struct obstacle *gpu_add_obstacle(struct gpu *gpu, const char *source, const char *fix,
+					const char *reason_format, ...)
 {
 	va_list arguments;
 	va_start(arguments, reason_format);
@@ -70,10 +59,10 @@ void gpu_add_obstacle(struct gpu *gpu, const char *source, const char *fix,
 		    strcmp(known->reason, obstacle.reason) == 0) {
 			free(obstacle.reason);
 			free(obstacle.fix);
-			return;
+			return known;
 		}
 	}
-	array_append(&gpu->obstacles, &obstacle, sizeof(obstacle));
+	return memcpy(array_add(&gpu->obstacles, sizeof(obstacle)), &obstacle, sizeof(obstacle));
 }
 
 void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const char *value,
@@ -89,10 +78,11 @@ void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const
 	array_append(&gpu->obstacles, &obstacle, sizeof(obstacle));
 }
 
-void gpu_add_file_obstacle(struct gpu *gpu, const char *source, const char *path, int error)
+const struct obstacle *gpu_add_file_obstacle(struct gpu *gpu, const char *source, const char *path,
+					     int error)
 {
 	char fix[2 * ROOT_PATH_MAX];
 	format_into(fix, sizeof(fix), "run as root, or join the group that `ls -l %s` shows", path);
-	gpu_add_obstacle(gpu, source, error == -EACCES ? fix : NULL, "%s: %s", path,
-			 strerror(-error));
+	return gpu_add_obstacle(gpu, source, error == -EACCES ? fix : NULL, "%s: %s", path,
+				strerror(-error));
 }

@@ -26,7 +26,7 @@ struct gpu_identity {
  * When the daemon may use sources that are not SOURCE_HARMLESS. It never does while the GPU is
  * suspended. It also pauses them once no input with signals_work has shown any for a while, so
  * that the GPU can fall asleep, until a harmless source shows work or something else wakes it.
- * gpu_create fills this in from runtime PM, and a probe that knows better overrides it.
+ * probes_attach fills this in from runtime PM, and a probe that knows better overrides it.
  */
 struct gpu_power {
 	int status_fd;          /* power/runtime_status, or -1 */
@@ -49,6 +49,7 @@ struct gpu {
 	struct gpu_power power;
 	struct array sources;   /* struct source * */
 	struct array obstacles; /* struct obstacle */
+	struct array absences;  /* struct absence */
 };
 
 struct gpu *gpu_create(uint32_t id, const struct gpu_identity *identity);
@@ -56,18 +57,16 @@ void gpu_destroy(struct gpu *gpu);
 
 bool gpu_has_driver(const struct gpu *gpu, const char *driver);
 
-/* Whether a source already offers a counter of this name for the whole device. */
-bool gpu_has_counter(const struct gpu *gpu, const char *name);
-
-/* Copies `fix`, which may be NULL. */
-void gpu_add_obstacle(struct gpu *gpu, const char *source, const char *fix,
-		      const char *reason_format, ...) PRINTF_LIKE(4);
+/* Copies `fix`, which may be NULL. The result lasts until another obstacle is added. */
+const struct obstacle *gpu_add_obstacle(struct gpu *gpu, const char *source, const char *fix,
+					const char *reason_format, ...) PRINTF_LIKE(4);
 
 /* An obstacle that writing the constant `value` to the file `path` removes. */
 void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const char *value,
 		    const char *reason);
 
 /* An obstacle for a file or device that gave the negative errno `error`. */
-void gpu_add_file_obstacle(struct gpu *gpu, const char *source, const char *path, int error);
+const struct obstacle *gpu_add_file_obstacle(struct gpu *gpu, const char *source, const char *path,
+					     int error);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef PROBES_OFFER_H
 #define PROBES_OFFER_H
 
+#include "probes/gpu.h"
 #include "probes/source.h"
 
 /* source_add_counters, but a source that is left without any is destroyed, and this is false. */
@@ -9,5 +10,21 @@ bool offer_counters(struct source *source, const struct counter_spec *specs, siz
 
 /* For source_ops.add_raw: the input with this one's tag, which is added if the source lacks it. */
 int offer_raw_input(struct source *source, struct source_input input);
+
+/* The source of the whole device's counter with this role, or with this name; else NULL. */
+const struct source *offered_role(const struct gpu *gpu, enum role role);
+const struct source *offered_name(const struct gpu *gpu, const char *name);
+
+/* Makes the obstacle the reason why the GPU may lack a role, or any role for ROLE_NONE. */
+void offer_blame(struct gpu *gpu, enum role role, const struct obstacle *obstacle);
+
+/* The same for an input that a source goes without, and so for the roles that need it. */
+void offer_blame_input(struct source *source, const char *input, const struct obstacle *obstacle);
+
+/* A reason that is no obstacle, since the user can do nothing about it. */
+void offer_explain(struct gpu *gpu, enum role role, const char *source, const char *reason);
+
+/* Turns readings of the power counters so far into gaps, where they are far above this limit. */
+void offer_limit_power(struct gpu *gpu, double highest_limit_w);
 
 #endif

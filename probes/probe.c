@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "probes/linux/runtime_pm.h"
+
 /* The first to find a GPU names it, and the first to offer a counter supplies it. */
 static const struct probe *const probes[] = {
 	&kgsl_probe,        /* Adreno, Qualcomm's driver */
@@ -42,6 +44,7 @@ void probes_discover(struct array *identities)
 
 void probes_attach(struct gpu *gpu)
 {
+	runtime_pm_init(&gpu->power, &gpu->identity);
 	for (size_t i = 0; i < ARRAY_LEN(probes); i++) {
 		if (probes[i]->attach)
 			probes[i]->attach(gpu);

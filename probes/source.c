@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/parse.h"
+#include "probes/absence.h"
 #include "probes/gpu.h"
 
 struct definition {
@@ -111,8 +112,11 @@ unsigned source_add_block(struct source *source, struct counter_block block)
 bool source_define(struct source *source, const char *name, const char *text)
 {
 	struct formula formula;
-	if (!compile(source, text, &formula))
+	if (!compile(source, text, &formula)) {
+		absences_pass_on(&source->gpu->absences, text,
+				 (struct absence){ .source = source->name, .name = name });
 		return false;
+	}
 	define(source, name, formula);
 	return true;
 }
@@ -148,12 +152,19 @@ static bool is_taken(const struct source *source, const struct counter_spec *spe
 static struct counter *add_counter(struct source *source, const struct counter_spec *spec)
 {
 	struct formula formula;
-	if (is_taken(source, spec) || !compile(source, spec->formula, &formula))
+	enum role role = role_of_name(spec->name);
+	if (is_taken(source, spec))
 		return NULL;
+	if (!compile(source, spec->formula, &formula)) {
+		if (role != ROLE_NONE && !(spec->flags & COUNTER_PER_PROCESS))
+			absences_pass_on(&source->gpu->absences, spec->formula,
+					 (struct absence){ .role = role, .source = source->name });
+		return NULL;
+	}
 
 	struct counter *counter = xcalloc(1, sizeof(*counter));
-	*counter = (struct counter){ *spec, formula, role_of_name(spec->name),
-				     spec->unit == UNIT_PERCENT ? 100 : 0 };
+	*counter = (struct counter){ *spec, formula, role,
+				     .peak = spec->unit == UNIT_PERCENT ? 100 : 0 };
 	counter->spec.name = xstrdup(spec->name);
 	counter->spec.description = xstrdup(spec->description);
 	counter->spec.formula = xstrdup(spec->formula);

@@ -12,23 +12,35 @@ enum column {
 	COLUMN_STATE,
 	COLUMN_REASON,
 	COLUMN_FIX,
+	COLUMN_KEY,
 };
 
 static const struct table_column columns[] = {
-	{ "gpu_id", true }, { "gpu", false },    { "source", false },
-	{ "state", false }, { "reason", false }, { "fix", false },
+	{ "gpu_id", true },  { "gpu", false }, { "source", false }, { "state", false },
+	{ "reason", false }, { "fix", false }, { "key", false },
 };
 
-static void add_row(struct table *table, const Gputap__Gpu *gpu, const char *source,
-		    const char *state, const char *reason, const char *fix)
+/* A row is about a source, or, if it has a key, about a quantity. */
+struct diagnosis {
+	const char *source, *state, *reason, *fix, *key;
+};
+
+static void add_diagnosis(struct table *table, const Gputap__Gpu *gpu, struct diagnosis row)
 {
 	if (gpu)
 		table_add(table, "%u", gpu->id);
 	else
 		table_add(table, "%s", "");
-	const char *cells[] = { gpu ? gpu->name : "", source, state, reason, fix ? fix : "" };
+	const char *cells[] = { gpu ? gpu->name : "", row.source, row.state,
+				row.reason,           row.fix,    row.key };
 	for (size_t i = 0; i < ARRAY_LEN(cells); i++)
-		table_add(table, "%s", cells[i]);
+		table_add(table, "%s", cells[i] ? cells[i] : "");
+}
+
+static void add_row(struct table *table, const Gputap__Gpu *gpu, const char *source,
+		    const char *state, const char *reason, const char *fix)
+{
+	add_diagnosis(table, gpu, (struct diagnosis){ source, state, reason, fix, NULL });
 }
 
 static void add_gpu(struct table *table, const Gputap__Gpu *gpu)
@@ -50,6 +62,13 @@ static void add_gpu(struct table *table, const Gputap__Gpu *gpu)
 	if (!gpu->n_counters && !gpu->n_obstacles)
 		add_row(table, gpu, "driver", "off", "this driver offers nothing that gputap reads",
 			NULL);
+	for (size_t i = 0; i < gpu->n_essentials; i++) {
+		const Gputap__Essential *essential = gpu->essentials[i];
+		add_diagnosis(table, gpu,
+			      (struct diagnosis){
+				      essential->source, essential->reason ? "missing" : "present",
+				      essential->reason, essential->fix, essential->key });
+	}
 }
 
 static void add_system(struct table *table, const Gputap__Inventory *inventory)
@@ -70,11 +89,20 @@ static void add_system(struct table *table, const Gputap__Inventory *inventory)
 static void print_rows(const struct table *table, size_t first)
 {
 	for (size_t row = first; row < table_row_count(table); row++) {
-		printf("  %-4s%s: %s\n", table_cell(table, row, COLUMN_STATE),
-		       table_cell(table, row, COLUMN_SOURCE),
-		       table_cell(table, row, COLUMN_REASON));
-		if (table_cell(table, row, COLUMN_FIX)[0])
-			printf("      Fix: %s\n", table_cell(table, row, COLUMN_FIX));
+		const char *source = table_cell(table, row, COLUMN_SOURCE);
+		const char *reason = table_cell(table, row, COLUMN_REASON);
+		const char *fix = table_cell(table, row, COLUMN_FIX);
+		const char *key = table_cell(table, row, COLUMN_KEY);
+		if (!key[0])
+			printf("  %-4s%s: %s\n", table_cell(table, row, COLUMN_STATE), source,
+			       reason);
+		else if (reason[0])
+			printf("  %-12s missing: %s\n", key, reason);
+		else
+			printf("  %-12s from %s\n", key, source);
+		/* A quantity's fix is that of a source above it. */
+		if (fix[0] && !key[0])
+			printf("      Fix: %s\n", fix);
 	}
 }
 

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/role.h"
 #include "cli/connection.h"
 #include "cli/output.h"
 #include "cli/unlock.h"
@@ -8,10 +9,8 @@
 static void print_for_people(const Gputap__Gpu *gpu)
 {
 	static const struct table_column columns[] = {
-		{ "", false },
-		{ "counter", false },
-		{ "unit", false },
-		{ "description", false },
+		{ "", false },     { "counter", false },     { "key", false },
+		{ "unit", false }, { "description", false },
 	};
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
@@ -19,6 +18,7 @@ static void print_for_people(const Gputap__Gpu *gpu)
 		const Gputap__Counter *counter = gpu->counters[i];
 		table_add(&table, "%s", counter->is_default ? "*" : "");
 		table_add(&table, "%s%s", counter->is_per_process ? "process:" : "", counter->name);
+		table_add(&table, "%s", counter_key_of_name(counter->name).text);
 		table_add(&table, "%s", counter->unit);
 		table_add(&table, "%s", counter->description);
 	}
@@ -37,7 +37,7 @@ static int print_for_programs(const Gputap__Inventory *inventory, enum output_fo
 	static const struct table_column columns[] = {
 		{ "gpu_id", true },  { "gpu", false },         { "name", false },
 		{ "unit", false },   { "default", true },      { "scope", false },
-		{ "source", false }, { "description", false },
+		{ "source", false }, { "description", false }, { "key", false },
 	};
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
@@ -53,6 +53,7 @@ static int print_for_programs(const Gputap__Inventory *inventory, enum output_fo
 			table_add(&table, "%s", counter->is_per_process ? "process" : "device");
 			table_add(&table, "%s", counter->source);
 			table_add(&table, "%s", counter->description);
+			table_add(&table, "%s", counter_key_of_name(counter->name).text);
 		}
 	}
 	return output_table(&table, format);

@@ -1,8 +1,13 @@
 #include "daemon/control/describe.h"
 
 #include "base/clock.h"
+#include "probes/absence.h"
+#include "probes/offer.h"
 
 #define UNIT_TEXT_MAX 48
+
+static const enum role essential_roles[] = { ROLE_BUSY, ROLE_FREQUENCY, ROLE_MEMORY,
+					     ROLE_TEMPERATURE, ROLE_POWER };
 
 static char *unless_empty(const char *text)
 {
@@ -48,6 +53,28 @@ static void describe_counters(struct pool *pool, const struct source *source, st
 	}
 }
 
+static Gputap__Essential *describe_essential(struct pool *pool, const struct gpu *gpu,
+					     enum role role)
+{
+	Gputap__Essential *essential = pool_alloc(pool, 1, sizeof(*essential));
+	gputap__essential__init(essential);
+	essential->key = (char *)roles[role].key;
+
+	const struct source *source = offered_role(gpu, role);
+	const struct absence *absence = absences_find(&gpu->absences, role);
+	if (source) {
+		essential->source = (char *)source->name;
+	} else if (absence) {
+		essential->source = (char *)absence->source;
+		essential->reason = (char *)absence->reason;
+		essential->fix = (char *)absence->fix;
+	} else {
+		essential->reason = gpu->obstacles.size ? "no source that is on reports it"
+							: "the driver does not report it";
+	}
+	return essential;
+}
+
 static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool with_counters)
 {
 	Gputap__Gpu *gpu = pool_alloc(pool, 1, sizeof(*gpu));
@@ -57,7 +84,9 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 	gpu->driver = (char *)from->identity.driver;
 	gpu->bus_id = (char *)from->identity.bus_id;
 
-	struct array counters = { 0 }, obstacles = { 0 };
+	struct array counters = { 0 }, obstacles = { 0 }, essentials = { 0 };
+	for (size_t i = 0; with_counters && i < ARRAY_LEN(essential_roles); i++)
+		array_add_pointer(&essentials, describe_essential(pool, from, essential_roles[i]));
 	array_for_each(struct source *, source, &from->sources) {
 		if (with_counters)
 			describe_counters(pool, *source, &counters);
@@ -74,6 +103,7 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 	}
 	gpu->counters = pool_adopt_pointers(pool, &counters, &gpu->n_counters);
 	gpu->obstacles = pool_adopt_pointers(pool, &obstacles, &gpu->n_obstacles);
+	gpu->essentials = pool_adopt_pointers(pool, &essentials, &gpu->n_essentials);
 	return gpu;
 }
 

@@ -106,7 +106,7 @@ double meter_evaluate(struct meter *meter, const struct counter *counter)
 		}
 	}
 
-	if (value < lowest || value > highest) {
+	if (value < lowest || value > (counter->ceiling > 0 ? counter->ceiling : highest)) {
 		meter->problem = "the device gave an impossible value";
 		return NAN;
 	}

@@ -89,7 +89,7 @@ static void attach_activity(struct gpu *gpu)
 
 static void attach_levels(struct gpu *gpu)
 {
-	if (gpu_has_counter(gpu, NAME_FREQUENCY) && gpu_has_counter(gpu, NAME_MEMORY_FREQUENCY))
+	if (offered_role(gpu, ROLE_FREQUENCY) && offered_role(gpu, ROLE_MEMORY_FREQUENCY))
 		return;
 	struct source *source = create_firmware_source(gpu, "amdgpu levels");
 	file_source_add(source, gpu->identity.device_dir, level_files, ARRAY_LEN(level_files));
@@ -102,7 +102,7 @@ static void attach_memory(struct gpu *gpu)
 	struct source *source = file_source_create(gpu, "amdgpu memory", SOURCE_HARMLESS);
 	source->min_period_ns = MEMORY_PERIOD_NS;
 	file_source_add(source, device, memory_files, ARRAY_LEN(memory_files));
-	bool is_apu = hwmon_is_apu(gpu) || gpu_has_counter(gpu, NAME_SOCKET_POWER);
+	bool is_apu = hwmon_is_apu(gpu) || offered_name(gpu, NAME_SOCKET_POWER);
 	source_define(source, "in_use", is_apu ? "vram + gtt" : "vram");
 	if (!offer_counters(source, counters, ARRAY_LEN(counters)))
 		return;

@@ -11,6 +11,7 @@
 #include "probes/linux/drm_names.h"
 #include "probes/linux/node.h"
 #include "probes/linux/runtime_pm.h"
+#include "probes/offer.h"
 
 /* Each read has the firmware copy the table out, and most of it is averages. */
 #define PERIOD_NS (100 * NS_PER_MS)
@@ -258,7 +259,7 @@ void amdgpu_attach_metrics(struct gpu *gpu)
 		return;
 	}
 
-	bool lacks_busy = !gpu_has_counter(gpu, NAME_BUSY);
+	bool lacks_busy = !offered_role(gpu, ROLE_BUSY);
 	for (uint32_t metric = 0; metric < METRIC_COUNT; metric++) {
 		struct source_input input = {
 			.kind = metric < METRIC_FIRST_TOTAL ? INPUT_LEVEL : INPUT_TOTAL,

@@ -109,7 +109,7 @@ static void attach(struct gpu *gpu)
 	add_source(gpu, "devfreq", 0, folder, clock_files, ARRAY_LEN(clock_files));
 	add_source(gpu, "devfreq policy", LIMIT_PERIOD_NS, folder, policy_files,
 		   ARRAY_LEN(policy_files));
-	if (!gpu_has_counter(gpu, NAME_BUSY))
+	if (!offered_role(gpu, ROLE_BUSY))
 		add_source(gpu, "devfreq load", LOAD_PERIOD_NS, folder, load_files,
 			   ARRAY_LEN(load_files));
 }

@@ -5,6 +5,7 @@
 #include "probes/linux/drm_names.h"
 #include "probes/linux/drm_usage.h"
 #include "probes/linux/process.h"
+#include "probes/offer.h"
 #include "probes/probe.h"
 
 /* For each read, the driver walks all of the client's buffers under a lock. */
@@ -156,7 +157,7 @@ static void add_busy_counter(struct source *source, const char *name, const char
 		GROUP_SYSTEM, formula,     COUNTER_PER_PROCESS | process_flags
 	};
 	source_add_counters(source, &spec, 1);
-	if (gpu_has_counter(source->gpu, name))
+	if (offered_name(source->gpu, name))
 		return;
 
 	format_into(device_name, sizeof(device_name), "%s%s", name,
@@ -207,9 +208,13 @@ static void attach(struct gpu *gpu)
 	drm_usage_filter_init(&clients->filter, driver, &gpu->identity);
 	clients->sees_all = process_all_are_readable();
 	if (!clients->sees_all)
-		gpu_add_obstacle(gpu, "fdinfo",
-				 "record through gputapd, or as root outside any container",
-				 "other users' or other containers' processes cannot be read");
+		offer_blame(gpu, ROLE_BUSY,
+			    gpu_add_obstacle(
+				    gpu, "fdinfo",
+				    "record through gputapd, or as root outside any container",
+				    "other users' or other containers' processes cannot be read"));
+	offer_explain(gpu, ROLE_MEMORY, "fdinfo",
+		      "known only by process, and a sum would count shared buffers twice");
 
 	struct source *source = source_create(gpu, "fdinfo", &client_ops, clients);
 	source->power = driver->flags & DRM_READ_WAKES ? SOURCE_WAKES_ON_READ : SOURCE_HARMLESS;

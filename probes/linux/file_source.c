@@ -7,6 +7,7 @@
 
 #include "base/parse.h"
 #include "probes/linux/runtime_pm.h"
+#include "probes/offer.h"
 
 #define SYSFS_FILE_MAX 4096
 
@@ -111,7 +112,7 @@ static bool has_input(const struct source *source, const char *name)
 	return false;
 }
 
-static bool is_usable(struct source *source, const char *path)
+static bool is_usable(struct source *source, const char *name, const char *path)
 {
 	if (source->power != SOURCE_HARMLESS && gpu_is_suspended(source->gpu))
 		return root_exists("%s", path);
@@ -121,7 +122,9 @@ static bool is_usable(struct source *source, const char *path)
 	if (length >= 0 || is_temporary(length))
 		return true;
 	if (length != -ENOENT && length != -ENOTDIR)
-		gpu_add_file_obstacle(source->gpu, source->name, path, (int)length);
+		offer_blame_input(
+			source, name,
+			gpu_add_file_obstacle(source->gpu, source->name, path, (int)length));
 	return false;
 }
 
@@ -138,7 +141,7 @@ size_t file_source_add(struct source *source, const char *folder, const struct f
 			.tag = (uint32_t)array_count(files, struct file),
 			.signals_work = input->signals_work,
 		};
-		if (has_input(source, input->name) || !is_usable(source, path) ||
+		if (has_input(source, input->name) || !is_usable(source, input->name, path) ||
 		    source_add_input(source, input->name, declared) < 0)
 			continue;
 

@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "probes/linux/file_source.h"
-#include "probes/probe.h"
 
 #define PAUSE_AFTER_NS NS_PER_S
-#define SLOW_STATE_PERIOD_NS (100 * NS_PER_MS)
 #define LONGEST_AUTOSUSPEND_MS 10000 /* i915's; assumed where the driver names none */
 
 void runtime_pm_init(struct gpu_power *power, const struct gpu_identity *identity)
@@ -31,7 +28,7 @@ void runtime_pm_init(struct gpu_power *power, const struct gpu_identity *identit
 	}
 }
 
-static bool parse_awake(const char *status, int64_t *awake)
+bool runtime_pm_parse_awake(const char *status, int64_t *awake)
 {
 	*awake = strcmp(status, "suspended") != 0 && strcmp(status, "suspending") != 0;
 	return status[0] != '\0';
@@ -43,7 +40,7 @@ bool gpu_is_suspended(const struct gpu *gpu)
 	int64_t awake;
 	return gpu->power.status_fd >= 0 &&
 	       reread_text(gpu->power.status_fd, status, sizeof(status)) > 0 &&
-	       parse_awake(status, &awake) && !awake;
+	       runtime_pm_parse_awake(status, &awake) && !awake;
 }
 
 bool gpu_drives_display(const struct gpu *gpu)
@@ -62,25 +59,3 @@ bool gpu_drives_display(const struct gpu *gpu)
 	array_finish(&connectors);
 	return is_lit;
 }
-
-static void attach(struct gpu *gpu)
-{
-	static const struct file_input status = { "awake", "power/runtime_status",
-						  .parse = parse_awake };
-	static const struct counter_spec awake = {
-		NAME_AWAKE, "1 while the GPU is powered, 0 while it is runtime-suspended.",
-		UNIT_NONE,  GROUP_SYSTEM,
-		"awake",    COUNTER_DEFAULT,
-	};
-
-	if (gpu->power.status_fd < 0)
-		return;
-	struct source *source = file_source_create(gpu, "runtime PM", SOURCE_HARMLESS);
-	/* A GPU that takes seconds to fall asleep is not worth a wake-up of ours at each tick. */
-	if (!gpu->power.autosuspend_ns || gpu->power.autosuspend_ns >= NS_PER_S)
-		source->min_period_ns = SLOW_STATE_PERIOD_NS;
-	file_source_add(source, gpu->identity.device_dir, &status, 1);
-	source_add_counters(source, &awake, 1);
-}
-
-const struct probe runtime_pm_probe = { .attach = attach };

@@ -6,6 +6,9 @@
 
 void runtime_pm_init(struct gpu_power *power, const struct gpu_identity *identity);
 
+/* Reads the text of power/runtime_status as 1 or 0. */
+bool runtime_pm_parse_awake(const char *status, int64_t *awake);
+
 bool gpu_is_suspended(const struct gpu *gpu);
 
 /* A lit display holds a GPU awake whatever we do. */

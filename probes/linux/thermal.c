@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "probes/linux/file_source.h"
+#include "probes/offer.h"
 #include "probes/probe.h"
 
 #define THERMAL_CLASS "/sys/class/thermal"
@@ -27,7 +28,7 @@ static bool is_gpu_zone(const char *zone)
 static void attach(struct gpu *gpu)
 {
 	/* A zone does not say which GPU it means, but it is not one on a card. */
-	if (gpu->identity.pci_vendor || gpu_has_counter(gpu, NAME_TEMPERATURE))
+	if (gpu->identity.pci_vendor || offered_role(gpu, ROLE_TEMPERATURE))
 		return;
 
 	struct source *source = file_source_create(gpu, "thermal", SOURCE_HARMLESS);

@@ -197,5 +197,7 @@ int64_t fake_work_ns(void)
 		abort();
 	/* The test dates a change of load a moment before it can be seen here. */
 	int64_t work_ns = load.done_ns + (clock_now_ns() - load.since_ns) / 100 * load.percent;
-	return highest_ns = MAX(highest_ns, work_ns);
+	work_ns = MAX(highest_ns, work_ns);
+	highest_ns = work_ns;
+	return work_ns;
 }
