@@ -133,12 +133,16 @@ static void start_watch(void *data)
 {
 	struct daemon *daemon = data;
 	struct problem problem;
-	if (!server_start_recording(daemon->server, &daemon->config.watch.settings, NULL,
-				    &problem)) {
+	struct service *service = &daemon->server->service;
+	struct recording *recording =
+		engine_prepare(service->engine, &daemon->config.watch.settings, &problem);
+	if (recording) {
+		service_start_flight_recorder(service, recording);
+	} else {
 		log_error("the configured flight recorder cannot start yet: %s", problem.text);
 		timer_set(daemon->watch_retry, clock_now_ns() + WATCH_RETRY_NS);
 	}
-	inventory_release(daemon->server->engine->inventory, &daemon->watch_hold);
+	inventory_release(daemon->server->service.engine->inventory, &daemon->watch_hold);
 }
 
 static void on_watch_due(void *data, uint32_t events)
@@ -146,7 +150,7 @@ static void on_watch_due(void *data, uint32_t events)
 	(void)events;
 	struct daemon *daemon = data;
 	daemon->watch_hold = (struct inventory_hold){ start_watch, daemon };
-	inventory_hold(daemon->server->engine->inventory, &daemon->watch_hold);
+	inventory_hold(daemon->server->service.engine->inventory, &daemon->watch_hold);
 }
 
 static void on_stop(void *data, uint32_t events)
@@ -181,7 +185,7 @@ static void plan_idle_exit(const struct daemon *daemon)
 	const struct server *server = daemon->server;
 	if (!config->idle_exit_ns || config->perfetto)
 		return;
-	if (server->clients.size || server->engine->recordings.size)
+	if (server->clients.size || server->service.engine->recordings.size)
 		timer_set(daemon->idle_timer, 0);
 	else
 		timer_set_no_later(daemon->idle_timer, clock_now_ns() + config->idle_exit_ns);
@@ -206,10 +210,10 @@ static int serve(struct daemon *daemon, struct loop *loop, gid_t group, int sock
 {
 	const struct config *config = &daemon->config;
 	struct loop_watch *signals = watch_signals(daemon, loop);
-	struct trace_dir *traces =
-		trace_dir_create(loop, config->trace_dir, config->quota_bytes, group);
-	if (!traces) {
-		log_error("cannot start: %s", strerror(errno));
+	struct trace_dir *traces;
+	int error = trace_dir_create(&traces, loop, config->trace_dir, config->quota_bytes, group);
+	if (error) {
+		log_error("cannot start: %s", strerror(-error));
 		watch_destroy(signals);
 		return EXIT_FAILURE;
 	}
@@ -223,7 +227,7 @@ static int serve(struct daemon *daemon, struct loop *loop, gid_t group, int sock
 	struct producer *producer =
 		config->perfetto ? producer_create(engine, config->perfetto) : NULL;
 
-	bool is_listening = server_listen(daemon->server, socket_fd);
+	bool is_listening = server_listen(daemon->server, socket_fd) == 0;
 	if (!is_listening)
 		log_error("cannot wait for clients: %s", strerror(errno));
 	while (is_listening && !daemon->is_stopping) {

@@ -64,7 +64,7 @@ static void finish_job(void *data, uint32_t events)
 	job->finish(job);
 }
 
-struct worker *worker_create(struct loop *loop)
+int worker_create(struct worker **created, struct loop *loop)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 	*worker = (struct worker){
@@ -78,12 +78,12 @@ struct worker *worker_create(struct loop *loop)
 		worker->has_run ? pthread_create(&worker->thread, NULL, run_jobs, worker) : errno;
 	if (!error) {
 		pthread_setname_np(worker->thread, "gputap-worker");
-		return worker;
+		*created = worker;
+		return 0;
 	}
 	watch_destroy(worker->has_run);
 	free(worker);
-	errno = error;
-	return NULL;
+	return -error;
 }
 
 static void give_up(void *data, uint32_t events)

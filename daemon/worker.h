@@ -12,8 +12,8 @@ struct job {
 	void (*finish)(struct job *job); /* then from the loop; it may free the job, or submit it */
 };
 
-/* Returns NULL and sets errno if there can be no thread. */
-struct worker *worker_create(struct loop *loop);
+/* Returns 0 or a negative errno. */
+int worker_create(struct worker **created, struct loop *loop);
 
 /*
  * Runs the loop until the jobs are finished. False if that takes too long: the thread is then left

@@ -5,20 +5,15 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "daemon/background_close.h"
-#include "daemon/control/client_sink.h"
-#include "daemon/control/disk_request.h"
-#include "daemon/control/requests.h"
-#include "daemon/control/traces.h"
 #include "protos/message.h"
 
-size_t client_backlog(const struct client *client)
+size_t client_backlog(const struct control_client *client)
 {
 	return client->unsent.size - client->sent_bytes;
 }
 
 /* False if the peer has gone. */
-static bool send_some(struct client *client)
+static bool send_some(struct control_client *client)
 {
 	if (client_backlog(client) == 0)
 		return true;
@@ -35,7 +30,7 @@ static bool send_some(struct client *client)
 	return true;
 }
 
-static void update_events(struct client *client)
+static void update_events(struct control_client *client)
 {
 	bool writes = client_backlog(client) > 0 || client->is_done || client->file_fd >= 0;
 	if (writes != client->wants_to_write)
@@ -43,7 +38,7 @@ static void update_events(struct client *client)
 	client->wants_to_write = writes;
 }
 
-void client_send(struct client *client, const Gputap__Reply *reply)
+void client_send(struct control_client *client, const Gputap__Reply *reply)
 {
 	if (client->is_done)
 		return;
@@ -53,28 +48,20 @@ void client_send(struct client *client, const Gputap__Reply *reply)
 	update_events(client);
 }
 
-void client_send_data(struct client *client, const void *data, size_t size)
+void client_send_data(struct control_client *client, const void *data, size_t size)
 {
 	Gputap__Reply reply = GPUTAP__REPLY__INIT;
 	SET_OPTIONAL(&reply, data, ((ProtobufCBinaryData){ size, (uint8_t *)data }));
 	client_send(client, &reply);
 }
 
-void client_finish(struct client *client, Gputap__Reply *reply)
+void client_finish(struct control_client *client, Gputap__Reply *reply)
 {
 	SET_OPTIONAL(reply, is_last, true);
 	client_send(client, reply);
 }
 
-void client_finish_with(struct client *client, Gputap__Recording *recording)
-{
-	Gputap__Reply reply = GPUTAP__REPLY__INIT;
-	reply.recordings = &recording;
-	reply.n_recordings = 1;
-	client_finish(client, &reply);
-}
-
-void client_fail(struct client *client, bool is_mistake, const char *format, ...)
+void client_fail(struct control_client *client, bool is_mistake, const char *format, ...)
 {
 	Gputap__Reply reply = GPUTAP__REPLY__INIT;
 	va_list arguments;
@@ -86,7 +73,7 @@ void client_fail(struct client *client, bool is_mistake, const char *format, ...
 	free(reply.error);
 }
 
-static void take_requests(struct client *client)
+static void take_requests(struct control_client *client)
 {
 	void *message;
 	int result;
@@ -94,9 +81,9 @@ static void take_requests(struct client *client)
 				      MAX_REQUEST_BYTES, &message)) > 0) {
 		if (!client->request) {
 			client->request = message;
-			requests_begin(client);
+			client->handler->begin(client);
 		} else {
-			requests_interrupt(client, message);
+			client->handler->interrupt(client, message);
 			message_destroy(message);
 		}
 	}
@@ -108,7 +95,7 @@ static void take_requests(struct client *client)
 }
 
 /* False if the peer has gone. */
-static bool receive_some(struct client *client)
+static bool receive_some(struct control_client *client)
 {
 	char bytes[4096];
 	ssize_t size = recv(watch_fd(client->watch), bytes, sizeof(bytes), MSG_DONTWAIT);
@@ -121,7 +108,7 @@ static bool receive_some(struct client *client)
 
 static void on_ready(void *data, uint32_t events)
 {
-	struct client *client = data;
+	struct control_client *client = data;
 	bool is_there =
 		(!(events & ~(uint32_t)EPOLLOUT) || receive_some(client)) && send_some(client);
 	if (!is_there || (client->is_done && client_backlog(client) == 0)) {
@@ -129,34 +116,27 @@ static void on_ready(void *data, uint32_t events)
 		return;
 	}
 	if (client->file_fd >= 0 && client_backlog(client) == 0)
-		traces_fetch(client);
+		client->handler->send_more(client);
 	update_events(client);
 }
 
-void client_create(struct server *server, int fd)
+void client_create(struct array *list, struct service *service,
+		   const struct client_handler *handler, int fd)
 {
-	struct client *client = xcalloc(1, sizeof(*client));
-	client->server = server;
-	client->file_fd = -1;
-	client->watch = loop_watch(server->engine->loop, fd, EPOLLIN, on_ready, client);
+	struct control_client *client = xcalloc(1, sizeof(*client));
+	*client = (struct control_client){ list, service, handler, .file_fd = -1 };
+	client->watch = loop_watch(service->engine->loop, fd, EPOLLIN, on_ready, client);
 	if (client->watch)
-		array_add_pointer(&server->clients, client);
+		array_add_pointer(list, client);
 	else
 		free(client);
 }
 
-void client_destroy(struct client *client)
+void client_destroy(struct control_client *client)
 {
-	if (client->sink)
-		client_sink_abandon(client->sink);
-	inventory_release(client->server->engine->inventory, &client->hold);
-	array_remove_pointer(&client->server->clients, client);
-	watch_destroy(client->delay);
+	client->handler->end(client);
+	array_remove_pointer(client->list, client);
 	watch_destroy(client->watch);
-	disk_request_abandon(client->disk_request);
-	if (client->file)
-		client->file->ops->destroy(client->file);
-	close_in_background(client->file_fd);
 	message_destroy(client->request);
 	array_finish(&client->received);
 	array_finish(&client->unsent);

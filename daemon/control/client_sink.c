@@ -6,7 +6,7 @@
 
 struct client_sink {
 	struct sink sink;
-	struct client *client;
+	struct control_client *client;
 	struct recording *recording;
 };
 
@@ -35,12 +35,15 @@ static void on_finished(void *data, const struct recording *recording)
 	struct client_sink *self = data;
 	if (!self->client)
 		return;
-	Gputap__Recording description = describe_recording(recording, true);
-	client_finish_with(self->client, &description);
+	Gputap__Recording description = describe_recording(recording, true), *list = &description;
+	Gputap__Reply reply = GPUTAP__REPLY__INIT;
+	reply.recordings = &list;
+	reply.n_recordings = 1;
+	client_finish(self->client, &reply);
 	self->client->sink = NULL;
 }
 
-struct sink *client_sink_create(struct client *client, struct recording *recording)
+struct sink *client_sink_create(struct control_client *client, struct recording *recording)
 {
 	static const struct sink_ops ops = {
 		.kind = "foreground",
@@ -58,7 +61,7 @@ struct sink *client_sink_create(struct client *client, struct recording *recordi
 
 void client_sink_stop(struct client_sink *self)
 {
-	engine_stop(self->client->server->engine, self->recording);
+	engine_stop(self->client->service->engine, self->recording);
 }
 
 void client_sink_abandon(struct client_sink *self)

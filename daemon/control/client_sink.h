@@ -5,7 +5,7 @@
 #include "daemon/control/client.h"
 
 /* Sets client->sink until the recording has finished, which is the client's last reply. */
-struct sink *client_sink_create(struct client *client, struct recording *recording);
+struct sink *client_sink_create(struct control_client *client, struct recording *recording);
 
 void client_sink_stop(struct client_sink *self);
 

@@ -4,34 +4,37 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "daemon/background_close.h"
 #include "daemon/control/client_sink.h"
 #include "daemon/control/describe.h"
 #include "daemon/control/disk_request.h"
 #include "daemon/control/start.h"
+#include "daemon/control/status.h"
 #include "daemon/control/traces.h"
+#include "protos/message.h"
 #include "protos/vocabulary.h"
 
 #define MAX_MARK_BYTES 200
 
-static void send_inventory(struct client *client)
+static void send_inventory(struct control_client *client)
 {
 	struct pool pool = { 0 };
 	Gputap__Reply reply = GPUTAP__REPLY__INIT;
-	reply.inventory = describe_inventory(&pool, client->server->engine, NULL);
+	reply.inventory = describe_inventory(&pool, client->service->engine, NULL);
 	client_finish(client, &reply);
 	pool_finish(&pool);
 }
 
 static void on_inventory_ready(void *data)
 {
-	struct client *client = data;
+	struct control_client *client = data;
 	if (client->request->kind_case == GPUTAP__REQUEST__KIND_LIST)
 		send_inventory(client);
 	else if (!client->is_done)
 		start_recording(client);
-	/* One that waits for its file holds the GPUs for as long as it lasts. */
+	/* A client whose file is still being created keeps the GPUs attached until it goes. */
 	if (!client->file)
-		inventory_release(client->server->engine->inventory, &client->hold);
+		inventory_release(client->service->engine->inventory, &client->hold);
 }
 
 static bool is_running(const struct recording *recording)
@@ -49,45 +52,14 @@ static bool is_in_background(const struct recording *recording)
 	return recording->sink->path[0] || recording->sink->ops->save_history;
 }
 
-/* Replies with the recordings that pass the test. With no test: all, and those that have ended. */
-static void send_recordings(struct client *client, bool (*test)(const struct recording *))
-{
-	struct pool pool = { 0 };
-	struct array list = { 0 };
-	if (!test)
-		array_append(&list, client->server->finished.data, client->server->finished.size);
-	array_for_each(struct recording *, recording, &client->server->engine->recordings) {
-		if (test && !test(*recording))
-			continue;
-		Gputap__Recording *description = pool_alloc(&pool, 1, sizeof(*description));
-		*description = describe_recording(*recording, false);
-		array_add_pointer(&list, description);
-	}
-	Gputap__Reply reply = GPUTAP__REPLY__INIT;
-	reply.recordings = pool_adopt_pointers(&pool, &list, &reply.n_recordings);
-	client_finish(client, &reply);
-	pool_finish(&pool);
-}
-
-static void report_finished(struct client *client, uint32_t id)
-{
-	array_for_each(Gputap__Recording *, finished, &client->server->finished) {
-		if ((*finished)->id == id) {
-			client_finish_with(client, *finished);
-			return;
-		}
-	}
-	client_fail(client, false, "there is no background recording %u", id);
-}
-
 /*
  * What a `stop` without an id means: the only background recording, or else the latest, if it has
  * ended by itself. A flight recorder is meant to stay on, so it is never that. 0 after a refusal.
  */
-static uint32_t implied_id(struct client *client)
+static uint32_t implied_id(struct control_client *client)
 {
 	uint32_t id = 0;
-	array_for_each(struct recording *, recording, &client->server->engine->recordings) {
+	array_for_each(struct recording *, recording, &client->service->engine->recordings) {
 		if (!is_in_background(*recording) || (*recording)->sink->ops->save_history)
 			continue;
 		if (id) {
@@ -98,7 +70,7 @@ static uint32_t implied_id(struct client *client)
 		}
 		id = (*recording)->id;
 	}
-	id = id ? id : client->server->unstopped_id;
+	id = id ? id : client->service->unstopped_id;
 	if (!id)
 		client_fail(client, false,
 			    "no background recording is running; a flight recorder is "
@@ -106,32 +78,26 @@ static uint32_t implied_id(struct client *client)
 	return id;
 }
 
-static void stop(struct client *client, uint32_t id)
+static void stop(struct control_client *client, uint32_t id)
 {
-	struct server *server = client->server;
+	struct service *service = client->service;
 	if (!id && !(id = implied_id(client)))
 		return;
-	if (id == server->unstopped_id)
-		server->unstopped_id = 0;
-	array_for_each(struct recording *, recording, &server->engine->recordings) {
+	if (id == service->unstopped_id)
+		service->unstopped_id = 0;
+	array_for_each(struct recording *, recording, &service->engine->recordings) {
 		if ((*recording)->id == id && is_in_background(*recording)) {
 			client->awaited_id = id;
-			engine_stop(server->engine, *recording);
+			engine_stop(service->engine, *recording);
 			return;
 		}
 	}
-	report_finished(client, id);
+	status_send_finished(client, id);
 }
 
-static void on_history_saved(struct disk_request *disk_request, struct client *client)
+static void add_point(struct control_client *client, char *name, bool is_trigger)
 {
-	(void)disk_request;
-	send_recordings(client, is_watching);
-}
-
-static void add_point(struct client *client, char *name, bool is_trigger)
-{
-	struct engine *engine = client->server->engine;
+	struct engine *engine = client->service->engine;
 	if (strlen(name) > MAX_MARK_BYTES) {
 		client_fail(client, true, "the name is longer than %d bytes", MAX_MARK_BYTES);
 		return;
@@ -157,13 +123,13 @@ static void add_point(struct client *client, char *name, bool is_trigger)
 				       : "no recording is running");
 	} else if (is_trigger) {
 		engine_flush(engine);
-		disk_request_start(client, NULL, NULL, on_history_saved);
+		status_send_triggered(client);
 	} else {
-		send_recordings(client, is_running);
+		status_send_all(client);
 	}
 }
 
-void requests_begin(struct client *client)
+static void begin(struct control_client *client)
 {
 	const Gputap__Request *request = client->request;
 	switch (request->kind_case) {
@@ -171,15 +137,15 @@ void requests_begin(struct client *client)
 	case GPUTAP__REQUEST__KIND_RECORD:
 	case GPUTAP__REQUEST__KIND_START:
 		/* A thread that hung when the last recording ended may have let go of its GPU. */
-		sampler_drain(&client->server->engine->sampler);
+		sampler_drain(&client->service->engine->sampler);
 		client->hold = (struct inventory_hold){ on_inventory_ready, client };
-		inventory_hold(client->server->engine->inventory, &client->hold);
+		inventory_hold(client->service->engine->inventory, &client->hold);
 		break;
 	case GPUTAP__REQUEST__KIND_STOP:
 		stop(client, request->stop);
 		break;
 	case GPUTAP__REQUEST__KIND_STATUS:
-		send_recordings(client, NULL);
+		status_send_all(client);
 		break;
 	case GPUTAP__REQUEST__KIND_MARK:
 		add_point(client, request->mark, false);
@@ -201,10 +167,33 @@ void requests_begin(struct client *client)
 	}
 }
 
-void requests_interrupt(struct client *client, const Gputap__Request *request)
+static void interrupt(struct control_client *client, const Gputap__Request *request)
 {
-	if (request->kind_case == GPUTAP__REQUEST__KIND_STOP && client->sink)
+	if (request->kind_case == GPUTAP__REQUEST__KIND_PING)
+		client_send(client, &(Gputap__Reply)GPUTAP__REPLY__INIT);
+	else if (request->kind_case == GPUTAP__REQUEST__KIND_STOP && client->sink)
 		client_sink_stop(client->sink);
 	else
 		client_fail(client, true, "a connection carries one request");
+}
+
+static void end(struct control_client *client)
+{
+	if (client->sink)
+		client_sink_abandon(client->sink);
+	inventory_release(client->service->engine->inventory, &client->hold);
+	watch_destroy(client->delay);
+	disk_request_abandon(client->disk_request);
+	message_destroy(client->reply);
+	if (client->file)
+		client->file->ops->destroy(client->file);
+	close_in_background(client->file_fd);
+}
+
+const struct client_handler requests_handler = { begin, interrupt, traces_fetch, end };
+
+void requests_note_finished(struct control_client *client, uint32_t id)
+{
+	if (client->awaited_id == id)
+		status_send_finished(client, id);
 }

@@ -4,10 +4,9 @@
 
 #include "daemon/control/client.h"
 
-/* Serves client->request. */
-void requests_begin(struct client *client);
+extern const struct client_handler requests_handler;
 
-/* A further request on the same connection. */
-void requests_interrupt(struct client *client, const Gputap__Request *request);
+/* Answers the client if it waits for the end of this background recording. */
+void requests_note_finished(struct control_client *client, uint32_t id);
 
 #endif

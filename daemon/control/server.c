@@ -5,15 +5,11 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "daemon/background_close.h"
 #include "daemon/control/access.h"
-#include "daemon/control/client.h"
-#include "daemon/control/describe.h"
-#include "daemon/sinks/history_sink.h"
+#include "daemon/control/requests.h"
 #include "protos/message.h"
 
-#define MAX_FINISHED 8
 #define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
 #define GOODBYE_NS (2 * NS_PER_S)
 
@@ -38,7 +34,7 @@ static void refuse(const struct server *server, int fd)
 /* The oldest client that is not recording gives way, so that silent ones lock nobody out. */
 static void make_room(struct server *server)
 {
-	array_for_each(struct client *, client, &server->clients) {
+	array_for_each(struct control_client *, client, &server->clients) {
 		if (!(*client)->sink) {
 			client_destroy(*client);
 			return;
@@ -48,13 +44,13 @@ static void make_room(struct server *server)
 
 void server_add_client(struct server *server, int fd)
 {
-	if (!access_is_allowed(fd, server->traces->group)) {
+	if (!access_is_allowed(fd, server->service.traces->group)) {
 		refuse(server, fd);
 		return;
 	}
-	if (array_count(&server->clients, struct client *) == MAX_CLIENTS)
+	if (array_count(&server->clients, struct control_client *) == MAX_CLIENTS)
 		make_room(server);
-	client_create(server, fd);
+	client_create(&server->clients, &server->service, &requests_handler, fd);
 }
 
 /* The socket stays readable while we cannot accept, and would spin the loop. */
@@ -89,26 +85,36 @@ static void on_pause_end(void *data, uint32_t events)
 		watch_set_events(server->listener, EPOLLIN);
 }
 
+static void on_recording_finished(void *data, uint32_t id)
+{
+	struct server *server = data;
+	array_for_each(struct control_client *, client, &server->clients)
+		requests_note_finished(*client, id);
+}
+
 struct server *server_create(struct engine *engine, struct trace_dir *traces,
 			     const char *group_name)
 {
 	struct server *server = xcalloc(1, sizeof(*server));
-	*server = (struct server){ .engine = engine, .traces = traces, .group_name = group_name };
+	*server = (struct server){
+		.service = { engine, traces, .on_finished = on_recording_finished, .data = server },
+		.group_name = group_name,
+	};
 	server->accept_pause = loop_timer(engine->loop, on_pause_end, server);
 	return server;
 }
 
-bool server_listen(struct server *server, int listening_fd)
+int server_listen(struct server *server, int listening_fd)
 {
-	server->listener =
-		loop_watch(server->engine->loop, listening_fd, EPOLLIN, on_connection, server);
-	return server->listener != NULL;
+	server->listener = loop_watch(server->service.engine->loop, listening_fd, EPOLLIN,
+				      on_connection, server);
+	return server->listener ? 0 : -errno;
 }
 
 static bool has_unsent_replies(const struct server *server)
 {
-	array_for_each(struct client *, client, &server->clients) {
-		if (client_backlog(*client) > 0)
+	array_for_each(struct control_client *, client, &server->clients) {
+		if (client_backlog(*client) > 0 || (*client)->disk_request)
 			return true;
 	}
 	return false;
@@ -120,59 +126,18 @@ void server_destroy(struct server *server)
 		return;
 	watch_destroy(server->listener);
 	server->listener = NULL;
-	engine_stop_all(server->engine);
+	engine_stop_all(server->service.engine);
 
 	int64_t deadline_ns = clock_now_ns() + GOODBYE_NS;
 	timer_set(server->accept_pause, deadline_ns);
 	while (has_unsent_replies(server) && clock_now_ns() < deadline_ns)
-		loop_dispatch(server->engine->loop);
+		loop_dispatch(server->service.engine->loop);
 	while (server->clients.size)
-		client_destroy(*(struct client **)server->clients.data);
-	engine_stop_all(server->engine);
+		client_destroy(*(struct control_client **)server->clients.data);
+	engine_stop_all(server->service.engine);
 
-	array_for_each(Gputap__Recording *, finished, &server->finished)
-		message_destroy(*finished);
-	array_finish(&server->finished);
+	service_finish(&server->service);
 	array_finish(&server->clients);
 	watch_destroy(server->accept_pause);
 	free(server);
-}
-
-static void on_finished(void *data, const struct recording *recording)
-{
-	struct server *server = data;
-	if (recording->failure.text[0])
-		log_error("recording %u has ended: %s", recording->id, recording->failure.text);
-
-	Gputap__Recording description = describe_recording(recording, true);
-	array_add_pointer(&server->finished, message_copy(&description.base));
-	if (array_count(&server->finished, void *) > MAX_FINISHED) {
-		void *oldest = *(void **)server->finished.data;
-		array_remove_pointer(&server->finished, oldest);
-		message_destroy(oldest);
-	}
-	array_for_each(struct client *, client, &server->clients) {
-		if ((*client)->awaited_id == recording->id)
-			client_finish_with(*client, &description);
-	}
-}
-
-struct recording *server_start_recording(struct server *server, const Gputap__Settings *settings,
-					 struct sink *file, struct problem *problem)
-{
-	struct recording *recording = engine_prepare(server->engine, settings, problem);
-	if (!recording)
-		return NULL;
-
-	const Gputap__Watch *watch = settings->watch;
-	struct sink *sink =
-		watch ? history_sink_create(server->traces, watch->keep_ns, watch->after_ns,
-					    (size_t)watch->buffer_bytes)
-		      : file;
-	recording->finished = on_finished;
-	recording->finished_data = server;
-	engine_start(server->engine, recording, sink);
-	if (!watch)
-		server->unstopped_id = recording->id;
-	return recording;
 }

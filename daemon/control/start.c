@@ -6,39 +6,34 @@
 #include "daemon/control/disk_request.h"
 #include "daemon/sinks/file_sink.h"
 
-static struct recording *start_foreground(struct client *client, const Gputap__Settings *settings,
-					  struct problem *problem)
-{
-	struct engine *engine = client->server->engine;
-	struct recording *recording = engine_prepare(engine, settings, problem);
-	if (recording)
-		engine_start(engine, recording, client_sink_create(client, recording));
-	return recording;
-}
-
-static struct recording *start_background(struct client *client, const Gputap__Settings *settings,
-					  struct problem *problem)
-{
-	struct recording *recording =
-		server_start_recording(client->server, settings, client->file, problem);
-	if (recording)
-		client->file = NULL;
-	return recording;
-}
-
-static void start(struct client *client)
+/* Returns NULL after telling the client why. */
+static struct recording *prepare(struct control_client *client)
 {
 	const Gputap__Request *request = client->request;
-	struct engine *engine = client->server->engine;
 	bool is_background = request->kind_case == GPUTAP__REQUEST__KIND_START;
 	struct problem problem;
-	struct recording *recording = is_background
-					      ? start_background(client, request->start, &problem)
-					      : start_foreground(client, request->record, &problem);
-	if (!recording) {
+	struct recording *recording =
+		engine_prepare(client->service->engine,
+			       is_background ? request->start : request->record, &problem);
+	if (!recording)
 		client_fail(client, problem.is_mistake, "%s", problem.text);
+	return recording;
+}
+
+static void start(struct control_client *client)
+{
+	struct engine *engine = client->service->engine;
+	bool is_background = client->request->kind_case == GPUTAP__REQUEST__KIND_START;
+	struct recording *recording = prepare(client);
+	if (!recording)
 		return;
-	}
+	if (!is_background)
+		engine_start(engine, recording, client_sink_create(client, recording));
+	else if (client->file)
+		service_start_recording(client->service, recording, client->file);
+	else
+		service_start_flight_recorder(client->service, recording);
+	client->file = NULL;
 
 	struct pool pool = { 0 };
 	Gputap__Recording description = describe_recording(recording, false);
@@ -56,14 +51,14 @@ static void start(struct client *client)
 static void on_apps_joined(void *data, uint32_t events)
 {
 	(void)events;
-	struct client *client = data;
-	inventory_hold(client->server->engine->inventory, &client->hold);
+	struct control_client *client = data;
+	inventory_hold(client->service->engine->inventory, &client->hold);
 }
 
 /* With no GPU, whether there is anything to record depends on apps that may be about to join. */
-static bool wait_for_apps(struct client *client)
+static bool wait_for_apps(struct control_client *client)
 {
-	struct engine *engine = client->server->engine;
+	struct engine *engine = client->service->engine;
 	const Gputap__Request *request = client->request;
 	if (request->kind_case != GPUTAP__REQUEST__KIND_RECORD || request->record->expects_frames ||
 	    inventory_devices(engine->inventory)->size || client->delay ||
@@ -74,9 +69,9 @@ static bool wait_for_apps(struct client *client)
 	return true;
 }
 
-static void on_file_created(struct disk_request *disk_request, struct client *client)
+static void on_file_created(struct disk_request *request, struct control_client *client)
 {
-	(void)disk_request;
+	(void)request;
 	if (client->file->has_failed)
 		client_fail(client, false, "%s", client->file->error);
 	else
@@ -84,21 +79,18 @@ static void on_file_created(struct disk_request *disk_request, struct client *cl
 }
 
 /* The settings are tried first, since making room for a file may remove an incident. */
-static void create_file(struct client *client)
+static void create_file(struct control_client *client)
 {
-	struct problem problem;
-	struct recording *trial =
-		engine_prepare(client->server->engine, client->request->start, &problem);
-	if (!trial) {
-		client_fail(client, problem.is_mistake, "%s", problem.text);
-	} else if (disk_request_may_start(client)) {
-		client->file = file_sink_create(client->server->traces);
-		disk_request_start(client, NULL, NULL, on_file_created);
+	static const struct disk_task task = { .answer = on_file_created };
+	struct recording *trial = prepare(client);
+	if (trial && disk_request_may_start(client)) {
+		client->file = file_sink_create(client->service->traces);
+		disk_request_start(client, &task, NULL);
 	}
 	recording_destroy(trial);
 }
 
-void start_recording(struct client *client)
+void start_recording(struct control_client *client)
 {
 	const Gputap__Request *request = client->request;
 	if (request->kind_case == GPUTAP__REQUEST__KIND_START && !request->start->watch)

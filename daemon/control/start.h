@@ -5,6 +5,6 @@
 #include "daemon/control/client.h"
 
 /* Call it when the client's hold on the inventory is ready. */
-void start_recording(struct client *client);
+void start_recording(struct control_client *client);
 
 #endif

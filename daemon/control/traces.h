@@ -4,10 +4,10 @@
 
 #include "daemon/control/client.h"
 
-void traces_list(struct client *client);
-void traces_remove(struct client *client);
+void traces_list(struct control_client *client);
+void traces_remove(struct control_client *client);
 
 /* Sends the next part of the trace. Call it again whenever the peer has taken the last. */
-void traces_fetch(struct client *client);
+void traces_fetch(struct control_client *client);
 
 #endif

@@ -35,6 +35,17 @@ static void destroy(struct sink *sink)
 	free(sink);
 }
 
+static void on_file_changed(void *data, int64_t owner, const char *path, const char *error)
+{
+	(void)owner;
+	struct sink *sink = data;
+	if (path)
+		format_into(sink->path, sizeof(sink->path), "%s", path);
+	else
+		format_into(sink->error, sizeof(sink->error), "%s", error);
+	sink->has_failed = error != NULL;
+}
+
 struct sink *file_sink_create(struct trace_dir *dir)
 {
 	static const struct sink_ops ops = {
@@ -46,7 +57,7 @@ struct sink *file_sink_create(struct trace_dir *dir)
 	};
 	struct file_sink *self = xcalloc(1, sizeof(*self));
 	self->sink.ops = &ops;
-	self->writer = trace_writer_create(dir, false, &self->sink);
+	self->writer = trace_writer_create(dir, OWNER_RECORDINGS, on_file_changed, &self->sink);
 	trace_writer_flush(self->writer);
 	return &self->sink;
 }

@@ -1,105 +1,69 @@
 #include "daemon/sinks/trace_writer.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-#include "base/log.h"
 #include "base/quantity.h"
-
-#define MAX_PIECES_PER_WRITE 1024
+#include "base/util.h"
 
 struct trace_writer {
 	struct job job;
 	struct trace_dir *dir;
-	struct sink *sink; /* NULL once it is destroyed */
+	trace_writer_handler handler; /* NULL once the writer is destroyed */
+	void *data;
 	struct spool spool;
 	struct loan queued;
+	int64_t reported_serial;
 	bool is_submitted;
-	bool has_told_path;
 	bool has_failed;
 
 	/* The worker's, while the job is submitted. */
 	struct loan taken;
 	bool is_last;
-	struct trace_file file;
-	int fd;
+	struct trace_file file; /* these two are copied from `trace` at the end of each job */
 	int error;
+
+	/* The worker's at all times, since any job may restore it. */
+	struct open_trace trace;
 };
-
-/* In as few calls as may be, so that being killed is unlikely to tear a packet. */
-static int write_pieces(int fd, struct iovec *piece, size_t count)
-{
-	while (count > 0) {
-		ssize_t written = writev(fd, piece, (int)MIN(count, MAX_PIECES_PER_WRITE));
-		if (written < 0)
-			return -errno;
-		size_t left = (size_t)written;
-		for (; count > 0 && left >= piece->iov_len; piece++, count--)
-			left -= piece->iov_len;
-		if (count > 0)
-			*piece = (struct iovec){ (char *)piece->iov_base + left,
-						 piece->iov_len - left };
-	}
-	return 0;
-}
-
-/* A write that fails half-way is taken back, so that the file ends with a whole packet. */
-static int write_taken(struct trace_writer *writer)
-{
-	struct trace_file *file = &writer->file;
-	if (writer->fd < 0 && (writer->fd = trace_dir_create_file(writer->dir, file)) < 0)
-		return writer->fd;
-	if (writer->taken.bytes == 0)
-		return 0;
-
-	off_t end = file->bytes;
-	if (!trace_dir_reserve(writer->dir, file, writer->taken.bytes))
-		return -EDQUOT;
-	const struct array *pieces = &writer->taken.pieces;
-	int error = write_pieces(writer->fd, pieces->data, array_count(pieces, struct iovec));
-	if (error) {
-		file->bytes = end;
-		return ftruncate(writer->fd, end) < 0 ? -errno : error;
-	}
-	return file->is_incident && fdatasync(writer->fd) < 0 ? -errno : 0;
-}
 
 static void run(struct job *job)
 {
 	struct trace_writer *writer = (struct trace_writer *)job;
-	if (!writer->error)
-		writer->error = write_taken(writer);
-	if (writer->fd >= 0 && (writer->error || writer->is_last)) {
-		close_fd(&writer->fd);
-		trace_dir_release(writer->dir, &writer->file);
-	}
+	trace_dir_append(writer->dir, &writer->trace, &writer->taken.pieces, writer->taken.bytes);
+	writer->file = writer->trace.file;
+	writer->error = writer->trace.error;
+	if (writer->error || writer->is_last)
+		trace_dir_close(writer->dir, &writer->trace);
 }
 
-static void tell_path(struct trace_writer *writer, struct sink *sink)
-{
-	format_into(sink->path, sizeof(sink->path), "%s/%s", writer->dir->path, writer->file.name);
-	if (writer->file.is_incident)
-		log_info("saving an incident to %s", sink->path);
-	writer->has_told_path = true;
-}
-
-static void tell_error(const struct trace_writer *writer, struct sink *sink)
+static char *explain_error(const struct trace_writer *writer, const char *path)
 {
 	const struct trace_dir *dir = writer->dir;
-	if (writer->error == -EDQUOT)
-		format_into(sink->error, sizeof(sink->error),
-			    "%s has reached its quota of %s; `gputap pull --remove` makes room",
-			    dir->path, pretty_size((double)dir->quota_bytes).text);
-	else
-		format_into(sink->error, sizeof(sink->error), "cannot write %s/%s: %s", dir->path,
-			    writer->file.name, strerror(-writer->error));
-	if (writer->file.is_incident)
-		log_error("an incident is not saved in full: %s", sink->error);
-	else
-		sink->has_failed = true;
+	if (writer->error == -ESTALE)
+		return xasprintf("another program changed %s while it was written", path);
+	if (writer->error != -EDQUOT)
+		return xasprintf("cannot write %s: %s", path, strerror(-writer->error));
+
+	char share[64] = "";
+	if (writer->file.owner >= 0)
+		format_into(share, sizeof(share), "the share of uid %" PRId64 " in ",
+			    writer->file.owner);
+	return xasprintf("%s has reached %sits quota of %s; `gputap pull --remove` makes room",
+			 dir->path, share, pretty_size((double)dir->quota.limit_bytes).text);
+}
+
+static void report(struct trace_writer *writer)
+{
+	char *path = xasprintf("%s/%s", writer->dir->path, writer->file.name);
+	char *error = writer->error ? explain_error(writer, path) : NULL;
+	writer->handler(writer->data, writer->file.owner, error ? NULL : path, error);
+	writer->reported_serial = writer->file.serial;
+	writer->has_failed = error != NULL;
+	free(error);
+	free(path);
 }
 
 static void finish(struct job *job)
@@ -113,24 +77,23 @@ static void finish(struct job *job)
 		return;
 	}
 
-	if (writer->sink && writer->error && !writer->has_failed)
-		tell_error(writer, writer->sink);
-	else if (writer->sink && !writer->error && !writer->has_told_path)
-		tell_path(writer, writer->sink);
-	writer->has_failed = writer->error != 0;
-	if (writer->queued.bytes || !writer->sink)
+	if (writer->handler && !writer->has_failed &&
+	    (writer->error || writer->file.serial != writer->reported_serial))
+		report(writer);
+	if (writer->queued.bytes || !writer->handler)
 		trace_writer_flush(writer);
 }
 
-struct trace_writer *trace_writer_create(struct trace_dir *dir, bool is_incident, struct sink *sink)
+struct trace_writer *trace_writer_create(struct trace_dir *dir, int64_t owner,
+					 trace_writer_handler handler, void *data)
 {
 	struct trace_writer *writer = xcalloc(1, sizeof(*writer));
 	*writer = (struct trace_writer){
 		.job = { run, finish },
 		.dir = dir,
-		.sink = sink,
-		.file.is_incident = is_incident,
-		.fd = -1,
+		.handler = handler,
+		.data = data,
+		.trace = { .file.owner = owner, .fd = -1 },
 	};
 	return writer;
 }
@@ -139,7 +102,7 @@ void trace_writer_destroy(struct trace_writer *writer)
 {
 	if (!writer)
 		return;
-	writer->sink = NULL;
+	writer->handler = NULL;
 	trace_writer_flush(writer);
 }
 
@@ -164,14 +127,14 @@ void trace_writer_flush(struct trace_writer *writer)
 		return;
 	writer->taken = writer->queued;
 	writer->queued = (struct loan){ 0 };
-	writer->is_last = !writer->sink;
+	writer->is_last = !writer->handler;
 	writer->is_submitted = true;
 	worker_submit(writer->dir->worker, &writer->job);
 }
 
 size_t trace_writer_backlog(const struct trace_writer *writer)
 {
-	return writer ? writer->queued.bytes + writer->taken.bytes : 0;
+	return writer->queued.bytes + writer->taken.bytes;
 }
 
 bool trace_writer_has_failed(const struct trace_writer *writer)

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "daemon/control/client.h"
+#include "daemon/control/server.h"
 
 static char folder[] = "/tmp/gputap-fuzz-XXXXXX";
 
@@ -66,7 +67,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 static bool awaits_answer(const struct server *server)
 {
-	const struct client *client = server->clients.size ? *(void **)server->clients.data : NULL;
+	const struct control_client *client =
+		server->clients.size ? *(void **)server->clients.data : NULL;
 	return client && (client->hold.ready || client->disk_request) && !client->is_done &&
 	       !client->sink;
 }
@@ -84,7 +86,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	send(ends[0], data, size, MSG_DONTWAIT);
 
 	struct loop *loop = loop_create();
-	struct trace_dir *traces = trace_dir_create(loop, in_folder("traces"), 1 << 20, NO_GROUP);
+	struct trace_dir *traces;
+	if (trace_dir_create(&traces, loop, in_folder("traces"), 1 << 20, NO_GROUP) < 0)
+		abort();
 	struct engine *engine = engine_create(loop);
 	struct server *server = server_create(engine, traces, NULL);
 	struct loop_watch *nudge = loop_timer(loop, do_nothing, NULL);
