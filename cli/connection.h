@@ -1,44 +1,45 @@
-/* One request to the engine, and its replies: in the daemon, on a device, or in this process. */
+/* One request to an engine, and its replies. cli/target.h makes the connection. */
 #ifndef CLI_CONNECTION_H
 #define CLI_CONNECTION_H
 
-#include "cli/verb.h"
+#include "base/array.h"
+#include "base/problem.h"
 #include "protos/control.pb-c.h"
 
 struct connection {
 	int fd;
-	struct local *local;
+	struct local *local; /* the engine, if it runs in this process */
 	struct array received;
-	Gputap__Reply *reply; /* the latest */
+	Gputap__Reply *reply; /* the latest, or NULL */
+	int silent_s;
 };
 
-extern const struct verb_option daemon_options[]; /* for verbs that need the daemon */
-extern const struct verb_option root_options[];   /* besides those, for verbs that do not */
-
-/*
- * Sends the request and waits for the first reply. This and connection_receive return an exit
- * status, and have said what went wrong unless it is 0. Call connection_close either way.
- */
-int connection_ask(struct connection *connection, const struct call *call,
-		   const Gputap__Request *request);
-void connection_close(struct connection *connection);
-
-/* For a request with one reply. `use` may be NULL; it returns the exit status, as this does. */
-int connection_run(const struct call *call, const Gputap__Request *request,
-		   int (*use)(const Gputap__Reply *reply, const struct call *call));
-
-/* Sends on connection->fd and reads one reply. Says nothing; returns NULL, or why there is none. */
-const char *connection_exchange(struct connection *connection, const Gputap__Request *request);
-
-bool connection_send(struct connection *connection, const Gputap__Request *request);
-int connection_receive(struct connection *connection);
-
-/* Whether connection_receive has bytes to start on, which polling connection->fd would not show. */
-bool connection_has_input(const struct connection *connection);
+#define CONNECTION_INIT ((struct connection){ .fd = -1 })
 
 /* A request of one kind, such as REQUEST(STATUS, status, true). */
 #define REQUEST(KIND, field, value) \
 	((Gputap__Request){ PROTOBUF_C_MESSAGE_INIT(&gputap__request__descriptor), \
 			    .kind_case = GPUTAP__REQUEST__KIND_##KIND, .field = (value) })
+
+/* Never waits. A daemon that refuses us may close first, so only its reply tells how it went. */
+void connection_send(struct connection *connection, const Gputap__Request *request);
+
+/*
+ * Waits for the next reply, for as long as the daemon shows that it is alive. A reply that holds an
+ * error is a failure too, and is the only failure that leaves connection->reply set.
+ */
+bool connection_receive(struct connection *connection, struct problem *problem);
+
+/* The same, but succeeds with no reply after a second, or once `wake_fd` is readable. */
+bool connection_poll(struct connection *connection, int wake_fd, struct problem *problem);
+
+/* Sends, and receives the first reply. */
+bool connection_exchange(struct connection *connection, const Gputap__Request *request,
+			 struct problem *problem);
+
+/* Whether it failed because the daemon is there, but stopped or hung. */
+bool connection_has_timed_out(const struct connection *connection);
+
+void connection_close(struct connection *connection);
 
 #endif

@@ -1,118 +1,125 @@
 #include "cli/foreground.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/socket.h>
-
 #include "base/clock.h"
-#include "base/log.h"
-#include "cli/connection.h"
+#include "cli/layer.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include "cli/unlock.h"
+#include "protos/optional.h"
 
 struct foreground {
 	struct connection connection;
-	struct command command;
 	struct progress progress;
+	struct command_run *command;
 	struct destination *trace;
 	int signal_fd;
 	int64_t duration_ns;
-	int64_t first_signal_ns;
-	bool is_stopping;
+	int64_t end_ns;     /* of the duration, or INT64_MAX */
+	int64_t stopped_ns; /* when we asked for the end, or 0 */
 	bool is_empty;
-	int status;
 };
 
 static void stop(struct foreground *self)
 {
-	if (!self->is_stopping && self->connection.fd >= 0)
-		connection_send(&self->connection, &REQUEST(STOP, stop, 0));
-	self->is_stopping = true;
+	Gputap__Request request = REQUEST(STOP, stop, 0);
+	if (self->command->end.kind_case && !self->command->interrupted_ns)
+		request.command_end = &self->command->end;
+	connection_send(&self->connection, &request);
+	self->stopped_ns = clock_now_ns();
 }
 
-static void take_reply(struct foreground *self)
+static bool take_reply(struct foreground *self, const Gputap__Reply *reply, struct problem *problem)
 {
 	progress_clear(&self->progress);
-	self->status = connection_receive(&self->connection);
-	const Gputap__Reply *reply = self->connection.reply;
-	if (!self->status && reply->has_data &&
-	    !destination_write(self->trace, reply->data.data, reply->data.len))
-		self->status = EXIT_FAILURE;
-
-	const Gputap__Recording *ended = reply && reply->n_recordings ? reply->recordings[0] : NULL;
-	if (ended && ended->error) {
-		log_error("%s", ended->error);
-		self->status = EXIT_FAILURE;
-		self->is_empty = !ended->counter_count && !ended->frames;
-	}
-	if (ended && self->duration_ns && ended->elapsed_ns >= self->duration_ns)
-		command_signal(&self->command, SIGTERM);
-	if (self->status || reply->is_last)
-		connection_close(&self->connection);
-	else
+	if (reply->has_data &&
+	    !destination_write(self->trace, reply->data.data, reply->data.len, problem))
+		return false;
+	if (!reply->is_last)
 		progress_show(&self->progress, (uint64_t)self->trace->bytes);
+	if (!reply->n_recordings)
+		return true;
+
+	const Gputap__Recording *ended = reply->recordings[0];
+	if (self->duration_ns && ended->elapsed_ns >= self->duration_ns)
+		self->end_ns = 0;
+	self->is_empty = ended->error && !ended->counter_count && !ended->frames;
+	return !ended->error || problem_set(problem, false, "%s", ended->error);
 }
 
-static void take_signal(struct foreground *self)
+static bool follow(struct foreground *self, struct problem *problem)
 {
-	enum signal_meaning meaning = signals_take(self->signal_fd, &self->command);
-	if (meaning == SIGNAL_MEANS_INTERRUPT) {
-		/* Asking again, a second later, is for a daemon that does not answer. */
-		if (self->first_signal_ns && clock_now_ns() - self->first_signal_ns > NS_PER_S &&
-		    self->connection.fd >= 0)
-			shutdown(self->connection.fd, SHUT_RDWR);
-		if (!self->first_signal_ns)
-			self->first_signal_ns = clock_now_ns();
-	}
-	if (meaning != SIGNAL_MEANS_NOTHING)
-		stop(self);
+	struct connection *connection = &self->connection;
+	do {
+		bool is_interrupted = command_update(self->command, self->signal_fd);
+		if (is_interrupted && self->stopped_ns &&
+		    clock_now_ns() - self->stopped_ns > NS_PER_S)
+			return problem_set(problem, false,
+					   "interrupted before the trace was whole");
+		if (!self->stopped_ns && (is_interrupted || self->command->has_ended))
+			stop(self);
+		if (!connection_poll(connection, self->signal_fd, problem) ||
+		    (connection->reply && !take_reply(self, connection->reply, problem)))
+			return false;
+	} while (!connection->reply || !connection->reply->is_last);
+	return true;
 }
 
-static void follow(struct foreground *self)
+static bool run(struct foreground *self, const struct call *call, struct problem *problem)
 {
-	while (self->connection.fd >= 0 || self->command.pid) {
-		struct pollfd waits[] = {
-			{ .fd = self->signal_fd, .events = POLLIN },
-			{ .fd = self->connection.fd, .events = POLLIN },
-		};
-		bool has_input = connection_has_input(&self->connection);
-		poll(waits, ARRAY_LEN(waits), has_input ? 0 : -1);
-		if (waits[0].revents)
-			take_signal(self);
-		else if (has_input || waits[1].revents)
-			take_reply(self);
-	}
-}
-
-static void run(struct foreground *self, const struct call *call, const Gputap__Started *started)
-{
+	const Gputap__Started *started = self->connection.reply->started;
 	output_obstacles(started->inventory);
 	progress_init(&self->progress, call, self->duration_ns);
+	self->end_ns = self->duration_ns ? clock_now_ns() + self->duration_ns : INT64_MAX;
 	self->signal_fd = signals_catch();
-	if (!call->operand_count ||
-	    command_start(&self->command, call->operands, started->frames_socket))
-		follow(self);
+	if (call->operand_count && started->frames_socket)
+		layer_prepare_environment(started->frames_socket);
+	bool is_whole = command_start(self->command, problem) && follow(self, problem);
+	progress_clear(&self->progress);
+	connection_close(&self->connection);
+
+	if (is_whole)
+		is_whole = destination_close(self->trace, DESTINATION_WHOLE, problem);
 	else
-		self->status = self->command.status;
+		destination_close(self->trace,
+				  self->is_empty ? DESTINATION_UNWANTED : DESTINATION_PARTIAL,
+				  &(struct problem){ 0 });
+
+	command_wait(self->command, self->signal_fd, self->end_ns, is_whole ? "" : problem->text);
 	signals_release(&self->signal_fd);
+	return is_whole;
 }
 
-int record_in_foreground(const struct call *call, Gputap__Settings *settings,
-			 struct destination *trace, int *command_status)
+static bool record(struct foreground *self, const struct call *call, Gputap__Settings *settings,
+		   struct problem *problem)
 {
-	struct foreground self = { .trace = trace, .duration_ns = settings->duration_ns };
-	self.status = connection_ask(&self.connection, call, &REQUEST(RECORD, record, settings));
-	const Gputap__Started *started = self.status ? NULL : self.connection.reply->started;
-	if (started && destination_open(trace))
-		run(&self, call, started);
-	else if (!self.status)
-		self.status = EXIT_FAILURE;
-	connection_close(&self.connection);
+	bool is_whole =
+		target_ask(&self->connection, call, &REQUEST(RECORD, record, settings), problem) &&
+		(self->connection.reply->started ||
+		 problem_set(problem, false, "gputapd started no recording")) &&
+		destination_open(self->trace, problem) && run(self, call, problem);
+	connection_close(&self->connection);
+	return is_whole;
+}
 
-	if (!destination_close(trace, !self.is_empty) && !self.status)
-		self.status = EXIT_FAILURE;
-	*command_status = self.command.status;
-	return self.status;
+bool foreground_record(const struct call *call, Gputap__Settings *settings,
+		       struct destination *trace, struct command_run *command,
+		       struct problem *problem)
+{
+	if (call_option(call, "app"))
+		return problem_set(problem, true,
+				   "--app needs --adb; here, put the app's command after --");
+	SET_OPTIONAL(settings, expects_frames, call->operand_count > 0);
+	struct foreground self = { .command = command,
+				   .trace = trace,
+				   .duration_ns = settings->duration_ns };
+
+	restore_switches(call);
+	int undo_fd = -1;
+	bool is_whole = (!call_option(call, "unlock") ||
+			 unlock_switches(call, settings, &undo_fd, problem)) &&
+			record(&self, call, settings, problem);
+	close_fd(&undo_fd);
+	restore_switches(call);
+	return is_whole;
 }

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "daemon/control/server.h"
 #include "daemon/platform.h"
 
@@ -62,11 +61,11 @@ static int start_thread(struct local *local)
 	return error;
 }
 
-struct local *local_create(const char *root, bool takes_frames, int *fd)
+struct local *local_create(const char *root, bool takes_frames, int *fd, struct problem *problem)
 {
 	int error = root ? -root_set(root) : 0;
 	if (error) {
-		log_error("cannot use %s as the root: %s", root, strerror(error));
+		problem_set(problem, false, "cannot use %s as the root: %s", root, strerror(error));
 		return NULL;
 	}
 
@@ -83,7 +82,7 @@ struct local *local_create(const char *root, bool takes_frames, int *fd)
 		return local;
 	}
 
-	log_error("cannot start recording: %s", strerror(error));
+	problem_set(problem, false, "cannot start recording: %s", strerror(error));
 	close_fd(&ends[0]);
 	close_fd(&ends[1]);
 	loop_destroy(local->loop);

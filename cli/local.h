@@ -2,12 +2,12 @@
 #ifndef CLI_LOCAL_H
 #define CLI_LOCAL_H
 
-#include <stdbool.h>
+#include "base/problem.h"
 
 struct local;
 
-/* `root` may be NULL. Gives our end of the connection, or returns NULL after saying why not. */
-struct local *local_create(const char *root, bool takes_frames, int *fd);
+/* `root` may be NULL. Gives our end of the connection, or returns NULL. */
+struct local *local_create(const char *root, bool takes_frames, int *fd, struct problem *problem);
 
 /* Close the connection first. */
 void local_destroy(struct local *local);

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "cli/arguments.h"
+#include "cli/targets.h"
 
 static const struct verb *const verbs[] = {
 	&list_verb,    &doctor_verb, &record_verb,  &start_verb, &stop_verb,
@@ -16,6 +17,13 @@ static const struct verb *const verbs[] = {
 	NULL,
 };
 
+static int run(struct call *call)
+{
+	struct problem problem;
+	call->target = targets_choose(call, &problem);
+	return call->target ? call->verb->run(call) : call_fail(call, &problem);
+}
+
 int main(int argc, char **argv)
 {
 	log_init("gputap", getenv("GPUTAP_DEBUG") ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO);
@@ -25,7 +33,7 @@ int main(int argc, char **argv)
 	struct call call = { 0 };
 	int status = arguments_parse(&call, verbs, argc, argv);
 	if (status == ARGUMENTS_RUN)
-		status = call.verb->run(&call);
+		status = run(&call);
 	array_finish(&call.options);
 
 	if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "base/quantity.h"
@@ -38,6 +39,19 @@ int output_table(struct table *table, enum output_format format)
 	return status;
 }
 
+static void add_sentences(struct table *table, char *const *sentences, size_t count)
+{
+	struct array cell = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			array_append(&cell, "; ", 2);
+		array_append(&cell, sentences[i], strlen(sentences[i]));
+	}
+	array_add(&cell, 1);
+	table_add(table, "%s", (char *)cell.data);
+	array_finish(&cell);
+}
+
 int output_recordings(Gputap__Recording *const *recordings, size_t count, enum output_format format)
 {
 	bool is_text = format == FORMAT_TEXT;
@@ -53,6 +67,7 @@ int output_recordings(Gputap__Recording *const *recordings, size_t count, enum o
 		{ "dropped", true },
 		{ "path", false },
 		{ "error", false },
+		{ "waiting", false },
 	};
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
@@ -76,6 +91,7 @@ int output_recordings(Gputap__Recording *const *recordings, size_t count, enum o
 		table_add(&table, "%" PRIu64, recording->dropped);
 		table_add(&table, "%s", recording->path ? recording->path : "");
 		table_add(&table, "%s", recording->error ? recording->error : "");
+		add_sentences(&table, recording->waiting, recording->n_waiting);
 	}
 	return output_table(&table, format);
 }

@@ -1,7 +1,6 @@
 #include "cli/settings.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 const struct verb_option settings_options[] = {
 	{ "duration", 'd', "D", "stop after this long, such as 10s or 20m" },
@@ -11,14 +10,13 @@ const struct verb_option settings_options[] = {
 	{ 0 },
 };
 
-int settings_from_call(struct recording_options *options, const struct call *call)
+bool settings_from_call(struct recording_options *options, const struct call *call,
+			struct problem *problem)
 {
 	recording_options_init(options);
 	array_for_each(const struct given_option, option, &call->options) {
-		struct problem problem;
-		if (recording_options_set(options, option->name, option->value, &problem) ==
-		    -EINVAL)
-			return call_mistake(call, "%s", problem.text);
+		if (recording_options_set(options, option->name, option->value, problem) == -EINVAL)
+			return false;
 	}
-	return EXIT_SUCCESS;
+	return true;
 }

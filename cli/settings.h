@@ -7,7 +7,8 @@
 
 extern const struct verb_option settings_options[];
 
-/* Returns an exit status. Call recording_options_finish either way. */
-int settings_from_call(struct recording_options *options, const struct call *call);
+/* Call recording_options_finish either way. */
+bool settings_from_call(struct recording_options *options, const struct call *call,
+			struct problem *problem);
 
 #endif

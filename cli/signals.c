@@ -1,9 +1,11 @@
 #include "cli/signals.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/util.h"
 
 static const char *volatile unfinished_path;
@@ -24,31 +26,27 @@ int signals_catch(void)
 	return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-enum signal_meaning signals_take(int fd, struct command *command)
+bool signals_take_interrupt(int fd, struct interrupt *interrupt)
 {
-	struct signalfd_siginfo signal;
-	if (read(fd, &signal, sizeof(signal)) < 0)
-		return SIGNAL_MEANS_NOTHING;
-	int number = (int)signal.ssi_signo;
-	if (number == SIGPIPE || number == SIGXFSZ)
-		return SIGNAL_MEANS_NOTHING;
-	if (number == SIGCHLD) {
-		pid_t pid = command->pid;
-		command_check(command);
-		return pid && !command->pid ? SIGNAL_MEANS_COMMAND_ENDED : SIGNAL_MEANS_NOTHING;
+	for (struct signalfd_siginfo signal; read(fd, &signal, sizeof(signal)) > 0;) {
+		int number = (int)signal.ssi_signo;
+		*interrupt = (struct interrupt){ number,
+						 number == SIGINT && signal.ssi_code == SI_KERNEL };
+		if (number == SIGINT || number == SIGTERM || number == SIGHUP)
+			return true;
 	}
+	return false;
+}
 
-	/* A terminal has already given its signal to the command. */
-	if (signal.ssi_code == SI_KERNEL)
-		command->signal_sent = number;
-	else
-		command_signal(command, number);
-	return SIGNAL_MEANS_INTERRUPT;
+void signals_wait(int fd, int64_t timeout_ns)
+{
+	poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1,
+	     (int)(MAX(timeout_ns, 0) / NS_PER_MS) + 1);
 }
 
 void signals_release(int *fd)
 {
-	while (read(*fd, &(struct signalfd_siginfo){ 0 }, sizeof(struct signalfd_siginfo)) > 0)
+	while (signals_take_interrupt(*fd, &(struct interrupt){ 0 }))
 		continue;
 	close_fd(fd);
 	sigset_t interrupts;

@@ -1,18 +1,21 @@
-/* Signals during a recording, which end it in good order and are passed on to its command. */
+/* Signals during a recording, which end it in good order. */
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
-#include "cli/command.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-enum signal_meaning {
-	SIGNAL_MEANS_NOTHING,
-	SIGNAL_MEANS_COMMAND_ENDED,
-	SIGNAL_MEANS_INTERRUPT,
+struct interrupt {
+	int number;     /* SIGINT, SIGTERM or SIGHUP */
+	bool is_ctrl_c; /* so the terminal has sent it to our whole process group */
 };
 
-/* Returns a descriptor that is readable when signals_take has one to take. */
+/* Returns a descriptor that becomes readable at an interrupt, or when a child ends. */
 int signals_catch(void);
-enum signal_meaning signals_take(int fd, struct command *command);
+void signals_wait(int fd, int64_t timeout_ns);
+
+/* Takes signals up to the next interrupt. False if there is none. */
+bool signals_take_interrupt(int fd, struct interrupt *interrupt);
 
 /* Closes it. SIGINT and SIGTERM end the process again, but not those that came before. */
 void signals_release(int *fd);

@@ -1,43 +1,35 @@
 #include "cli/transfer.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/log.h"
-#include "cli/adb/adb.h"
-
-const char *trace_name_of(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? slash + 1 : path;
-}
-
-int transfer_trace(const struct call *call, const char *name, struct destination *destination)
+bool transfer_fetch(const struct call *call, const char *name, struct destination *destination,
+		    Gputap__FileStamp *fetched, struct problem *problem)
 {
 	struct connection connection;
-	int status =
-		connection_ask(&connection, call, &REQUEST(FETCH_TRACE, fetch_trace, (char *)name));
-	while (!status && !connection.reply->is_last) {
+	bool is_good = target_ask(&connection, call,
+				  &REQUEST(FETCH_TRACE, fetch_trace, (char *)name), problem);
+	while (is_good && !connection.reply->is_last) {
 		const ProtobufCBinaryData *data = &connection.reply->data;
-		status = destination_write(destination, data->data, data->len)
-				 ? connection_receive(&connection)
-				 : EXIT_FAILURE;
+		is_good = (!destination ||
+			   destination_write(destination, data->data, data->len, problem)) &&
+			  connection_receive(&connection, problem);
+	}
+	gputap__file_stamp__init(fetched);
+	if (is_good && connection.reply->fetched) {
+		*fetched = *connection.reply->fetched;
+		fetched->base.n_unknown_fields = 0; /* they are freed with the reply */
 	}
 	connection_close(&connection);
-	/* The daemon's copy may be removed next. A pipe has no disk, and gives EINVAL. */
-	if (!status && fsync(destination->fd) < 0 && errno != EINVAL) {
-		log_error("cannot write %s: %s", destination->path, strerror(errno));
-		return EXIT_FAILURE;
-	}
-	return status;
+	return is_good;
 }
 
-int transfer_remove_trace(const struct call *call, const char *name)
+bool transfer_remove(const struct call *call, const char *name, Gputap__FileStamp *fetched,
+		     struct problem *problem)
 {
-	int status = connection_run(call, &REQUEST(REMOVE_TRACE, remove_trace, (char *)name), NULL);
-	if (!status && USES_ADB(call))
-		adb_remove_frames(call, name);
-	return status;
+	Gputap__Request request = REQUEST(REMOVE_TRACE, remove_trace, (char *)name);
+	request.fetched = fetched;
+	struct connection connection;
+	bool is_removed = target_ask(&connection, call, &request, problem);
+	connection_close(&connection);
+	if (is_removed && call->target->remove_frames)
+		call->target->remove_frames(call, name);
+	return is_removed;
 }

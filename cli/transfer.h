@@ -1,15 +1,15 @@
-/* Traces on their way from the daemon into our files. An int is an exit status. */
+/* A trace on its way from the daemon into our file. */
 #ifndef CLI_TRANSFER_H
 #define CLI_TRANSFER_H
 
-#include "cli/destination.h"
+#include "cli/target.h"
 
-/* The name by which the daemon knows the trace at a path that it gave. */
-const char *trace_name_of(const char *path);
+/* Gives the stamp of what was fetched. With no destination, the bytes are dropped. */
+bool transfer_fetch(const struct call *call, const char *name, struct destination *destination,
+		    Gputap__FileStamp *fetched, struct problem *problem);
 
-/* Returns once it is on the disk. */
-int transfer_trace(const struct call *call, const char *name, struct destination *destination);
-
-int transfer_remove_trace(const struct call *call, const char *name);
+/* Call this once our copy is closed. The daemon keeps a file that is not the one fetched. */
+bool transfer_remove(const struct call *call, const char *name, Gputap__FileStamp *fetched,
+		     struct problem *problem);
 
 #endif

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/connection.h"
+#include "cli/target.h"
 #include "probes/root.h"
 
 #define UNDO_FILE_MAX 16384
@@ -43,12 +43,14 @@ static bool is_switch(const char *path)
 	return strncmp(path, "/sys/", 5) == 0 && !strstr(path, "..") && !strpbrk(path, "\t\n");
 }
 
-static bool write_switch(const struct call *call, const char *path, const char *value)
+static bool write_switch(const struct call *call, const char *path, const char *value,
+			 struct problem *problem)
 {
 	int fd = open(under_root(call, path).text, O_WRONLY | O_TRUNC | O_CLOEXEC);
 	bool is_written = fd >= 0 && dprintf(fd, "%s\n", value) > 0;
 	if (!is_written)
-		log_error("cannot write %s to %s: %s", value, path, strerror(errno));
+		problem_set(problem, false, "cannot write %s to %s: %s", value, path,
+			    strerror(errno));
 	close_fd(&fd);
 	return is_written;
 }
@@ -75,9 +77,13 @@ void restore_switches(const struct call *call)
 		bool is_restored = true;
 		for (char *rest = text, *value; (value = strsep(&rest, "\n"));) {
 			const char *path = strsep(&value, "\t");
+			struct problem problem;
 			if (value && is_switch(path) &&
-			    access(under_root(call, path).text, F_OK) == 0)
-				is_restored &= write_switch(call, path, value);
+			    access(under_root(call, path).text, F_OK) == 0 &&
+			    !write_switch(call, path, value, &problem)) {
+				log_error("%s", problem.text);
+				is_restored = false;
+			}
 		}
 		if (is_restored && ftruncate(fd, 0) < 0)
 			log_error("cannot empty %s: %s", undo_path(call).text, strerror(errno));
@@ -90,7 +96,7 @@ struct unlocking {
 	int undo_fd;
 };
 
-static bool set_switch(void *data, const char *path, const char *value)
+static bool set_switch(void *data, const char *path, const char *value, struct problem *problem)
 {
 	const struct unlocking *unlocking = data;
 	const struct call *call = unlocking->call;
@@ -98,18 +104,16 @@ static bool set_switch(void *data, const char *path, const char *value)
 	int fd = open(under_root(call, path).text, O_RDWR | O_CLOEXEC);
 	ssize_t length = fd < 0 ? -errno : reread_text(fd, before, sizeof(before));
 	close_fd(&fd);
-	if (length <= 0) {
-		log_error("cannot unlock %s: %s", path, strerror(length ? (int)-length : ENODATA));
-		return false;
-	}
+	if (length <= 0)
+		return problem_set(problem, false, "cannot unlock %s: %s", path,
+				   strerror(length ? (int)-length : ENODATA));
 	if (strcmp(before, value) == 0)
 		return true;
-	if (dprintf(unlocking->undo_fd, "%s\t%s\n", path, before) < 0) {
-		log_error("cannot write %s: %s", undo_path(call).text, strerror(errno));
-		return false;
-	}
+	if (dprintf(unlocking->undo_fd, "%s\t%s\n", path, before) < 0)
+		return problem_set(problem, false, "cannot write %s: %s", undo_path(call).text,
+				   strerror(errno));
 	log_info("setting %s to %s while recording", path, value);
-	return write_switch(call, path, value);
+	return write_switch(call, path, value, problem);
 }
 
 static bool is_chosen(const Gputap__Settings *settings, const Gputap__Gpu *gpu)
@@ -120,37 +124,38 @@ static bool is_chosen(const Gputap__Settings *settings, const Gputap__Gpu *gpu)
 	return is_listed;
 }
 
-int unlock_switches(const struct call *call, const Gputap__Settings *settings, int *undo_fd)
+bool unlock_switches(const struct call *call, const Gputap__Settings *settings, int *undo_fd,
+		     struct problem *problem)
 {
 	struct path folder = undo_path(call);
 	*strrchr(folder.text, '/') = '\0';
 	mkdir(folder.text, 0755);
 	*undo_fd = open_undo_file(call, O_CREAT);
-	if (*undo_fd < 0 || flock(*undo_fd, LOCK_SH) < 0) {
-		log_error("--unlock cannot keep its undo record in %s: %s; it needs root",
-			  undo_path(call).text, strerror(errno));
-		return EXIT_FAILURE;
-	}
-	return for_each_switch(call, settings, set_switch, &(struct unlocking){ call, *undo_fd });
+	if (*undo_fd < 0 || flock(*undo_fd, LOCK_SH) < 0)
+		return problem_set(problem, false,
+				   "--unlock cannot keep its undo record in %s: %s; it needs root",
+				   undo_path(call).text, strerror(errno));
+	return for_each_switch(call, settings, set_switch, &(struct unlocking){ call, *undo_fd },
+			       problem);
 }
 
-int for_each_switch(const struct call *call, const Gputap__Settings *settings,
-		    bool (*set)(void *data, const char *path, const char *value), void *data)
+bool for_each_switch(const struct call *call, const Gputap__Settings *settings, switch_setter set,
+		     void *data, struct problem *problem)
 {
 	struct connection connection;
-	int status = connection_ask(&connection, call, &REQUEST(LIST, list, true));
-	const Gputap__Inventory *inventory = status ? NULL : connection.reply->inventory;
+	bool is_set = target_ask(&connection, call, &REQUEST(LIST, list, true), problem);
+	const Gputap__Inventory *inventory = is_set ? connection.reply->inventory : NULL;
 	for (size_t i = 0; inventory && i < inventory->n_gpus; i++) {
 		const Gputap__Gpu *gpu = inventory->gpus[i];
-		for (size_t j = 0; j < gpu->n_obstacles && !status && is_chosen(settings, gpu);
+		for (size_t j = 0; j < gpu->n_obstacles && is_set && is_chosen(settings, gpu);
 		     j++) {
 			const Gputap__Obstacle *obstacle = gpu->obstacles[j];
 			if (obstacle->switch_path && obstacle->switch_value &&
-			    is_switch(obstacle->switch_path) &&
-			    !set(data, obstacle->switch_path, obstacle->switch_value))
-				status = EXIT_FAILURE;
+			    is_switch(obstacle->switch_path))
+				is_set = set(data, obstacle->switch_path, obstacle->switch_value,
+					     problem);
 		}
 	}
 	connection_close(&connection);
-	return status;
+	return is_set;
 }

@@ -8,12 +8,16 @@
 #include "cli/verb.h"
 #include "protos/control.pb-c.h"
 
-/* Sets the switches that are in the way, and gives the held undo file. Returns an exit status. */
-int unlock_switches(const struct call *call, const Gputap__Settings *settings, int *undo_fd);
+/* Sets the switches that are in the way, and gives the held undo file. */
+bool unlock_switches(const struct call *call, const Gputap__Settings *settings, int *undo_fd,
+		     struct problem *problem);
 
-/* Calls `set` for each switch that is in the way, until it fails. Returns an exit status. */
-int for_each_switch(const struct call *call, const Gputap__Settings *settings,
-		    bool (*set)(void *data, const char *path, const char *value), void *data);
+typedef bool (*switch_setter)(void *data, const char *path, const char *value,
+			      struct problem *problem);
+
+/* Calls `set` for each switch that is in the way, until it fails. */
+bool for_each_switch(const struct call *call, const Gputap__Settings *settings, switch_setter set,
+		     void *data, struct problem *problem);
 
 /* Puts the switches back unless a recording still needs them, as after one was killed. */
 void restore_switches(const struct call *call);

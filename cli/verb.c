@@ -41,3 +41,17 @@ int call_mistake(const struct call *call, const char *format, ...)
 		call->verb ? " " : "");
 	return EXIT_USAGE;
 }
+
+int call_fail(const struct call *call, const struct problem *problem)
+{
+	if (problem->is_mistake)
+		return call_mistake(call, "%s", problem->text);
+	log_error("%s", problem->text);
+	return EXIT_FAILURE;
+}
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "base/array.h"
-#include "base/util.h"
+#include "base/problem.h"
 
 enum output_format {
 	FORMAT_TEXT,
@@ -23,6 +23,7 @@ struct verb_option {
 
 struct call {
 	const struct verb *verb;
+	const struct target *target; /* where its requests go; see cli/target.h */
 	enum output_format format;
 	char **operands; /* ends with NULL */
 	size_t operand_count;
@@ -56,6 +57,12 @@ void call_option_values(const struct call *call, const char *name, struct array 
 
 /* Prints the mistake and where help is. Returns EXIT_USAGE. */
 int call_mistake(const struct call *call, const char *format, ...) PRINTF_LIKE(2);
+
+/* Prints the problem that ends a verb. Returns EXIT_USAGE for a mistake, or else EXIT_FAILURE. */
+int call_fail(const struct call *call, const struct problem *problem);
+
+/* What follows a path's last slash. */
+const char *path_name(const char *path);
 
 extern const struct verb list_verb;
 extern const struct verb doctor_verb;

@@ -1,7 +1,6 @@
 #include "cli/adb/app.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -30,9 +29,10 @@ bool is_package_name(const char *text)
 }
 
 /* An app with no native code has the ABI "null", and runs in the device's first. */
-static const char *machine_of_app(struct adb_device *device, const char *package)
+static const char *machine_of_app(struct adb_device *device, const char *package,
+				  struct problem *problem)
 {
-	adb_shell(device,
+	adb_shell(device, problem,
 		  "{ dumpsys package %s | sed -n 's/.*primaryCpuAbi=//p' | grep -v null; "
 		  "getprop ro.product.cpu.abi; } | head -n 1",
 		  package);
@@ -43,26 +43,28 @@ static const char *machine_of_app(struct adb_device *device, const char *package
 	return device->machine;
 }
 
-int app_prepare(struct adb_device *device, const char *package)
+bool app_prepare(struct adb_device *device, const char *package, struct problem *problem)
 {
-	if (!adb_shell(device, "run-as %s true", package))
-		return adb_complain(device, "--app needs an app that is installed and debuggable");
+	if (!adb_shell(device, problem, "run-as %s true", package))
+		return adb_explain(device, problem,
+				   "--app needs an app that is installed and debuggable");
 
-	const char *machine = machine_of_app(device, package);
+	const char *machine = machine_of_app(device, package, problem);
 	const char *layer = adb_find_product(device, machine, LAYER);
-	if (!layer) {
-		log_error("--app needs the layer for %s, which takes Android's NDK to build: "
-			  "`make ndk-layer NDK=FOLDER DEVICE_ARCH=%s`",
-			  machine, machine);
-		return EXIT_FAILURE;
-	}
-	return adb_push(device, layer, LAYER) ? EXIT_SUCCESS
-					      : adb_complain(device, "cannot push the layer");
+	if (!layer)
+		return problem_set(
+			problem, false,
+			"--app needs the layer for %s, which takes Android's NDK to build: "
+			"`make ndk-layer NDK=FOLDER DEVICE_ARCH=%s`",
+			machine, machine);
+	return adb_push(device, layer, LAYER, problem) ||
+	       adb_explain(device, problem, "cannot push the layer");
 }
 
-static bool change_setting(struct adb_device *device, const char *name, const char *value)
+static bool change_setting(struct adb_device *device, const char *name, const char *value,
+			   struct problem *problem)
 {
-	if (!adb_shell(device, "settings get global %s", name))
+	if (!adb_shell(device, problem, "settings get global %s", name))
 		return false;
 	const char *before = adb_tool_text(&device->tool);
 	const char *undo = strcmp(before, "null") == 0
@@ -70,14 +72,15 @@ static bool change_setting(struct adb_device *device, const char *name, const ch
 				   : adb_format(device, "settings put global %s %s", name,
 						adb_quote(device, before));
 	return changes_make(device, adb_format(device, "settings put global %s %s", name, value),
-			    undo);
+			    undo, problem);
 }
 
 /*
  * Android looks for layers in a debuggable app's own folder, and the layer measures for as long as
  * its file of frames is there. Both pass through pipes, as the app may not open our files.
  */
-static bool place_files(struct adb_device *device, const char *package, const char *trace_name)
+static bool place_files(struct adb_device *device, const char *package, const char *trace_name,
+			struct problem *problem)
 {
 	const char *place =
 		adb_format(device,
@@ -90,30 +93,31 @@ static bool place_files(struct adb_device *device, const char *package, const ch
 					 "run-as %s cat " FRAMES_FILE " | cat >%s.frames; fi && "
 					 "run-as %s rm -f " FRAMES_FILE " " LAYER,
 					 package, package, adb_quote(device, trace_name), package);
-	return changes_make(device, place, collect);
+	return changes_make(device, place, collect, problem);
 }
 
 /* Layers are loaded only when an app starts. */
-static bool restart(struct adb_device *device, const char *package)
+static bool restart(struct adb_device *device, const char *package, struct problem *problem)
 {
-	return adb_shell(device,
+	return adb_shell(device, problem,
 			 "am force-stop %s && activity=$(cmd package resolve-activity --brief "
 			 "-c android.intent.category.LAUNCHER %s | grep /) && "
 			 "am start -n \"$activity\"",
 			 package, package);
 }
 
-int app_start(struct adb_device *device, const char *package, const char *trace_name)
+bool app_start(struct adb_device *device, const char *package, const char *trace_name,
+	       struct problem *problem)
 {
-	if (!place_files(device, package, trace_name) ||
-	    !change_setting(device, "gpu_debug_app", package) ||
-	    !change_setting(device, "gpu_debug_layers_gles", LAYER) ||
-	    !change_setting(device, "enable_gpu_debug_layers", "1"))
-		return adb_complain(device, "cannot set up the layer for %s", package);
+	if (!place_files(device, package, trace_name, problem) ||
+	    !change_setting(device, "gpu_debug_app", package, problem) ||
+	    !change_setting(device, "gpu_debug_layers_gles", LAYER, problem) ||
+	    !change_setting(device, "enable_gpu_debug_layers", "1", problem))
+		return adb_explain(device, problem, "cannot set up the layer for %s", package);
 
-	if (restart(device, package))
+	if (restart(device, package, problem))
 		log_info("restarted %s with the layer", package);
 	else
 		log_info("start %s now: it has no launcher activity that would start", package);
-	return EXIT_SUCCESS;
+	return true;
 }

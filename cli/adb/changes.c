@@ -1,18 +1,16 @@
 #include "cli/adb/changes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "cli/adb/adb.h"
 #include "cli/unlock.h"
 
 static bool is_being_written(struct adb_device *device, const char *socket_name, const char *name)
 {
 	struct connection connection;
 	bool is_open = false;
-	if (adb_exchange(device, socket_name, &connection,
-			 &REQUEST(LIST_TRACES, list_traces, true))) {
+	if (adb_exchange(device, socket_name, &connection, &REQUEST(LIST_TRACES, list_traces, true),
+			 &(struct problem){ 0 })) {
 		for (size_t i = 0; i < connection.reply->n_traces; i++) {
 			const Gputap__Trace *trace = connection.reply->traces[i];
 			is_open |= trace->is_open && strcmp(trace->name, name) == 0;
@@ -22,79 +20,81 @@ static bool is_being_written(struct adb_device *device, const char *socket_name,
 	return is_open;
 }
 
-static int undo_leftovers(struct adb_device *device, bool *is_in_use)
+static bool undo_leftovers(struct adb_device *device, bool *is_in_use, struct problem *problem)
 {
 	*is_in_use = false;
-	if (!adb_shell(device, "test -e undo || exit 0; cat undo-after || echo nothing"))
-		return adb_complain(device, "cannot read %s", device->folder);
+	if (!adb_shell(device, problem, "test -e undo || exit 0; cat undo-after || echo nothing"))
+		return adb_explain(device, problem, "cannot read %s", device->folder);
 	char *socket_name = adb_format(device, "%s", adb_tool_text(&device->tool));
 	if (!socket_name[0])
-		return EXIT_SUCCESS;
+		return true;
 
 	const char *trace_name = strsep(&socket_name, " ");
 	*is_in_use = socket_name && is_being_written(device, socket_name, trace_name);
 	if (*is_in_use)
-		return EXIT_SUCCESS;
+		return true;
 	log_info("%s: putting back what an earlier recording changed", device->serial);
-	return changes_undo(device);
+	return changes_undo(device, problem);
 }
 
-int adb_tidy(const struct call *call)
+bool adb_tidy(const struct call *call, struct problem *problem)
 {
-	struct adb_device *device = adb_device(call);
-	return device ? undo_leftovers(device, &(bool){ false }) : EXIT_FAILURE;
+	struct adb_device *device = adb_device(call, problem);
+	return device && undo_leftovers(device, &(bool){ false }, problem);
 }
 
-int changes_begin(struct adb_device *device)
+bool changes_begin(struct adb_device *device, struct problem *problem)
 {
 	bool is_in_use;
-	int status = undo_leftovers(device, &is_in_use);
-	if (is_in_use)
-		log_error(
-			"%s: another recording uses --app or --unlock; `gputap --adb stop` ends it",
-			device->serial);
-	return is_in_use ? EXIT_FAILURE : status;
+	if (!undo_leftovers(device, &is_in_use, problem))
+		return false;
+	return !is_in_use ||
+	       problem_set(
+		       problem, false,
+		       "%s: another recording uses --app or --unlock; `gputap --adb stop` ends it",
+		       device->serial);
 }
 
-bool changes_belong_to(struct adb_device *device, const char *trace_name)
+bool changes_belong_to(struct adb_device *device, const char *trace_name, struct problem *problem)
 {
-	return adb_shell(device, "printf '%%s %%s' %s %s >undo-after",
+	return adb_shell(device, problem, "printf '%%s %%s' %s %s >undo-after",
 			 adb_quote(device, trace_name), adb_quote(device, device->socket));
 }
 
-bool changes_make(struct adb_device *device, const char *change, const char *undo)
+bool changes_make(struct adb_device *device, const char *change, const char *undo,
+		  struct problem *problem)
 {
-	return adb_shell(device, "printf '%%s || status=1\\n' %s >>undo && %s",
+	return adb_shell(device, problem, "printf '%%s || status=1\\n' %s >>undo && %s",
 			 adb_quote(device, undo), change);
 }
 
 /* Every line gets its turn, and gets it once: what fails now would fail for ever. */
-int changes_undo(struct adb_device *device)
+bool changes_undo(struct adb_device *device, struct problem *problem)
 {
-	if (adb_shell(device, "status=0; test -e undo && . ./undo; rm -f undo undo-after; "
-			      "exit $status"))
-		return EXIT_SUCCESS;
-	return adb_complain(device, "cannot put everything back");
+	if (adb_shell(device, problem,
+		      "status=0; test -e undo && . ./undo; rm -f undo undo-after; "
+		      "exit $status"))
+		return true;
+	return adb_explain(device, problem, "cannot put everything back");
 }
 
-static bool set_switch(void *data, const char *path, const char *value)
+static bool set_switch(void *data, const char *path, const char *value, struct problem *problem)
 {
 	struct adb_device *device = data;
 	const char *file = adb_quote(device, path);
-	if (adb_shell(device, "cat %s && : >>%s", file, file)) {
+	if (adb_shell(device, problem, "cat %s && : >>%s", file, file)) {
 		const char *before = adb_quote(device, adb_tool_text(&device->tool));
 		log_info("setting %s to %s while recording", path, value);
 		if (changes_make(device,
 				 adb_format(device, "echo %s >%s", adb_quote(device, value), file),
-				 adb_format(device, "echo %s >%s", before, file)))
+				 adb_format(device, "echo %s >%s", before, file), problem))
 			return true;
 	}
-	adb_complain(device, "cannot unlock %s, which may need `adb root`", path);
-	return false;
+	return adb_explain(device, problem, "cannot unlock %s, which may need `adb root`", path);
 }
 
-int changes_unlock(struct adb_device *device, const struct call *call,
-		   const Gputap__Settings *settings)
+bool changes_unlock(struct adb_device *device, const struct call *call,
+		    const Gputap__Settings *settings, struct problem *problem)
 {
-	return for_each_switch(call, settings, set_switch, device);
+	return for_each_switch(call, settings, set_switch, device, problem);
 }

@@ -1,7 +1,7 @@
 /*
  * What a recording changes on the device. The command that undoes a change goes into a script
  * there before the change is made, so that any later gputap can run it. One recording at a time
- * may have changes. Functions that return an int return an exit status.
+ * may have changes.
  */
 #ifndef CLI_ADB_CHANGES_H
 #define CLI_ADB_CHANGES_H
@@ -9,18 +9,22 @@
 #include "cli/adb/device.h"
 
 /* Undoes those of an earlier recording, and fails if that one is still running. */
-int changes_begin(struct adb_device *device);
+bool changes_begin(struct adb_device *device, struct problem *problem);
 
 /* The changes are to stay for as long as this trace is being written. */
-bool changes_belong_to(struct adb_device *device, const char *trace_name);
+bool changes_belong_to(struct adb_device *device, const char *trace_name, struct problem *problem);
 
 /* Both are shell commands. */
-bool changes_make(struct adb_device *device, const char *change, const char *undo);
+bool changes_make(struct adb_device *device, const char *change, const char *undo,
+		  struct problem *problem);
 
-int changes_undo(struct adb_device *device);
+bool changes_undo(struct adb_device *device, struct problem *problem);
+
+/* The adb target's `tidy`. It leaves the changes of a recording that still runs. */
+bool adb_tidy(const struct call *call, struct problem *problem);
 
 /* --unlock. */
-int changes_unlock(struct adb_device *device, const struct call *call,
-		   const Gputap__Settings *settings);
+bool changes_unlock(struct adb_device *device, const struct call *call,
+		    const Gputap__Settings *settings, struct problem *problem);
 
 #endif

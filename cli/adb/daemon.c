@@ -1,11 +1,9 @@
 #include "cli/adb/daemon.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/adb/adb.h"
 #include "daemon/platform.h"
 
 #define SERVICE_START_TRIES 25
@@ -16,76 +14,72 @@
 	"./gputapd --detach --idle-exit 10m --config /dev/null --frames no " \
 	"--trace-dir \"$PWD/traces\" --socket %s </dev/null >log 2>&1 || { cat log >&2; false; }"
 
-static bool answers(struct adb_device *device, const char *socket_name)
+static bool answers(struct adb_device *device, const char *socket_name, struct problem *problem)
 {
 	struct connection connection;
-	bool has_answered =
-		adb_exchange(device, socket_name, &connection, &REQUEST(STATUS, status, true));
+	adb_exchange(device, socket_name, &connection, &REQUEST(STATUS, status, true), problem);
+	bool has_answered = connection.reply != NULL;
 	connection_close(&connection);
 	return has_answered;
 }
 
-static bool start_pushed(struct adb_device *device)
+static bool start_pushed(struct adb_device *device, struct problem *problem)
 {
 	/* The second is how a 64-bit kernel describes itself to a 32-bit shell. */
 	const char *machine = strcmp(device->machine, "armv8l") == 0 ? "aarch64" : device->machine;
 	const char *program = adb_find_product(device, machine, "gputapd");
-	if (!program) {
-		format_into(device->tool.error, sizeof(device->tool.error),
-			    "the device is %s, and this gputap has no binary for that; "
-			    "`make device DEVICE_ARCH=%s` builds one",
-			    machine, machine);
+	if (!program)
+		return problem_set(problem, false,
+				   "the device is %s, and this gputap has no binary for that; "
+				   "`make device DEVICE_ARCH=%s` builds one",
+				   machine, machine);
+	if (!adb_push(device, program, "gputapd", problem))
 		return false;
-	}
-	if (!adb_push(device, program, "gputapd"))
-		return false;
-	if (adb_shell(device, START_PUSHED, adb_quote(device, device->pushed_socket)))
+	if (adb_shell(device, problem, START_PUSHED, adb_quote(device, device->pushed_socket)))
 		return true;
-
 	/* Another gputap may have been quicker. */
-	char error[sizeof(device->tool.error)];
-	memcpy(error, device->tool.error, sizeof(error));
-	bool is_running = answers(device, device->pushed_socket);
-	memcpy(device->tool.error, error, sizeof(error));
-	return is_running;
+	return answers(device, device->pushed_socket, &(struct problem){ 0 });
 }
 
 /* init makes the socket only when it starts the service. */
-static bool start_service(struct adb_device *device)
+static bool start_service(struct adb_device *device, struct problem *problem)
 {
-	if (!adb_shell(device, "setprop " ANDROID_START_PROPERTY " 1"))
+	if (!adb_shell(device, problem, "setprop " ANDROID_START_PROPERTY " 1"))
 		return false;
-	for (int i = 0; i < SERVICE_START_TRIES; i++) {
-		if (answers(device, ANDROID_SOCKET))
+	for (int i = 0; i < SERVICE_START_TRIES && !device->has_timed_out; i++) {
+		if (answers(device, ANDROID_SOCKET, problem))
 			return true;
 		usleep(SERVICE_START_PAUSE_US);
 	}
-	format_into(device->tool.error, sizeof(device->tool.error),
-		    "it does not answer; see `adb logcat -s gputapd init`");
-	return false;
+	return problem_set(problem, false, "it does not answer; see `adb logcat -s gputapd init`");
 }
 
-static bool start(struct adb_device *device, const char *socket_name)
+/* Call this after an exchange has failed. A daemon that hangs still holds its socket. */
+static bool start(struct adb_device *device, const char *socket_name, struct problem *problem)
 {
+	if (device->has_timed_out)
+		return false;
 	if (socket_name == device->pushed_socket)
-		return start_pushed(device);
+		return start_pushed(device, problem);
 	return device->has_service && strcmp(socket_name, ANDROID_SOCKET) == 0 &&
-	       start_service(device);
+	       start_service(device, problem);
 }
 
-static bool ensure_running(struct adb_device *device, const char *socket_name)
+static bool ensure_running(struct adb_device *device, const char *socket_name,
+			   struct problem *problem)
 {
-	return answers(device, socket_name) || start(device, socket_name);
+	return answers(device, socket_name, problem) || start(device, socket_name, problem);
 }
 
-bool adb_daemon_status(struct adb_device *device, struct connection *connection)
+bool adb_daemon_status(struct adb_device *device, struct connection *connection,
+		       struct problem *problem)
 {
 	const Gputap__Request request = REQUEST(STATUS, status, true);
-	if (adb_exchange(device, device->socket, connection, &request))
+	if (adb_exchange(device, device->socket, connection, &request, problem))
 		return true;
 	connection_close(connection);
-	return start(device, device->socket) &&
-	       adb_exchange(device, device->socket, connection, &request);
+	return start(device, device->socket, problem) &&
+	       adb_exchange(device, device->socket, connection, &request, problem);
 }
 
 static int count_sources(const Gputap__Inventory *inventory)
@@ -105,7 +99,7 @@ static int rate(struct adb_device *device, const char *socket_name, const Gputap
 {
 	struct connection connection;
 	int rating = -1;
-	if (adb_exchange(device, socket_name, &connection, request) && !connection.reply->error) {
+	if (adb_exchange(device, socket_name, &connection, request, &(struct problem){ 0 })) {
 		const Gputap__Reply *reply = connection.reply;
 		rating = count_sources(reply->inventory) + (reply->n_traces > 0);
 		for (size_t i = 0; i < reply->n_recordings; i++)
@@ -127,13 +121,13 @@ static void use(struct adb_device *device, const char *socket_name, const char *
 	log_info("%s: using %s%s", device->serial, name, reason);
 }
 
-/* A verb about recordings that exist must go where they are. */
-static bool use_holder(struct adb_device *device, const struct verb *verb)
+/* A request about recordings that exist must go where they are. False if that does not decide. */
+static bool use_holder(struct adb_device *device, Gputap__Request__KindCase kind)
 {
-	if (verb == &list_verb || verb == &doctor_verb || verb == &record_verb ||
-	    verb == &start_verb || verb == &watch_verb)
+	if (kind == GPUTAP__REQUEST__KIND_LIST || kind == GPUTAP__REQUEST__KIND_START ||
+	    kind == GPUTAP__REQUEST__KIND_RECORD)
 		return false;
-	bool is_pull = verb == &pull_verb;
+	bool is_pull = kind == GPUTAP__REQUEST__KIND_LIST_TRACES;
 	Gputap__Request request =
 		is_pull ? REQUEST(LIST_TRACES, list_traces, true) : REQUEST(STATUS, status, true);
 	int service = rate(device, ANDROID_SOCKET, &request);
@@ -159,22 +153,24 @@ static void use_better_reader(struct adb_device *device)
 	use(device, is_pushed ? device->pushed_socket : ANDROID_SOCKET, reason);
 }
 
-static void choose(struct adb_device *device, const struct verb *verb)
+static void choose(struct adb_device *device, Gputap__Request__KindCase kind,
+		   struct problem *problem)
 {
-	bool has_service = device->has_service && ensure_running(device, ANDROID_SOCKET);
+	bool has_service = device->has_service && ensure_running(device, ANDROID_SOCKET, problem);
 	if (device->has_service && !has_service)
-		adb_complain(device, "cannot start the installed service");
-	bool has_pushed = ensure_running(device, device->pushed_socket);
+		log_info("%s: cannot start the installed service: %s", device->serial,
+			 problem->text);
+	bool has_pushed = ensure_running(device, device->pushed_socket, problem);
 
 	if (!has_service && !has_pushed)
-		adb_complain(device, "cannot start gputapd");
+		adb_explain(device, problem, "cannot start gputapd");
 	else if (!has_service || !has_pushed)
 		use(device, has_service ? ANDROID_SOCKET : device->pushed_socket, "");
-	else if (!use_holder(device, verb))
+	else if (!use_holder(device, kind))
 		use_better_reader(device);
 }
 
-static void use_named(struct adb_device *device, const char *name)
+static void use_named(struct adb_device *device, const char *name, struct problem *problem)
 {
 	const char *socket_name = name;
 	if (strcmp(name, "pushed") == 0)
@@ -182,33 +178,35 @@ static void use_named(struct adb_device *device, const char *name)
 	else if (strcmp(name, "service") == 0)
 		socket_name = ANDROID_SOCKET;
 
-	if (ensure_running(device, socket_name))
+	if (ensure_running(device, socket_name, problem))
 		use(device, socket_name, "");
 	else if (strcmp(name, "service") == 0 && !device->has_service)
-		log_error("%s has no " ANDROID_DAEMON, device->serial);
+		problem_set(problem, false, "%s has no " ANDROID_DAEMON, device->serial);
 	else
-		adb_complain(device, "cannot reach gputapd (%s)", name);
+		adb_explain(device, problem, "cannot reach gputapd (%s)", name);
 }
 
-struct adb_device *adb_daemon(const struct call *call)
+struct adb_device *adb_daemon(const struct call *call, Gputap__Request__KindCase kind,
+			      struct problem *problem)
 {
-	struct adb_device *device = adb_device(call);
+	struct adb_device *device = adb_device(call, problem);
 	if (!device || device->socket)
 		return device;
 	const char *name = call_option(call, "socket");
 	if (name)
-		use_named(device, name);
+		use_named(device, name, problem);
 	else
-		choose(device, call->verb);
+		choose(device, kind, problem);
 	return device->socket ? device : NULL;
 }
 
-int adb_ask(struct connection *connection, const struct call *call, const Gputap__Request *request)
+bool adb_ask(struct connection *connection, const struct call *call, const Gputap__Request *request,
+	     struct problem *problem)
 {
-	struct adb_device *device = adb_daemon(call);
+	struct adb_device *device = adb_daemon(call, request->kind_case, problem);
 	if (!device)
-		return EXIT_FAILURE;
-	if (!adb_exchange(device, device->socket, connection, request))
-		return adb_complain(device, "cannot reach gputapd");
-	return EXIT_SUCCESS;
+		return false;
+	if (adb_exchange(device, device->socket, connection, request, problem))
+		return true;
+	return connection->reply ? false : adb_explain(device, problem, "cannot reach gputapd");
 }

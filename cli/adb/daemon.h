@@ -4,10 +4,19 @@
 
 #include "cli/adb/device.h"
 
-/* The device, with its socket chosen and the daemon running; or NULL after saying why not. */
-struct adb_device *adb_daemon(const struct call *call);
+/*
+ * The device, with a daemon running and its socket chosen, or NULL. The kind of the first request
+ * decides between two daemons.
+ */
+struct adb_device *adb_daemon(const struct call *call, Gputap__Request__KindCase kind,
+			      struct problem *problem);
 
-/* Asks for the daemon's status, having started it again if it was gone. Says nothing. */
-bool adb_daemon_status(struct adb_device *device, struct connection *connection);
+/* The adb target's `ask`. */
+bool adb_ask(struct connection *connection, const struct call *call, const Gputap__Request *request,
+	     struct problem *problem);
+
+/* Asks for the daemon's status, having started it again if it was gone. */
+bool adb_daemon_status(struct adb_device *device, struct connection *connection,
+		       struct problem *problem);
 
 #endif

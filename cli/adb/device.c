@@ -1,16 +1,13 @@
 #include "cli/adb/device.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/installed.h"
@@ -31,27 +28,23 @@ static const struct {
 	{ "offline", "is offline; plug it in again, or run `adb reconnect`" },
 };
 
-static bool is_ready(const char *serial, const char *state)
+static bool is_ready(const char *serial, const char *state, struct problem *problem)
 {
 	if (strcmp(state, "device") == 0)
 		return true;
 	for (size_t i = 0; i < ARRAY_LEN(advice_for_states); i++) {
 		const char *known = advice_for_states[i].state;
-		if (strncmp(state, known, strlen(known)) == 0) {
-			log_error("%s %s", serial, advice_for_states[i].advice);
-			return false;
-		}
+		if (strncmp(state, known, strlen(known)) == 0)
+			return problem_set(problem, false, "%s %s", serial,
+					   advice_for_states[i].advice);
 	}
-	log_error("%s is not ready: adb calls it \"%s\"", serial, state);
-	return false;
+	return problem_set(problem, false, "%s is not ready: adb calls it \"%s\"", serial, state);
 }
 
-static bool choose_serial(struct adb_device *device, const char *wanted)
+static bool choose_serial(struct adb_device *device, const char *wanted, struct problem *problem)
 {
-	if (!adb_tool_run(&device->tool, NULL, (const char *[]){ "devices", NULL })) {
-		log_error("%s", device->tool.error);
+	if (!adb_tool_run(&device->tool, NULL, (const char *[]){ "devices", NULL }, problem))
 		return false;
-	}
 
 	char all[512] = "";
 	const char *serial = NULL, *state = NULL;
@@ -70,12 +63,14 @@ static bool choose_serial(struct adb_device *device, const char *wanted)
 	}
 
 	if (!all[0])
-		log_error("adb sees no device; plug one in and turn on USB debugging");
+		problem_set(problem, false,
+			    "adb sees no device; plug one in and turn on USB debugging");
 	else if (matches == 0)
-		log_error("adb sees no device %s, only %s", wanted, all);
+		problem_set(problem, false, "adb sees no device %s, only %s", wanted, all);
 	else if (matches > 1)
-		log_error("adb sees several devices (%s); choose one with --adb=SERIAL", all);
-	else if (is_ready(serial, state))
+		problem_set(problem, false,
+			    "adb sees several devices (%s); choose one with --adb=SERIAL", all);
+	else if (is_ready(serial, state, problem))
 		device->serial = adb_format(device, "%s", serial);
 	return device->serial != NULL;
 }
@@ -84,7 +79,7 @@ static bool choose_serial(struct adb_device *device, const char *wanted)
  * Any app may take an abstract name, and through adb we cannot see who answers. So the name is
  * a secret that only our folder holds. If two gputaps make one at once, the first counts.
  */
-static bool prepare(struct adb_device *device)
+static bool prepare(struct adb_device *device, struct problem *problem)
 {
 	uint64_t secret = 0;
 	getrandom(&secret, sizeof(secret), 0);
@@ -95,7 +90,7 @@ static bool prepare(struct adb_device *device)
 				 "$(test -e " ANDROID_DAEMON " && echo yes)",
 				 secret);
 	bool has_run = adb_tool_run(&device->tool, device->serial,
-				    (const char *[]){ "shell", script, NULL });
+				    (const char *[]){ "shell", script, NULL }, problem);
 	free(script);
 	if (!has_run)
 		return false;
@@ -106,11 +101,10 @@ static bool prepare(struct adb_device *device)
 	device->machine = strsep(&words, " ");
 	device->has_service = words != NULL;
 	device->is_root = strcmp(device->folder, FOLDER_PREFIX "0") == 0;
-	format_into(device->tool.error, sizeof(device->tool.error), "its shell is not Android's");
-	return device->machine != NULL;
+	return device->machine || problem_set(problem, false, "its shell is not Android's");
 }
 
-struct adb_device *adb_device(const struct call *call)
+struct adb_device *adb_device(const struct call *call, struct problem *problem)
 {
 	static struct adb_device device;
 	if (device.machine)
@@ -119,24 +113,25 @@ struct adb_device *adb_device(const struct call *call)
 	const char *wanted = call_option(call, "adb");
 	if (!wanted[0])
 		wanted = getenv("ANDROID_SERIAL");
-	if (!choose_serial(&device, wanted && wanted[0] ? wanted : NULL))
+	if (!choose_serial(&device, wanted && wanted[0] ? wanted : NULL, problem))
 		return NULL;
-	if (!prepare(&device)) {
-		adb_complain(&device, "cannot make a folder in /data/local/tmp");
+	if (!prepare(&device, problem)) {
+		adb_explain(&device, problem, "cannot make a folder in /data/local/tmp");
 		return NULL;
 	}
 	return &device;
 }
 
-int adb_complain(const struct adb_device *device, const char *format, ...)
+bool adb_explain(const struct adb_device *device, struct problem *problem, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	char *what = xvasprintf(format, arguments);
 	va_end(arguments);
-	log_error("%s: %s: %s", device->serial, what, device->tool.error);
+	struct problem cause = *problem;
+	problem_set(problem, false, "%s: %s: %s", device->serial, what, cause.text);
 	free(what);
-	return EXIT_FAILURE;
+	return false;
 }
 
 char *adb_format(struct adb_device *device, const char *format, ...)
@@ -164,7 +159,7 @@ const char *adb_quote(struct adb_device *device, const char *text)
 	return word;
 }
 
-bool adb_shell(struct adb_device *device, const char *format, ...)
+bool adb_shell(struct adb_device *device, struct problem *problem, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
@@ -172,7 +167,7 @@ bool adb_shell(struct adb_device *device, const char *format, ...)
 	va_end(arguments);
 	char *script = xasprintf("cd %s || exit; %s", adb_quote(device, device->folder), command);
 	bool has_succeeded = adb_tool_run(&device->tool, device->serial,
-					  (const char *[]){ "shell", script, NULL });
+					  (const char *[]){ "shell", script, NULL }, problem);
 	free(script);
 	free(command);
 	return has_succeeded;
@@ -191,13 +186,14 @@ const char *adb_find_product(struct adb_device *device, const char *machine, con
 }
 
 /* Another gputap may be pushing or running the same file, so it appears whole or not at all. */
-bool adb_push(struct adb_device *device, const char *path, const char *name)
+bool adb_push(struct adb_device *device, const char *path, const char *name,
+	      struct problem *problem)
 {
 	const char *partial = adb_format(device, "%s/%s.%d", device->folder, name, getpid());
 	const char *word = adb_quote(device, partial);
 	return adb_tool_run(&device->tool, device->serial,
-			    (const char *[]){ "push", path, partial, NULL }) &&
-	       adb_shell(device, "chmod 700 %s && mv -f %s %s", word, word, name);
+			    (const char *[]){ "push", path, partial, NULL }, problem) &&
+	       adb_shell(device, problem, "chmod 700 %s && mv -f %s %s", word, word, name);
 }
 
 static int connect_to_port(uint16_t port)
@@ -207,39 +203,37 @@ static int connect_to_port(uint16_t port)
 		.sin_port = htons(port),
 		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
 	};
-	struct timeval patience = { .tv_sec = ADB_PATIENCE_S };
 	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (fd >= 0 && (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) < 0 ||
-			connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0))
+	if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		close_fd(&fd);
 	return fd;
 }
 
 /* A connection outlives its forward. So none is left behind, and unplugging loses no state. */
 bool adb_exchange(struct adb_device *device, const char *socket_name, struct connection *connection,
-		  const Gputap__Request *request)
+		  const Gputap__Request *request, struct problem *problem)
 {
-	*connection = (struct connection){ .fd = -1 };
+	*connection = CONNECTION_INIT;
+	device->has_timed_out = false;
 	struct adb_tool *tool = &device->tool;
 	bool is_abstract = socket_name[0] == '@';
 	char remote[160], local[16];
 	format_into(remote, sizeof(remote), "local%s:%s", is_abstract ? "abstract" : "filesystem",
 		    socket_name + is_abstract);
 	if (!adb_tool_run(tool, device->serial,
-			  (const char *[]){ "forward", "tcp:0", remote, NULL }))
+			  (const char *[]){ "forward", "tcp:0", remote, NULL }, problem))
 		return false;
 	int64_t port;
-	if (!parse_integer(adb_tool_text(tool), &port) || port < 1 || port > UINT16_MAX) {
-		format_into(tool->error, sizeof(tool->error), "`adb forward` gave no port");
-		return false;
-	}
+	if (!parse_integer(adb_tool_text(tool), &port) || port < 1 || port > UINT16_MAX)
+		return problem_set(problem, false, "`adb forward` gave no port");
 
 	connection->fd = connect_to_port((uint16_t)port);
-	const char *failure = connection->fd < 0 ? "adb's server is not on this computer"
-						 : connection_exchange(connection, request);
+	bool has_reply = connection->fd < 0 ? problem_set(problem, false,
+							  "adb's server is not on this computer")
+					    : connection_exchange(connection, request, problem);
+	device->has_timed_out = connection_has_timed_out(connection);
 	format_into(local, sizeof(local), "tcp:%d", (int)port);
-	adb_tool_run(tool, device->serial, (const char *[]){ "forward", "--remove", local, NULL });
-	if (failure)
-		format_into(tool->error, sizeof(tool->error), "%s", failure);
-	return !failure;
+	adb_tool_run(tool, device->serial, (const char *[]){ "forward", "--remove", local, NULL },
+		     &(struct problem){ 0 });
+	return has_reply;
 }

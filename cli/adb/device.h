@@ -1,10 +1,11 @@
-/* The device that --adb means. On false or -1, device->tool.error says why, for adb_complain. */
+/* The device that --adb means. */
 #ifndef CLI_ADB_DEVICE_H
 #define CLI_ADB_DEVICE_H
 
 #include "base/pool.h"
 #include "cli/adb/tool.h"
 #include "cli/connection.h"
+#include "cli/verb.h"
 
 struct adb_device {
 	struct adb_tool tool;
@@ -16,29 +17,33 @@ struct adb_device {
 	const char *socket;        /* of the daemon in use, or NULL until that is chosen */
 	bool is_root;
 	bool has_service;
+	bool has_timed_out; /* the latest exchange did, so that daemon is stopped or hung */
 };
 
-/* The same one for as long as the process lives, or NULL after saying why there is none. */
-struct adb_device *adb_device(const struct call *call);
+/* The same one for as long as the process lives, or NULL. */
+struct adb_device *adb_device(const struct call *call, struct problem *problem);
 
-/* Logs "SERIAL: WHAT: the error". Returns EXIT_FAILURE. */
-int adb_complain(const struct adb_device *device, const char *format, ...) PRINTF_LIKE(2);
+/* Makes a problem read "SERIAL: WHAT: the problem". Returns false. */
+bool adb_explain(const struct adb_device *device, struct problem *problem, const char *format, ...)
+	PRINTF_LIKE(3);
 
 /* These two give text that lives as long as the device. The second is one word for its shell. */
 char *adb_format(struct adb_device *device, const char *format, ...) PRINTF_LIKE(2);
 const char *adb_quote(struct adb_device *device, const char *text);
 
 /* Runs a command in our folder. Its output is in device->tool. */
-bool adb_shell(struct adb_device *device, const char *format, ...) PRINTF_LIKE(2);
+bool adb_shell(struct adb_device *device, struct problem *problem, const char *format, ...)
+	PRINTF_LIKE(3);
 
 /* The path of a file that was built for such a machine, or NULL. It lives as long as the device. */
 const char *adb_find_product(struct adb_device *device, const char *machine, const char *name);
 
 /* Into our folder, as a program. `name` must need no quoting. */
-bool adb_push(struct adb_device *device, const char *path, const char *name);
+bool adb_push(struct adb_device *device, const char *path, const char *name,
+	      struct problem *problem);
 
-/* Asks whoever listens on a socket of the device. Call connection_close either way. */
+/* connection_exchange with a socket of the device. Call connection_close either way. */
 bool adb_exchange(struct adb_device *device, const char *socket_name, struct connection *connection,
-		  const Gputap__Request *request);
+		  const Gputap__Request *request, struct problem *problem);
 
 #endif

@@ -1,16 +1,15 @@
-/* A background recording on the device, which we follow for as long as it is plugged in. */
-#include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
+#include "cli/adb/record.h"
+
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/adb/adb.h"
 #include "cli/adb/app.h"
 #include "cli/adb/changes.h"
 #include "cli/adb/daemon.h"
+#include "cli/adb/frames.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
@@ -23,41 +22,52 @@ struct remote {
 	const struct call *call;
 	struct adb_device *device;
 	struct destination *trace;
+	struct command_run *command;
 	const char *package; /* or NULL */
-	struct command command;
 	struct progress progress;
 	int signal_fd;
 
 	uint32_t id;
 	const char *trace_name;
-	int64_t end_ns; /* on our clock, and no sooner than on the device's */
+	int64_t end_ns;         /* on our clock, and no sooner than on the device's */
+	struct problem failure; /* the latest, or empty */
 	bool has_changes;
 	bool is_stopping;
 	bool is_away;
+	bool is_hung;
 	bool has_ended;
-	bool has_failed;
-	bool is_empty;
+	bool is_lost;     /* the device no longer has its file */
+	bool is_partial;  /* it ended before it should have */
+	bool has_no_data; /* from the daemon; an app may still have frames */
 };
 
-static int start(struct remote *self, Gputap__Settings *settings)
+/* After a failure there is still a trace to fetch and settings to put back, which may fail too. */
+static void note_failure(struct remote *self, const struct problem *problem)
+{
+	if (self->failure.text[0])
+		log_error("%s", self->failure.text);
+	self->failure = *problem;
+}
+
+static bool start(struct remote *self, Gputap__Settings *settings, struct problem *problem)
 {
 	struct connection connection;
-	int status = connection_ask(&connection, self->call, &REQUEST(START, start, settings));
-	const Gputap__Started *started = status ? NULL : connection.reply->started;
+	bool has_reply =
+		target_ask(&connection, self->call, &REQUEST(START, start, settings), problem);
+	const Gputap__Started *started = has_reply ? connection.reply->started : NULL;
 	if (started && started->recording->path) {
 		output_obstacles(started->inventory);
 		self->id = started->recording->id;
 		self->trace_name =
-			adb_format(self->device, "%s", trace_name_of(started->recording->path));
+			adb_format(self->device, "%s", path_name(started->recording->path));
 		self->end_ns =
 			settings->duration_ns ? clock_now_ns() + settings->duration_ns : INT64_MAX;
 		progress_init(&self->progress, self->call, settings->duration_ns);
-	} else if (!status) {
-		log_error("gputapd named no trace");
-		status = EXIT_FAILURE;
+	} else if (has_reply) {
+		problem_set(problem, false, "gputapd named no trace");
 	}
 	connection_close(&connection);
-	return status;
+	return self->trace_name != NULL;
 }
 
 /* A daemon that starts again reuses ids, and a removed trace's name may be given out again. */
@@ -65,155 +75,192 @@ static const Gputap__Recording *find_ours(const struct remote *self, const Gputa
 {
 	for (size_t i = 0; i < reply->n_recordings; i++) {
 		const Gputap__Recording *recording = reply->recordings[i];
-		if (recording->id == self->id && recording->path &&
-		    strcmp(trace_name_of(recording->path), self->trace_name) == 0)
+		const char *path = recording->path;
+		if (recording->id == self->id &&
+		    (path ? strcmp(path_name(path), self->trace_name) == 0
+			  : recording->error != NULL))
 			return recording;
 	}
 	return NULL;
 }
 
-static void take_news(struct remote *self, const Gputap__Recording *ours)
+static void take_status(struct remote *self, const Gputap__Recording *ours)
 {
+	struct problem problem;
 	self->has_ended = !ours || ours->is_finished;
 	if (!ours) {
 		/* After the end it may just have been idle, while the device was away. */
-		self->has_failed |= clock_now_ns() < self->end_ns;
-		log_info("gputapd has exited in the meantime; fetching what it wrote");
+		self->is_partial = clock_now_ns() < self->end_ns;
+		problem_set(&problem, false, "gputapd has exited before the recording's end");
 	} else if (!ours->is_finished) {
 		progress_show(&self->progress, ours->bytes);
-	} else if (ours->error && (ours->counter_count || !self->package)) {
-		/* With no counter, the daemon takes an app's trace for an empty one. */
-		log_error("%s", ours->error);
-		self->has_failed = true;
-		self->is_empty = !ours->counter_count;
+	} else if (ours->error) {
+		self->is_lost = !ours->path;
+		self->has_no_data = !ours->counter_count;
+		self->is_partial = !self->has_no_data || !self->package;
+		problem_set(&problem, false, "%s", ours->error);
 	}
+	if (self->is_partial)
+		note_failure(self, &problem);
 }
 
 static void check(struct remote *self)
 {
 	struct adb_device *device = self->device;
 	struct connection connection;
-	bool is_here = adb_daemon_status(device, &connection);
-	const Gputap__Recording *ours = is_here ? find_ours(self, connection.reply) : NULL;
+	struct problem problem;
+	adb_daemon_status(device, &connection, &problem);
+	const Gputap__Recording *ours = connection.reply ? find_ours(self, connection.reply) : NULL;
 	if (ours && !ours->is_finished && (self->is_stopping || clock_now_ns() >= self->end_ns)) {
 		connection_close(&connection);
-		is_here = adb_exchange(device, device->socket, &connection,
-				       &REQUEST(STOP, stop, self->id));
-		ours = is_here ? find_ours(self, connection.reply) : NULL;
+		adb_exchange(device, device->socket, &connection, &REQUEST(STOP, stop, self->id),
+			     &problem);
 	}
 
 	progress_clear(&self->progress);
-	if (!is_here && !self->is_away)
+	bool was_away = self->is_away;
+	/* A device whose network has gone is silent too, but then so is its shell. */
+	self->is_hung = device->has_timed_out && adb_shell(device, &(struct problem){ 0 }, "true");
+	self->is_away = !connection.reply && !self->is_hung;
+	if (self->is_away && !was_away)
 		log_info("%s is gone, and records on. Plug it in again, or press Ctrl-C and use "
 			 "`gputap --adb pull` later",
 			 device->serial);
-	else if (is_here && self->is_away)
+	else if (was_away && !self->is_away)
 		log_info("%s is back", device->serial);
-	self->is_away = !is_here;
-	if (is_here)
-		take_news(self, ours);
+	if (self->is_hung)
+		note_failure(self, &problem);
+	else if (connection.reply)
+		take_status(self, find_ours(self, connection.reply));
 	connection_close(&connection);
 }
 
-static enum signal_meaning wait_for_signal(struct remote *self, int64_t timeout_ns)
+/* Returns early at the command's end or an interrupt, and says whether it was the second. */
+static bool pause_for(struct remote *self, int64_t timeout_ns)
 {
-	struct pollfd signals = { .fd = self->signal_fd, .events = POLLIN };
 	int64_t deadline_ns = clock_now_ns() + timeout_ns;
-	enum signal_meaning meaning = SIGNAL_MEANS_NOTHING;
-	while (!meaning &&
-	       poll(&signals, 1, (int)(MAX(deadline_ns - clock_now_ns(), 0) / NS_PER_MS) + 1) > 0)
-		meaning = signals_take(self->signal_fd, &self->command);
-	return meaning;
+	bool was_stopping = self->is_stopping, is_interrupted;
+	do {
+		signals_wait(self->signal_fd, deadline_ns - clock_now_ns());
+		is_interrupted = command_update(self->command, self->signal_fd);
+		self->is_stopping |= is_interrupted || self->command->has_ended;
+	} while (!is_interrupted && self->is_stopping == was_stopping &&
+		 clock_now_ns() < deadline_ns);
+	return is_interrupted;
 }
 
-/* Until the recording has ended, or we are told to stop while the device is away. */
+/* Until the recording has ended, its daemon hangs, or we are interrupted while the device is away.
+ */
 static void follow(struct remote *self)
 {
-	while (!self->has_ended) {
+	while (!self->has_ended && !self->is_hung) {
 		int64_t left_ns = self->is_stopping ? 0 : self->end_ns - clock_now_ns();
-		enum signal_meaning meaning = wait_for_signal(
+		bool is_interrupted = pause_for(
 			self, self->is_away ? CHECK_PERIOD_NS : MIN(left_ns, CHECK_PERIOD_NS));
 		bool was_away = self->is_away;
-		self->is_stopping |= meaning != SIGNAL_MEANS_NOTHING;
 		check(self);
-		if (meaning == SIGNAL_MEANS_INTERRUPT && was_away && self->is_away)
+		if (is_interrupted && was_away && self->is_away)
 			break;
 	}
 	progress_clear(&self->progress);
-	if (clock_now_ns() + CHECK_PERIOD_NS >= self->end_ns)
-		command_signal(&self->command, SIGTERM);
-	while (self->command.pid)
-		wait_for_signal(self, CHECK_PERIOD_NS);
+	command_wait(self->command, self->signal_fd, self->end_ns, self->failure.text);
 }
 
-static int prepare_device(struct remote *self, const Gputap__Settings *settings)
+static bool prepare_device(struct remote *self, const Gputap__Settings *settings,
+			   struct problem *problem)
 {
 	bool unlocks = call_option(self->call, "unlock");
 	if (!unlocks && !self->package)
-		return adb_tidy(self->call);
-	int status = changes_begin(self->device);
-	self->has_changes = !status;
-	if (!status && self->package)
-		status = app_prepare(self->device, self->package);
-	if (!status && unlocks)
-		status = changes_unlock(self->device, self->call, settings);
-	return status;
+		return adb_tidy(self->call, problem);
+	self->has_changes = changes_begin(self->device, problem);
+	return self->has_changes &&
+	       (!self->package || app_prepare(self->device, self->package, problem)) &&
+	       (!unlocks || changes_unlock(self->device, self->call, settings, problem));
 }
 
-static int start_work(struct remote *self)
+static bool start_work(struct remote *self, struct problem *problem)
 {
-	if (self->has_changes && !changes_belong_to(self->device, self->trace_name))
-		return adb_complain(self->device, "cannot write in %s", self->device->folder);
-	int status = self->package ? app_start(self->device, self->package, self->trace_name) : 0;
-	if (!status && self->call->operand_count &&
-	    !command_start(&self->command, self->call->operands, NULL))
-		status = EXIT_FAILURE;
-	return status;
+	if (self->has_changes && !changes_belong_to(self->device, self->trace_name, problem))
+		return adb_explain(self->device, problem, "cannot write in %s",
+				   self->device->folder);
+	return (!self->package ||
+		app_start(self->device, self->package, self->trace_name, problem)) &&
+	       command_start(self->command, problem);
 }
 
-static int fetch(const struct remote *self)
+static bool add_frames(struct remote *self, struct problem *problem)
 {
-	int status = transfer_trace(self->call, self->trace_name, self->trace);
-	if (!status && self->package)
-		status = adb_add_frames(self->call, self->trace_name, self->trace->path);
-	return status;
-}
-
-/* Returns whether our file is worth keeping. */
-static bool conclude(struct remote *self, bool is_wanted)
-{
-	if (!self->has_ended || (is_wanted && fetch(self) != 0)) {
-		log_error("%s stays on the device; `gputap --adb %s` fetches it", self->trace_name,
-			  self->has_ended || self->end_ns != INT64_MAX
-				  ? "pull"
-				  : "stop` ends it, and `gputap --adb pull");
-		self->has_failed = true;
+	struct destination *trace = self->trace;
+	if (!destination_restore(trace, problem) ||
+	    !adb_add_frames(self->call, self->trace_name, trace->written_path, problem))
 		return false;
+	if (lseek(trace->fd, 0, SEEK_END) > trace->bytes) {
+		self->has_no_data = false;
+		return true;
 	}
-	transfer_remove_trace(self->call, self->trace_name);
-	return is_wanted;
+	struct problem no_frames;
+	problem_set(&no_frames, false,
+		    "%s drew no frame through the layer, which sees OpenGL ES and not Vulkan",
+		    self->package);
+	if (self->has_no_data)
+		note_failure(self, &no_frames);
+	else
+		log_info("%s", no_frames.text);
+	return true;
 }
 
-static int record(struct remote *self, Gputap__Settings *settings)
+/* Even a trace that is not wanted is fetched, since the daemon removes no other. */
+static bool fetch(struct remote *self, bool is_wanted, struct problem *problem)
 {
+	Gputap__FileStamp fetched;
+	if (!transfer_fetch(self->call, self->trace_name, is_wanted ? self->trace : NULL, &fetched,
+			    problem) ||
+	    (is_wanted && self->package && !add_frames(self, problem)))
+		return false;
+	if (is_wanted && !self->has_no_data &&
+	    !destination_close(self->trace,
+			       self->is_partial ? DESTINATION_PARTIAL : DESTINATION_WHOLE, problem))
+		return false;
+	if (!transfer_remove(self->call, self->trace_name, &fetched, problem))
+		log_info("%s", problem->text);
+	return true;
+}
+
+static void conclude(struct remote *self, bool is_wanted)
+{
+	struct problem problem;
+	if (self->is_lost || (self->has_ended && fetch(self, is_wanted, &problem)))
+		return;
+	if (self->has_ended)
+		note_failure(self, &problem);
+	problem_set(&problem, false, "%s stays on the device; `gputap --adb %s` fetches it",
+		    self->trace_name,
+		    self->has_ended || self->end_ns != INT64_MAX
+			    ? "pull"
+			    : "stop` ends it, and `gputap --adb pull");
+	note_failure(self, &problem);
+}
+
+static void record(struct remote *self, Gputap__Settings *settings)
+{
+	struct problem problem;
 	self->signal_fd = signals_catch();
-	int status = prepare_device(self, settings);
-	if (!status)
-		status = start(self, settings);
-	bool has_started = !status;
-	if (has_started) {
-		status = destination_open(self->trace) ? start_work(self) : EXIT_FAILURE;
-		self->is_stopping = status != 0;
+	bool has_started =
+		prepare_device(self, settings, &problem) && start(self, settings, &problem);
+	bool is_working = has_started && destination_open(self->trace, &problem) &&
+			  start_work(self, &problem);
+	if (!is_working)
+		note_failure(self, &problem);
+	self->is_stopping = !is_working;
+	if (has_started)
 		follow(self);
-	}
-	if (self->has_changes && !self->is_away && changes_undo(self->device) != 0)
-		self->has_failed = true;
+	if (self->has_changes && !self->is_away && !changes_undo(self->device, &problem))
+		note_failure(self, &problem);
 	signals_release(&self->signal_fd);
 
-	bool is_kept = has_started && conclude(self, !status && !self->is_empty);
-	if (!destination_close(self->trace, is_kept) || self->has_failed)
-		return status ? status : EXIT_FAILURE;
-	return status;
+	if (has_started)
+		conclude(self, is_working);
+	destination_close(self->trace, DESTINATION_UNWANTED, &problem);
 }
 
 static bool is_file(const struct destination *trace)
@@ -223,19 +270,27 @@ static bool is_file(const struct destination *trace)
 	       (!trace->path || stat(trace->path, &file) < 0 || S_ISREG(file.st_mode));
 }
 
-int adb_record(const struct call *call, Gputap__Settings *settings, struct destination *trace,
-	       int *command_status)
+bool adb_record(const struct call *call, Gputap__Settings *settings, struct destination *trace,
+		struct command_run *command, struct problem *problem)
 {
-	struct remote self = { .call = call, .trace = trace, .package = call_option(call, "app") };
+	struct remote self = { .call = call,
+			       .trace = trace,
+			       .command = command,
+			       .package = call_option(call, "app") };
 	if (self.package && !is_package_name(self.package))
-		return call_mistake(call, "\"%s\" is not a package name such as com.example.game",
-				    self.package);
+		return problem_set(problem, true,
+				   "\"%s\" is not a package name such as com.example.game",
+				   self.package);
 	if (self.package && !is_file(trace))
-		return call_mistake(call, "--app adds its frames afterwards, so -o must be a file");
+		return problem_set(problem, true,
+				   "--app adds its frames afterwards, so -o must be a file");
 	SET_OPTIONAL(settings, expects_frames, self.package != NULL);
+	/* The command runs on this computer, so no process of the device is its own. */
+	settings->command = NULL;
 
-	self.device = adb_daemon(call);
-	int status = self.device ? record(&self, settings) : EXIT_FAILURE;
-	*command_status = self.command.status;
-	return status;
+	if (!(self.device = adb_daemon(call, GPUTAP__REQUEST__KIND_START, problem)))
+		return false;
+	record(&self, settings);
+	*problem = self.failure;
+	return !problem->text[0];
 }

@@ -15,6 +15,8 @@
 /* The largest is an app's file of frames, which the layer stops at 256 MiB. */
 #define MAX_OUTPUT_BYTES ((size_t)300 * 1024 * 1024)
 
+#define MAX_SILENCE_S 60
+
 enum {
 	OUTPUT,
 	ERRORS,
@@ -43,12 +45,12 @@ static int spawn(pid_t *pid, char *const *argv, int output_fd, int errors_fd)
 	return error;
 }
 
-/* Returns NULL once both pipes have ended, or else why we gave up. */
-static const char *collect(struct pollfd *pipes, struct array *const *texts)
+/* Until both pipes have ended. */
+static bool collect(struct pollfd *pipes, struct array *const *texts, struct problem *problem)
 {
 	while (pipes[OUTPUT].fd >= 0 || pipes[ERRORS].fd >= 0) {
-		if (poll(pipes, STREAM_COUNT, ADB_PATIENCE_S * 1000) <= 0)
-			return "adb does not answer";
+		if (poll(pipes, STREAM_COUNT, MAX_SILENCE_S * 1000) <= 0)
+			return problem_set(problem, false, "adb does not answer");
 		for (int i = 0; i < STREAM_COUNT; i++) {
 			if (!pipes[i].revents)
 				continue;
@@ -57,12 +59,12 @@ static const char *collect(struct pollfd *pipes, struct array *const *texts)
 			if (size <= 0)
 				close_fd(&pipes[i].fd);
 			else if (texts[i]->size > MAX_OUTPUT_BYTES)
-				return "adb gave more than 300 MiB";
+				return problem_set(problem, false, "adb gave more than 300 MiB");
 			else
 				array_append(texts[i], bytes, (size_t)size);
 		}
 	}
-	return NULL;
+	return true;
 }
 
 static void terminate_text(struct array *text)
@@ -71,7 +73,8 @@ static void terminate_text(struct array *text)
 	text->size--;
 }
 
-static bool run(struct adb_tool *tool, char *const *argv, struct array *errors)
+static bool run(struct adb_tool *tool, char *const *argv, struct array *errors,
+		struct problem *problem)
 {
 	int output_ends[2] = { -1, -1 }, error_ends[2] = { -1, -1 };
 	pid_t pid = 0;
@@ -82,35 +85,32 @@ static bool run(struct adb_tool *tool, char *const *argv, struct array *errors)
 	close_fd(&error_ends[1]);
 
 	struct pollfd pipes[] = { { output_ends[0], POLLIN, 0 }, { error_ends[0], POLLIN, 0 } };
-	const char *failure =
-		error ? NULL : collect(pipes, (struct array *[]){ &tool->output, errors });
+	bool is_collected =
+		!error && collect(pipes, (struct array *[]){ &tool->output, errors }, problem);
 	close_fd(&pipes[OUTPUT].fd);
 	close_fd(&pipes[ERRORS].fd);
 	terminate_text(&tool->output);
 	terminate_text(errors);
-	if (error) {
-		format_into(tool->error, sizeof(tool->error), "cannot run adb: %s%s",
-			    strerror(error),
-			    error == ENOENT ? "; install Android's platform tools" : "");
-		return false;
-	}
+	if (error)
+		return problem_set(problem, false, "cannot run adb: %s%s", strerror(error),
+				   error == ENOENT ? "; install Android's platform tools" : "");
 
 	int status = -1;
-	if (failure)
+	if (!is_collected)
 		kill(pid, SIGKILL);
 	waitpid(pid, &status, 0);
-	if (!failure && status == 0)
-		return true;
+	if (!is_collected || status == 0)
+		return is_collected;
 	/* `adb push` complains on stdout. */
-	if (!failure)
-		failure = text_trim(errors->size ? errors->data : tool->output.data);
-	format_into(tool->error, sizeof(tool->error), "%s", failure[0] ? failure : "adb failed");
-	for (char *end; (end = strpbrk(tool->error, "\r\n"));)
+	const char *complaint = text_trim(errors->size ? errors->data : tool->output.data);
+	problem_set(problem, false, "%s", complaint[0] ? complaint : "adb failed");
+	for (char *end; (end = strpbrk(problem->text, "\r\n"));)
 		*end = ' ';
 	return false;
 }
 
-bool adb_tool_run(struct adb_tool *tool, const char *serial, const char *const *arguments)
+bool adb_tool_run(struct adb_tool *tool, const char *serial, const char *const *arguments,
+		  struct problem *problem)
 {
 	struct array argv = { 0 }, errors = { 0 };
 	array_add_pointer(&argv, "adb");
@@ -123,7 +123,7 @@ bool adb_tool_run(struct adb_tool *tool, const char *serial, const char *const *
 	while (*arguments++);
 
 	tool->output.size = 0;
-	bool has_succeeded = run(tool, argv.data, &errors);
+	bool has_succeeded = run(tool, argv.data, &errors, problem);
 	array_finish(&argv);
 	array_finish(&errors);
 	return has_succeeded;

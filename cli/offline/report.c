@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
 #include "cli/destination.h"
@@ -18,20 +17,13 @@ static char *page_path(const struct call *call, const char *trace)
 		return xstrdup(call_option(call, "output"));
 	if (strcmp(trace, "-") == 0)
 		return xstrdup("-");
-	const char *name = strrchr(trace, '/') ? strrchr(trace, '/') + 1 : trace;
+	const char *name = path_name(trace);
 	const char *ending = strrchr(name, '.');
 	size_t length = ending && ending > name ? (size_t)(ending - trace) : strlen(trace);
 	return xasprintf("%.*s.html", (int)length, trace);
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-	struct stat a, b;
-	return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
-}
-
-static int write_page(const struct run *run, struct destination *page)
+static bool write_page(const struct run *run, struct destination *page, struct problem *problem)
 {
 	char *text;
 	size_t size;
@@ -42,27 +34,33 @@ static int write_page(const struct run *run, struct destination *page)
 	if (fclose(memory) != 0)
 		abort();
 
-	bool is_written = destination_open(page) && destination_write(page, text, size);
+	bool is_written =
+		destination_open(page, problem) && destination_write(page, text, size, problem);
 	free(text);
-	return destination_close(page, is_written) && is_written ? EXIT_SUCCESS : EXIT_FAILURE;
+	return destination_close(page, is_written ? DESTINATION_WHOLE : DESTINATION_UNWANTED,
+				 problem) &&
+	       is_written;
 }
 
 static int report(const struct call *call, const char *trace, const char *path)
 {
 	struct read_request request = REPORT_REQUEST;
 	struct destination page;
+	struct problem problem;
 	int status = input_parse_window(call, &request);
-	if (!status)
-		status = destination_init(&page, call, path);
 	if (status)
 		return status;
-	if (is_same_file(trace, path))
+	if (!destination_init(&page, call, path, &problem))
+		return call_fail(call, &problem);
+	if (destination_is_input(&page, trace))
 		return call_mistake(call, "the page would replace the trace; pass another -o");
 
 	struct run *run = input_read(trace, &request);
-	status = run ? write_page(run, &page) : EXIT_FAILURE;
+	if (!run)
+		return EXIT_FAILURE;
+	status = write_page(run, &page, &problem) ? EXIT_SUCCESS : call_fail(call, &problem);
 	run_destroy(run);
-	if (page.is_kept && !call_option(call, "output"))
+	if (!status && page.is_kept && !call_option(call, "output"))
 		log_info("wrote %s", path);
 	return status;
 }

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/connection.h"
 #include "cli/output.h"
 #include "cli/unlock.h"
+#include "cli/verbs/ask.h"
 
 enum column {
 	COLUMN_GPU_ID,
@@ -136,7 +136,7 @@ static int print_diagnosis(const Gputap__Reply *reply, const struct call *call)
 static int run(const struct call *call)
 {
 	restore_switches(call);
-	return connection_run(call, &REQUEST(LIST, list, true), print_diagnosis);
+	return ask_and_print(call, &REQUEST(LIST, list, true), print_diagnosis);
 }
 
 const struct verb doctor_verb = {

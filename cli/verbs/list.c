@@ -2,9 +2,9 @@
 
 #include "base/log.h"
 #include "base/role.h"
-#include "cli/connection.h"
 #include "cli/output.h"
 #include "cli/unlock.h"
+#include "cli/verbs/ask.h"
 
 static void print_for_people(const Gputap__Gpu *gpu)
 {
@@ -79,7 +79,7 @@ static int print_inventory(const Gputap__Reply *reply, const struct call *call)
 static int run(const struct call *call)
 {
 	restore_switches(call);
-	return connection_run(call, &REQUEST(LIST, list, true), print_inventory);
+	return ask_and_print(call, &REQUEST(LIST, list, true), print_inventory);
 }
 
 const struct verb list_verb = {

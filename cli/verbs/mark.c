@@ -1,10 +1,10 @@
-#include "cli/connection.h"
+#include "cli/verbs/ask.h"
 
 static int run(const struct call *call)
 {
 	if (!call->operands[0][0])
 		return call_mistake(call, "the name is empty");
-	return connection_run(call, &REQUEST(MARK, mark, call->operands[0]), NULL);
+	return ask_and_print(call, &REQUEST(MARK, mark, call->operands[0]), NULL);
 }
 
 const struct verb mark_verb = {

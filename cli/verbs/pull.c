@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -7,11 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/log.h"
-#include "cli/adb/adb.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "cli/transfer.h"
+#include "cli/verbs/ask.h"
 
 static const struct verb_option options[] = {
 	{ "output", 'o', "DIR", "where to put them, instead of here" },
@@ -37,42 +35,39 @@ static bool starts_with(const char *path, const char *prefix_path)
 	return matches;
 }
 
-/* A copy that goes on after the trace has had an app's frames added, and is the better one. */
-static int put_in_place(const struct call *call, const Gputap__Trace *trace, const char *partial,
-			const char *path)
+/* A file that goes on after the trace has had an app's frames added, and is the better one. */
+static bool put_in_place(const struct call *call, const char *name, struct destination *copy,
+			 struct problem *problem)
 {
-	if (!call_option(call, "force") && access(path, F_OK) == 0 && !starts_with(partial, path)) {
-		if (USES_ADB(call) && starts_with(path, partial))
-			return EXIT_SUCCESS;
-		log_error("%s exists and is another file; pass --force to replace it", path);
-		return EXIT_FAILURE;
-	}
-	if (USES_ADB(call) && adb_add_frames(call, trace->name, partial) != 0)
-		return EXIT_FAILURE;
-	if (rename(partial, path) == 0)
-		return EXIT_SUCCESS;
-	log_error("cannot create %s: %s", path, strerror(errno));
-	return EXIT_FAILURE;
+	const struct target *target = call->target;
+	if (!call_option(call, "force") && access(copy->path, F_OK) == 0 &&
+	    !starts_with(copy->written_path, copy->path))
+		return (target->add_frames && starts_with(copy->path, copy->written_path)) ||
+		       problem_set(problem, false,
+				   "%s exists and is another file; pass --force to replace it",
+				   copy->path);
+	if (!copy->bytes)
+		return problem_set(problem, false, "%s is empty", name);
+	return (!target->add_frames ||
+		target->add_frames(call, name, copy->written_path, problem)) &&
+	       destination_close(copy, DESTINATION_WHOLE, problem);
 }
 
-static int fetch(const struct call *call, const Gputap__Trace *trace, const char *path)
+static bool fetch(const struct call *call, const char *name, const char *path, bool removes,
+		  struct problem *problem)
 {
-	char partial[PATH_MAX + 16];
-	format_into(partial, sizeof(partial), "%s.XXXXXX", path);
-	int fd = mkostemp(partial, O_CLOEXEC);
-	if (fd < 0) {
-		log_error("cannot create %s: %s", path, strerror(errno));
-		return EXIT_FAILURE;
-	}
-	signals_guard_file(partial);
-	int status =
-		transfer_trace(call, trace->name, &(struct destination){ .path = path, .fd = fd });
-	close(fd);
-	if (!status)
-		status = put_in_place(call, trace, partial, path);
-	unlink(partial);
+	struct destination copy;
+	if (!destination_open_copy(&copy, path, problem))
+		return false;
+	signals_guard_file(copy.written_path);
+	Gputap__FileStamp fetched;
+	bool is_here = transfer_fetch(call, name, &copy, &fetched, problem) &&
+		       put_in_place(call, name, &copy, problem);
 	signals_guard_file(NULL);
-	return status;
+	destination_close(&copy, DESTINATION_UNWANTED, problem);
+	if (!is_here && copy.is_kept)
+		unlink(copy.written_path);
+	return is_here && (!removes || transfer_remove(call, name, &fetched, problem));
 }
 
 static int pull(const struct call *call, const Gputap__Trace *trace, struct table *table)
@@ -92,9 +87,9 @@ static int pull(const struct call *call, const Gputap__Trace *trace, struct tabl
 	} else if (is_here && !removes && !call_option(call, "force")) {
 		state = "already here";
 	} else {
-		status = fetch(call, trace, path);
-		if (!status && removes)
-			status = transfer_remove_trace(call, trace->name);
+		struct problem problem;
+		if (!fetch(call, trace->name, path, removes, &problem))
+			status = call_fail(call, &problem);
 		state = status ? "failed" : removes ? "moved" : "copied";
 	}
 	table_add(table, "%s", path);
@@ -108,24 +103,45 @@ static bool is_wanted(const struct call *call, const char *name)
 {
 	bool is_named = call->operand_count == 0;
 	for (size_t i = 0; i < call->operand_count; i++)
-		is_named |= strcmp(trace_name_of(call->operands[i]), name) == 0;
+		is_named |= strcmp(path_name(call->operands[i]), name) == 0;
 	return is_named && name[0] != '.' && !strchr(name, '/');
 }
 
-static int check_names(const Gputap__Reply *reply, const struct call *call)
+static bool check_names(const Gputap__Reply *reply, const struct call *call,
+			struct problem *problem)
 {
 	for (size_t i = 0; i < call->operand_count; i++) {
 		bool exists = false;
 		for (size_t j = 0; j < reply->n_traces; j++)
-			exists |= strcmp(trace_name_of(call->operands[i]),
-					 reply->traces[j]->name) == 0;
-		if (!exists) {
-			log_error("there is no trace %s; see `gputap pull --list`",
-				  call->operands[i]);
-			return EXIT_FAILURE;
-		}
+			exists |= strcmp(path_name(call->operands[i]), reply->traces[j]->name) == 0;
+		if (!exists)
+			return problem_set(problem, false,
+					   "there is no trace %s; see `gputap pull --list`",
+					   call->operands[i]);
 	}
-	return EXIT_SUCCESS;
+	return true;
+}
+
+/* In the daemon's folder each copy would take the place of its own original. */
+static bool prepare_folder(const Gputap__Reply *reply, const struct call *call,
+			   struct problem *problem)
+{
+	const char *folder = call_option(call, "output");
+	if (call_option(call, "list") || reply->n_traces == 0)
+		return true;
+	if (folder && mkdir(folder, 0777) < 0 && errno != EEXIST)
+		return problem_set(problem, false, "cannot create the folder %s: %s", folder,
+				   strerror(errno));
+	struct stat ours;
+	bool is_daemons = reply->folder && !call->target->is_remote &&
+			  stat(folder ? folder : ".", &ours) == 0 &&
+			  ours.st_dev == reply->folder->device &&
+			  ours.st_ino == reply->folder->inode;
+	if (is_daemons && (call_option(call, "remove") || call_option(call, "force")))
+		return problem_set(problem, false,
+				   "%s is the daemon's own folder; pass another with -o",
+				   folder ? folder : "this");
+	return true;
 }
 
 static int pull_all(const Gputap__Reply *reply, const struct call *call)
@@ -135,21 +151,16 @@ static int pull_all(const Gputap__Reply *reply, const struct call *call)
 		{ "bytes", true },
 		{ "state", false },
 	};
-	int status = check_names(reply, call);
-	if (!status && USES_ADB(call))
-		status = adb_tidy(call);
-	if (status)
-		return status;
+	struct problem problem;
+	if (!check_names(reply, call, &problem) || !prepare_folder(reply, call, &problem) ||
+	    !target_tidy(call, &problem))
+		return call_fail(call, &problem);
 	if (reply->n_traces == 0 && call->format == FORMAT_TEXT) {
 		puts("gputapd has no traces.");
 		return EXIT_SUCCESS;
 	}
-	const char *folder = call_option(call, "output");
-	if (folder && !call_option(call, "list") && mkdir(folder, 0777) < 0 && errno != EEXIST) {
-		log_error("cannot create the folder %s: %s", folder, strerror(errno));
-		return EXIT_FAILURE;
-	}
 
+	int status = EXIT_SUCCESS;
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
 	for (size_t i = 0; i < reply->n_traces; i++) {
@@ -162,7 +173,7 @@ static int pull_all(const Gputap__Reply *reply, const struct call *call)
 
 static int run(const struct call *call)
 {
-	return connection_run(call, &REQUEST(LIST_TRACES, list_traces, true), pull_all);
+	return ask_and_print(call, &REQUEST(LIST_TRACES, list_traces, true), pull_all);
 }
 
 const struct verb pull_verb = {

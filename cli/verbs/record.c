@@ -1,16 +1,15 @@
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
-#include "cli/adb/adb.h"
-#include "cli/foreground.h"
 #include "cli/settings.h"
-#include "cli/unlock.h"
-#include "protos/optional.h"
+#include "cli/targets.h"
 
 static const struct verb_option options[] = {
 	{ "output", 'o', "FILE", "the trace; - is stdout (gputap-DATE-TIME.pftrace)" },
-	{ "force", 0, NULL, "replace FILE if it exists" },
+	{ "force", 0, NULL, "replace FILE, once the new trace is whole" },
 	{ "unlock", 0, NULL, "set drivers' global switches, and put them back after" },
 #ifndef GPUTAP_RECORDER_ONLY
 	{ "app", 0, "PACKAGE", "with --adb: restart this app, and time its GL frames" },
@@ -31,40 +30,41 @@ static int summarize(const struct call *call, const char *path)
 #endif
 }
 
-static int record_here(const struct call *call, Gputap__Settings *settings,
-		       struct destination *trace, int *command_status)
+static bool record(const struct call *call, struct recording_options *chosen,
+		   struct destination *trace, struct command_run *command, struct problem *problem)
 {
-	if (call_option(call, "app"))
-		return call_mistake(call,
-				    "--app needs --adb; here, put the app's command after --");
-	SET_OPTIONAL(settings, expects_frames, call->operand_count > 0);
-	restore_switches(call);
-	int undo_fd = -1;
-	int status = call_option(call, "unlock") ? unlock_switches(call, settings, &undo_fd) : 0;
-	if (!status)
-		status = record_in_foreground(call, settings, trace, command_status);
-	close_fd(&undo_fd);
-	restore_switches(call);
-	return status;
+	if (!settings_from_call(chosen, call, problem) ||
+	    !destination_init(trace, call, call_option(call, "output"), problem))
+		return false;
+	const char *program = call->operands[0];
+	if (program && strchr(program, '/') && destination_is_input(trace, program))
+		return problem_set(problem, true,
+				   "the trace would replace the command; pass another -o");
+	command_init(command, call->operands, &chosen->settings);
+	return call->target->record(call, &chosen->settings, trace, command, problem);
 }
 
 static int run(const struct call *call)
 {
 	struct recording_options chosen;
 	struct destination trace = { 0 };
-	int status = settings_from_call(&chosen, call), command_status = 0;
-	if (!status)
-		status = destination_init(&trace, call, call_option(call, "output"));
-	if (!status && USES_ADB(call) && !call_option(call, "root"))
-		status = adb_record(call, &chosen.settings, &trace, &command_status);
-	else if (!status)
-		status = record_here(call, &chosen.settings, &trace, &command_status);
+	struct command_run command = { 0 };
+	struct problem problem;
+	int status =
+		record(call, &chosen, &trace, &command, &problem) ? 0 : call_fail(call, &problem);
+	int command_status = command_exit_status(&command);
+	command_finish(&command);
 	recording_options_finish(&chosen);
 
-	if (trace.is_kept && status)
+	/* The command's last processes may have removed it since it was closed. */
+	if (trace.is_kept && access(trace.path, F_OK) < 0) {
+		log_error("%s was removed as the command ended", trace.path);
+		status = EXIT_FAILURE;
+	} else if (trace.is_kept && status) {
 		log_info("%s holds what was recorded until now", trace.path);
-	else if (trace.is_kept)
+	} else if (trace.is_kept) {
 		status = summarize(call, trace.path);
+	}
 	return command_status ? command_status : status;
 }
 
@@ -75,9 +75,10 @@ const struct verb record_verb = {
 	.takes_command = true,
 	.purpose = "Record a trace, and print its summary",
 	.details =
-		"Records until the duration is over, COMMAND ends, or Ctrl-C. COMMAND's GL frames\n"
-		"are timed, its exit status is passed on, and it is ended if the duration is over\n"
-		"first. Uses the daemon if there is one, and otherwise records by itself.\n\n"
+		"Records until the duration is over, COMMAND and all that it started have ended,\n"
+		"or Ctrl-C. COMMAND's frames are timed, its exit status is passed on, and its\n"
+		"processes are ended if the duration is over first. Uses the daemon if there is\n"
+		"one, and otherwise records by itself.\n\n"
 		"With --adb the recording runs on the device and outlasts unplugging. COMMAND\n"
 		"runs on this computer, so it can be a script that drives the device.\n",
 	.options = { options, settings_options, daemon_options, root_options, format_options },

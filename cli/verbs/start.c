@@ -3,10 +3,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/connection.h"
 #include "cli/layer.h"
 #include "cli/output.h"
 #include "cli/settings.h"
+#include "cli/verbs/ask.h"
 
 static const struct verb_option watch_options[] = {
 	{ "keep", 0, "D", "how much history to keep (30s)" },
@@ -38,12 +38,13 @@ static int print_started(const Gputap__Reply *reply, const struct call *call)
 static int run(const struct call *call)
 {
 	struct recording_options chosen;
-	int status = settings_from_call(&chosen, call);
+	struct problem problem;
+	int status = settings_from_call(&chosen, call, &problem) ? 0 : call_fail(call, &problem);
 	if (call->verb == &watch_verb)
 		chosen.settings.watch = &chosen.watch;
 	if (!status)
-		status = connection_run(call, &REQUEST(START, start, &chosen.settings),
-					print_started);
+		status = ask_and_print(call, &REQUEST(START, start, &chosen.settings),
+				       print_started);
 	recording_options_finish(&chosen);
 	return status;
 }

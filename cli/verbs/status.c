@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "cli/connection.h"
 #include "cli/output.h"
+#include "cli/verbs/ask.h"
 
 static int print_status(const Gputap__Reply *reply, const struct call *call)
 {
@@ -13,7 +13,7 @@ static int print_status(const Gputap__Reply *reply, const struct call *call)
 
 static int run(const struct call *call)
 {
-	return connection_run(call, &REQUEST(STATUS, status, true), print_status);
+	return ask_and_print(call, &REQUEST(STATUS, status, true), print_status);
 }
 
 const struct verb status_verb = {

@@ -1,6 +1,6 @@
 #include "base/parse.h"
-#include "cli/adb/adb.h"
 #include "cli/output.h"
+#include "cli/verbs/ask.h"
 
 static int run(const struct call *call)
 {
@@ -9,8 +9,9 @@ static int run(const struct call *call)
 	    (!parse_integer(call->operands[0], &id) || id < 1 || id > UINT32_MAX))
 		return call_mistake(call, "\"%s\" is not an id from `gputap status`",
 				    call->operands[0]);
-	int status = connection_run(call, &REQUEST(STOP, stop, (uint32_t)id), output_outcome);
-	return !status && USES_ADB(call) ? adb_tidy(call) : status;
+	int status = ask_and_print(call, &REQUEST(STOP, stop, (uint32_t)id), output_outcome);
+	struct problem problem;
+	return status || target_tidy(call, &problem) ? status : call_fail(call, &problem);
 }
 
 const struct verb stop_verb = {

@@ -1,10 +1,10 @@
-#include "cli/connection.h"
 #include "cli/output.h"
+#include "cli/verbs/ask.h"
 
 static int run(const struct call *call)
 {
 	char *name = call->operand_count ? call->operands[0] : "gputap trigger";
-	return connection_run(call, &REQUEST(TRIGGER, trigger, name), output_outcome);
+	return ask_and_print(call, &REQUEST(TRIGGER, trigger, name), output_outcome);
 }
 
 const struct verb trigger_verb = {

@@ -11,8 +11,8 @@ import subprocess
 import pytest
 
 from support.control import ask
-from support.harness import BUILD, gputap, query, record, spawn
-from support.trace import Trace
+from support.harness import BUILD, gputap, query, record, spawn, wait_until
+from support.trace import Trace, eventually
 
 
 @pytest.fixture
@@ -136,3 +136,33 @@ def test_interrupted_pull_leaves_no_half_file(daemon, tmp_path, number):
                 pull.send_signal(number)
                 assert pull.wait() == -number
     assert os.listdir(tmp_path / "out") == []
+
+
+def test_every_verb_gives_up_on_a_stopped_daemon(daemon, board, path):
+    running = spawn("--socket", daemon.socket, "record", "-o", path, "--duration", "3s", "--",
+                    "sleep", "600")
+    eventually(path, lambda t: t.frequencies_khz())
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        lines = ["list", "doctor", "record", "start", "stop", "status", "watch", "trigger",
+                 "mark x", "pull"]
+        processes = [spawn("--socket", daemon.socket, *line.split(), cwd=path.parent)
+                     for line in lines]
+        for process in processes + [running]:
+            assert "does not answer" in process.communicate(timeout=30)[1]
+            assert process.returncode == 1
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+    assert list(path.parent.glob("*.pftrace*")) == [path]
+
+
+def test_recording_outlasts_its_clients_suspension_and_a_long_period(daemon, path):
+    process = spawn("--socket", daemon.socket, "record", "-o", path, "--period", "1h",
+                    "--duration", "7500ms")
+    paused = spawn("--socket", daemon.socket, "record", "-o", path.with_name("paused"))
+    wait_until(path.with_name("paused").exists)
+    paused.send_signal(signal.SIGSTOP)
+    status = process.wait()
+    paused.send_signal(signal.SIGCONT)
+    paused.terminate()
+    assert (status, paused.wait()) == (0, 0)

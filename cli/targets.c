@@ -1,0 +1,53 @@
+#include "cli/targets.h"
+
+#include "cli/adb/changes.h"
+#include "cli/adb/daemon.h"
+#include "cli/adb/frames.h"
+#include "cli/adb/record.h"
+#include "cli/foreground.h"
+#include "cli/host.h"
+
+static const struct target targets[] = {
+	{ .option = "root", .ask = host_ask_local, .record = foreground_record },
+#ifndef GPUTAP_RECORDER_ONLY
+	{
+		.option = "adb",
+		.is_remote = true,
+		.ask = adb_ask,
+		.record = adb_record,
+		.tidy = adb_tidy,
+		.add_frames = adb_add_frames,
+		.remove_frames = adb_remove_frames,
+	},
+#endif
+	{ .ask = host_ask_daemon, .record = foreground_record },
+};
+
+const struct verb_option daemon_options[] = {
+	{ "socket", 0, "PATH", "the daemon's socket; @name is abstract" },
+#ifndef GPUTAP_RECORDER_ONLY
+	{ "adb", 0, "[=SERIAL]", "on an Android device; --socket may be service or pushed" },
+#endif
+	{ 0 },
+};
+
+const struct verb_option root_options[] = {
+	{ "root", 0, "DIR", "read /sys, /proc and /dev under DIR, without the daemon" },
+	{ 0 },
+};
+
+const struct target *targets_choose(const struct call *call, struct problem *problem)
+{
+	for (const struct verb_option *option = daemon_options; option->name; option++) {
+		if (call_option(call, "root") && call_option(call, option->name)) {
+			problem_set(problem, true,
+				    "--root works without the daemon, so not with --%s",
+				    option->name);
+			return NULL;
+		}
+	}
+	const struct target *target = targets;
+	while (target->option && !call_option(call, target->option))
+		target++;
+	return target;
+}
