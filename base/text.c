@@ -28,8 +28,9 @@ static size_t decode(const char *text, uint32_t *code)
 
 static bool is_control(uint32_t code)
 {
-	bool reorders_line =
-		(code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	bool is_direction_mark = code == 0x061c || code == 0x200e || code == 0x200f;
+	bool reorders_line = is_direction_mark || (code >= 0x2028 && code <= 0x202e) ||
+			     (code >= 0x2066 && code <= 0x2069);
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || reorders_line;
 }
 
@@ -43,6 +44,12 @@ static void replace_unwanted(char *text, bool keep_controls)
 		else
 			text += length;
 	}
+}
+
+size_t text_control_length(const char *text, uint32_t *code)
+{
+	size_t length = decode(text, code);
+	return is_control(*code) ? length : 0;
 }
 
 void text_make_utf8(char *text)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 static inline bool is_space(char letter)
 {
@@ -24,6 +25,9 @@ void text_make_utf8(char *text);
 
 /* The same, and also for the characters that a terminal would act on. */
 void text_make_printable(char *text);
+
+/* If it starts with such a character, gives its code and returns its length. Else returns 0. */
+size_t text_control_length(const char *text, uint32_t *code);
 
 /* The number of characters in valid UTF-8. */
 size_t text_width(const char *text);

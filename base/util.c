@@ -6,12 +6,16 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *or_exit(void *memory)
+void exit_out_of_memory(void)
 {
-	if (!memory) {
-		fputs("gputap: out of memory\n", stderr);
-		_exit(EXIT_FAILURE);
-	}
+	fputs("gputap: out of memory\n", stderr);
+	_exit(EXIT_FAILURE);
+}
+
+void *or_exit(void *memory)
+{
+	if (!memory)
+		exit_out_of_memory();
 	return memory;
 }
 

@@ -13,6 +13,8 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* These exit when memory runs out, so code loaded into an app must not call them. */
+_Noreturn void exit_out_of_memory(void);
+void *or_exit(void *memory) __attribute__((returns_nonnull)); /* for what a library allocates */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

@@ -40,8 +40,7 @@ struct map_entry *map_enter(struct map *map, struct map_key key)
 	entry->key.text = (char *)(entry + 1);
 	if (key.length)
 		memcpy(entry + 1, key.text, key.length);
-	if (!tsearch(entry, &map->root, compare_keys))
-		abort();
+	or_exit(tsearch(entry, &map->root, compare_keys));
 	array_add_pointer(&map->entries, entry);
 	return entry;
 }

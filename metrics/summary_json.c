@@ -2,61 +2,23 @@
 
 #include "metrics/summary_output.h"
 
-static void put(struct json_object *object, const char *key, struct json_object *value)
-{
-	json_object_object_add(object, key, value);
-}
-
-static void put_number(struct json_object *object, const char *key, double value)
-{
-	put(object, key, json_number(value));
-}
-
-static void put_text(struct json_object *object, const char *key, const char *text)
-{
-	put(object, key, json_text(text));
-}
-
 static void put_gpu(struct json_object *object, int32_t gpu_id)
 {
-	put(object, "gpu_id", gpu_id == NO_GPU ? NULL : json_object_new_int(gpu_id));
+	json_put_number(object, "gpu_id", gpu_id == NO_GPU ? NAN : (double)gpu_id);
 }
 
 static void put_process(struct json_object *object, const char *name, int32_t pid)
 {
-	put_text(object, "process", name);
-	put(object, "pid", pid ? json_object_new_int(pid) : NULL);
-}
-
-static struct json_object *put_object(struct json_object *parent, const char *key)
-{
-	struct json_object *object = json_object_new_object();
-	put(parent, key, object);
-	return object;
-}
-
-static struct json_object *put_list(struct json_object *parent, const char *key)
-{
-	struct json_object *list = json_object_object_get(parent, key);
-	if (!list)
-		put(parent, key, list = json_object_new_array());
-	return list;
-}
-
-/* Adds an object to a list, which is made if it is not there yet. */
-static struct json_object *put_row(struct json_object *parent, const char *key)
-{
-	struct json_object *row = json_object_new_object();
-	json_object_array_add(put_list(parent, key), row);
-	return row;
+	json_put_text(object, "process", name);
+	json_put_number(object, "pid", pid ? (double)pid : NAN);
 }
 
 static void put_memory(struct json_object *object, struct tally bytes)
 {
-	put_number(object, "mem_max", bytes.max);
-	put_number(object, "mem_min", bytes.min);
+	json_put_number(object, "mem_max", bytes.max);
+	json_put_number(object, "mem_min", bytes.min);
 	if (bytes.weight > 0)
-		put_number(object, "mem_avg", floor(tally_mean(bytes)));
+		json_put_number(object, "mem_avg", floor(tally_mean(bytes)));
 }
 
 /* Perfetto pools the processes of one name, and all GPUs. */
@@ -78,9 +40,9 @@ static void put_memory_metrics(struct json_object *metric, const struct run *run
 	}
 
 	array_for_each(struct map_entry *, pool, &names.entries) {
-		struct json_object *process = put_row(metric, "processes");
+		struct json_object *process = json_put_row(metric, "processes");
 		if ((*pool)->key.length)
-			put_text(process, "name", (*pool)->key.text);
+			json_put_text(process, "name", (*pool)->key.text);
 		put_memory(process, *(struct tally *)(*pool)->value);
 	}
 	map_finish(&names, free);
@@ -90,20 +52,20 @@ static void put_memory_metrics(struct json_object *metric, const struct run *run
 
 static void put_frequency_metric(struct json_object *metric, const struct track *track)
 {
-	struct json_object *gpu = put_row(metric, "freq_metrics");
+	struct json_object *gpu = json_put_row(metric, "freq_metrics");
 	bool has_duration = track->held.weight > 0;
 	json_put_integer(gpu, "gpu_id", track->gpu_id);
-	put_number(gpu, "freq_max", track->held.max / HZ_PER_KHZ);
-	put_number(gpu, "freq_min", track->held.min / HZ_PER_KHZ);
+	json_put_number(gpu, "freq_max", track->held.max / HZ_PER_KHZ);
+	json_put_number(gpu, "freq_min", track->held.min / HZ_PER_KHZ);
 	if (has_duration)
-		put_number(gpu, "freq_avg", tally_mean(track->held) / HZ_PER_KHZ);
+		json_put_number(gpu, "freq_avg", tally_mean(track->held) / HZ_PER_KHZ);
 	array_for_each(const struct residency, residency, &track->residency) {
-		struct json_object *used = put_row(gpu, "used_freqs");
+		struct json_object *used = json_put_row(gpu, "used_freqs");
 		double held_ns = (double)residency->held_ns;
 		json_put_integer(used, "freq", residency->freq_khz);
-		put_number(used, "dur_ms", held_ns / 1e6);
+		json_put_number(used, "dur_ms", held_ns / 1e6);
 		if (has_duration)
-			put_number(used, "percentage", held_ns * 100 / track->held.weight);
+			json_put_number(used, "percentage", held_ns * 100 / track->held.weight);
 	}
 }
 
@@ -111,12 +73,12 @@ static void put_statistics(struct json_object *object, const struct series *seri
 {
 	struct statistics statistics = series_statistics(series);
 	json_put_integer(object, "samples", (int64_t)series->samples);
-	put_number(object, "min", statistics.min);
-	put_number(object, "max", statistics.max);
-	put_number(object, "avg", statistics.avg);
-	put_number(object, "p50", statistics.p50);
-	put_number(object, "p95", statistics.p95);
-	put_number(object, "p99", statistics.p99);
+	json_put_number(object, "min", statistics.min);
+	json_put_number(object, "max", statistics.max);
+	json_put_number(object, "avg", statistics.avg);
+	json_put_number(object, "p50", statistics.p50);
+	json_put_number(object, "p95", statistics.p95);
+	json_put_number(object, "p99", statistics.p99);
 }
 
 static void put_tracks(struct json_object *document, const struct run *run)
@@ -129,58 +91,59 @@ static void put_tracks(struct json_object *document, const struct run *run)
 		[TRACK_PROCESS_COUNTER] = "process_counters",
 	};
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-		put_list(document, keys[i]);
+		json_put_list(document, keys[i]);
 	array_for_each(struct track *const, each, &run->tracks) {
 		const struct track *track = *each;
-		struct json_object *row = put_row(document, keys[track->kind]);
+		struct json_object *row = json_put_row(document, keys[track->kind]);
 		json_put_integer(row, "gpu_id", track->gpu_id);
 		if (track->pid)
 			put_process(row, track->process, track->pid);
-		put_text(row, "name", track->name);
-		put_text(row, "key", track->key);
-		put_text(row, "unit", track->unit);
+		json_put_text(row, "name", track->name);
+		json_put_text(row, "key", track->key);
+		json_put_text(row, "unit", track->unit);
 		put_statistics(row, &track->series);
-		put_number(row, "covered_ns", track->series.total.covered_ns);
+		json_put_number(row, "covered_ns", track->series.total.covered_ns);
 	}
 }
 
 static void put_frames(struct json_object *document, const struct run *run)
 {
-	put_list(document, "frames");
-	put_list(document, "passes");
+	json_put_list(document, "frames");
+	json_put_list(document, "passes");
 	array_for_each(struct frames *const, each, &run->frames) {
 		const struct frames *frames = *each;
-		struct json_object *row = put_row(document, frames->pass ? "passes" : "frames");
+		struct json_object *row =
+			json_put_row(document, frames->pass ? "passes" : "frames");
 		put_process(row, frames->process, frames->pid);
 		if (frames->pass)
-			put_text(row, "name", frames->pass);
+			json_put_text(row, "name", frames->pass);
 		json_put_integer(row, "count", (int64_t)frames->count);
 		json_put_integer(row, "discarded", (int64_t)frames->discarded);
-		put_text(row, "no_gpu_reason", frames->no_gpu_reason);
-		put_number(row, "fps", frames_per_second(frames));
-		put_statistics(put_object(row, "gpu_ms"), &frames->gpu_ms);
-		put_statistics(put_object(row, "cpu_ms"), &frames->cpu_ms);
-		put_statistics(put_object(row, "interval_ms"), &frames->interval_ms);
+		json_put_text(row, "no_gpu_reason", frames->no_gpu_reason);
+		json_put_number(row, "fps", frames_per_second(frames));
+		put_statistics(json_put_object(row, "gpu_ms"), &frames->gpu_ms);
+		put_statistics(json_put_object(row, "cpu_ms"), &frames->cpu_ms);
+		put_statistics(json_put_object(row, "interval_ms"), &frames->interval_ms);
 	}
 }
 
 static void put_findings(struct json_object *document, const struct run *run)
 {
-	put_list(document, "findings");
+	json_put_list(document, "findings");
 	array_for_each(const struct finding, finding, &run->findings) {
-		struct json_object *row = put_row(document, "findings");
-		put_text(row, "kind", finding->kind);
+		struct json_object *row = json_put_row(document, "findings");
+		json_put_text(row, "kind", finding->kind);
 		json_put_integer(row, "time_ns", finding->time_ns - run->origin_ns);
 		put_gpu(row, finding->gpu_id);
 		put_process(row, finding->process, finding->pid);
-		put_text(row, "text", finding->text);
-		put_list(row, "evidence");
+		json_put_text(row, "text", finding->text);
+		json_put_list(row, "evidence");
 		array_for_each(const struct evidence, evidence, &finding->evidence) {
-			struct json_object *item = put_row(row, "evidence");
-			put_text(item, "name", evidence->name);
-			put_text(item, "unit", evidence->unit);
-			put_number(item, "before", evidence->before);
-			put_number(item, "after", evidence->after);
+			struct json_object *item = json_put_row(row, "evidence");
+			json_put_text(item, "name", evidence->name);
+			json_put_text(item, "unit", evidence->unit);
+			json_put_number(item, "before", evidence->before);
+			json_put_number(item, "after", evidence->after);
 		}
 	}
 }
@@ -192,21 +155,21 @@ static void put_events(struct json_object *document, const struct run *run)
 		[MARK_TRIGGER] = "trigger",
 		[MARK_DEVICE] = "device",
 	};
-	put_list(document, "marks");
+	json_put_list(document, "marks");
 	array_for_each(const struct mark, mark, &run->marks) {
-		struct json_object *row = put_row(document, "marks");
-		put_text(row, "kind", kinds[mark->kind]);
+		struct json_object *row = json_put_row(document, "marks");
+		json_put_text(row, "kind", kinds[mark->kind]);
 		json_put_integer(row, "time_ns", mark->time_ns - run->origin_ns);
 		put_gpu(row, mark->gpu_id);
-		put_text(row, "name", mark->name);
+		json_put_text(row, "name", mark->name);
 	}
 
-	put_list(document, "gaps");
+	json_put_list(document, "gaps");
 	array_for_each(struct gap *const, gap, &run->gaps) {
-		struct json_object *row = put_row(document, "gaps");
+		struct json_object *row = json_put_row(document, "gaps");
 		put_gpu(row, (*gap)->gpu_id);
-		put_text(row, "source", (*gap)->source);
-		put_text(row, "reason", (*gap)->reason);
+		json_put_text(row, "source", (*gap)->source);
+		json_put_text(row, "reason", (*gap)->reason);
 		json_put_integer(row, "count", (int64_t)(*gap)->count);
 		json_put_integer(row, "time_ns", (*gap)->first_ns - run->origin_ns);
 		json_put_integer(row, "duration_ns", (*gap)->total_ns);
@@ -216,51 +179,51 @@ static void put_events(struct json_object *document, const struct run *run)
 static void put_recorder(struct json_object *recording, const struct run *run)
 {
 	const struct recorder_info *recorder = &run->recorder;
-	put(recording, "finished", json_object_new_boolean(recorder->finished));
-	put_text(recording, "version", recorder->version);
-	put_text(recording, "counters", recorder->counters);
+	json_put_flag(recording, "finished", recorder->finished);
+	json_put_text(recording, "version", recorder->version);
+	json_put_text(recording, "counters", recorder->counters);
 	json_put_integer(recording, "period_ns", recorder->period_ns);
 	json_put_integer(recording, "ticks", recorder->ticks);
 	json_put_integer(recording, "missed_ticks", recorder->missed_ticks);
 	json_put_integer(recording, "dropped", recorder->dropped);
 	json_put_integer(recording, "cpu_ns", recorder->cpu_ns);
 
-	struct json_object *device = put_object(recording, "device");
-	put_text(device, "host", recorder->host);
-	put_text(device, "kernel", recorder->kernel);
-	put_list(device, "gpus");
+	struct json_object *device = json_put_object(recording, "device");
+	json_put_text(device, "host", recorder->host);
+	json_put_text(device, "kernel", recorder->kernel);
+	json_put_list(device, "gpus");
 	array_for_each(const struct gpu_info, gpu, &run->gpus) {
-		struct json_object *row = put_row(device, "gpus");
+		struct json_object *row = json_put_row(device, "gpus");
 		put_gpu(row, gpu->gpu_id);
-		put_text(row, "name", gpu->name);
-		put_text(row, "driver", gpu->driver);
-		put_text(row, "bus_id", gpu->bus_id);
+		json_put_text(row, "name", gpu->name);
+		json_put_text(row, "driver", gpu->driver);
+		json_put_text(row, "bus_id", gpu->bus_id);
 	}
 
-	put_list(recording, "sources_off");
+	json_put_list(recording, "sources_off");
 	array_for_each(const struct source_off, source, &run->sources_off) {
-		struct json_object *row = put_row(recording, "sources_off");
+		struct json_object *row = json_put_row(recording, "sources_off");
 		put_gpu(row, source->gpu_id);
-		put_text(row, "source", source->source);
-		put_text(row, "reason", source->reason);
-		put_text(row, "fix", source->fix);
+		json_put_text(row, "source", source->source);
+		json_put_text(row, "reason", source->reason);
+		json_put_text(row, "fix", source->fix);
 	}
 }
 
 static void put_command(struct json_object *recording, const struct run_command *command)
 {
 	double status = command->status;
-	put_text(recording, "program", command->program);
-	put_number(recording, "exit_status", command->ending == COMMAND_EXITED ? status : NAN);
-	put_number(recording, "signal", command->ending == COMMAND_SIGNALLED ? status : NAN);
+	json_put_text(recording, "program", command->program);
+	json_put_number(recording, "exit_status", command->ending == COMMAND_EXITED ? status : NAN);
+	json_put_number(recording, "signal", command->ending == COMMAND_SIGNALLED ? status : NAN);
 }
 
 struct json_object *summary_to_json(const struct run *run)
 {
-	struct json_object *document = json_object_new_object();
-	put_text(document, "file", run->path);
+	struct json_object *document = or_exit(json_object_new_object());
+	json_put_text(document, "file", run->path);
 
-	struct json_object *metric = put_object(document, "android_gpu");
+	struct json_object *metric = json_put_object(document, "android_gpu");
 	put_memory_metrics(metric, run);
 	array_for_each(struct track *const, track, &run->tracks) {
 		if ((*track)->kind == TRACK_FREQUENCY)
@@ -271,11 +234,11 @@ struct json_object *summary_to_json(const struct run *run)
 	put_findings(document, run);
 	put_events(document, run);
 
-	struct json_object *recording = put_object(document, "recording");
+	struct json_object *recording = json_put_object(document, "recording");
 	json_put_integer(recording, "origin_ns", run->origin_ns);
 	json_put_integer(recording, "from_ns", run->begin_ns - run->origin_ns);
 	json_put_integer(recording, "duration_ns", run->end_ns - run->begin_ns);
-	put(recording, "truncated", json_object_new_boolean(run->truncated));
+	json_put_flag(recording, "truncated", run->truncated);
 	json_put_integer(recording, "skipped_packets", (int64_t)run->skipped);
 	put_command(recording, &run->command);
 	if (run->recorder.is_present)

@@ -9,7 +9,7 @@
 /* Snapshots are written ahead of the data that they apply to, so the latest is not enough. */
 #define KEPT_SNAPSHOTS 32
 
-struct clock {
+struct trace_clock {
 	uint64_t unit_ns;
 	bool is_incremental;
 	uint64_t latest; /* what an incremental timestamp adds to */
@@ -19,17 +19,17 @@ struct clock {
 	} snapshots[KEPT_SNAPSHOTS]; /* oldest first */
 };
 
-struct clocks {
-	struct map clocks;   /* struct clock */
+struct clock_reader {
+	struct map clocks;   /* struct trace_clock */
 	struct map defaults; /* uint32_t, a clock's id, by sequence */
 };
 
-struct clocks *clocks_create(void)
+struct clock_reader *clocks_create(void)
 {
-	return xcalloc(1, sizeof(struct clocks));
+	return xcalloc(1, sizeof(struct clock_reader));
 }
 
-void clocks_destroy(struct clocks *clocks)
+void clocks_destroy(struct clock_reader *clocks)
 {
 	map_finish(&clocks->clocks, free);
 	map_finish(&clocks->defaults, free);
@@ -42,7 +42,7 @@ static struct map_key clock_key(uint32_t sequence_id, uint32_t clock_id)
 	return MAP_KEY(clock_id, is_scoped_to_sequence ? sequence_id : 0);
 }
 
-static int64_t convert(const struct clock *clock, uint64_t timestamp)
+static int64_t convert(const struct trace_clock *clock, uint64_t timestamp)
 {
 	uint64_t own_ns = timestamp * clock->unit_ns;
 	size_t i = clock->snapshot_count - 1;
@@ -51,9 +51,9 @@ static int64_t convert(const struct clock *clock, uint64_t timestamp)
 	return checked_time(own_ns + clock->snapshots[i].offset_ns);
 }
 
-bool clocks_latest_offset(const struct clocks *clocks, uint32_t clock_id, uint64_t *offset_ns)
+bool clocks_latest_offset(const struct clock_reader *clocks, uint32_t clock_id, uint64_t *offset_ns)
 {
-	const struct clock *clock = map_find(&clocks->clocks, clock_key(0, clock_id));
+	const struct trace_clock *clock = map_find(&clocks->clocks, clock_key(0, clock_id));
 	if (clock)
 		*offset_ns = clock->snapshots[clock->snapshot_count - 1].offset_ns;
 	return clock != NULL;
@@ -70,7 +70,7 @@ static int64_t snapshot_time(struct reader *reader, uint32_t sequence_id,
 			return checked_time(clock->timestamp);
 		bool is_primary = clock->clock_id == (uint32_t)snapshot->primary_trace_clock;
 		bool is_builtin = clock->clock_id < 64;
-		const struct clock *known =
+		const struct trace_clock *known =
 			map_find(&reader->clocks->clocks, clock_key(sequence_id, clock->clock_id));
 		int64_t known_ns = known ? convert(known, clock->timestamp) : NO_TIME;
 		/* Some systems have no boot clock, and their primary one stands in for it. */
@@ -82,7 +82,7 @@ static int64_t snapshot_time(struct reader *reader, uint32_t sequence_id,
 	return time_ns;
 }
 
-static void add_snapshot(struct clock *clock, const Perfetto__ClockSnapshot__Clock *reading,
+static void add_snapshot(struct trace_clock *clock, const Perfetto__ClockSnapshot__Clock *reading,
 			 int64_t time_ns)
 {
 	clock->unit_ns = MAX(reading->unit_multiplier_ns, 1);
@@ -96,25 +96,26 @@ static void add_snapshot(struct clock *clock, const Perfetto__ClockSnapshot__Clo
 		(struct snapshot){ own_ns, (uint64_t)time_ns - own_ns };
 }
 
-bool clocks_read_snapshot(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *packet,
+			  int64_t time_ns)
 {
 	Perfetto__ClockSnapshot *snapshot =
-		reader_unpack(reader, &perfetto__clock_snapshot__descriptor, packet->payload);
+		store_unpack(reader->run, &perfetto__clock_snapshot__descriptor, packet->payload);
 	if (!snapshot)
 		return false;
 	time_ns = snapshot_time(reader, packet->sequence_id, snapshot);
 	for (size_t i = 0; i < snapshot->n_clocks && time_ns != NO_TIME && reader_is_ok(reader);
 	     i++) {
 		struct map_key key = clock_key(packet->sequence_id, snapshot->clocks[i]->clock_id);
-		add_snapshot(
-			reader_enter(reader, &reader->clocks->clocks, key, sizeof(struct clock)),
-			snapshot->clocks[i], time_ns);
+		add_snapshot(store_enter(reader->run, &reader->clocks->clocks, key,
+					 sizeof(struct trace_clock)),
+			     snapshot->clocks[i], time_ns);
 	}
-	reader_free_message(snapshot);
+	store_free_message(snapshot);
 	return true;
 }
 
-static uint32_t default_clock(struct reader *reader, const struct packet *packet)
+static uint32_t default_clock(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct map *defaults = &reader->clocks->defaults;
 	struct map_key key = MAP_KEY(packet->sequence_id, 0);
@@ -123,16 +124,16 @@ static uint32_t default_clock(struct reader *reader, const struct packet *packet
 		*clock_id = 0;
 
 	struct bytes in = packet->defaults;
-	for (struct field field; in.next && wire_next(&in, &field);) {
-		if (field.tag == VARINT(58)) {
-			clock_id = reader_enter(reader, defaults, key, sizeof(*clock_id));
+	for (struct wire_field field; in.next && wire_next(&in, &field);) {
+		if (field.tag == VARINT(DEFAULTS_CLOCK_ID)) {
+			clock_id = store_enter(reader->run, defaults, key, sizeof(*clock_id));
 			*clock_id = (uint32_t)field.number;
 		}
 	}
 	return clock_id ? *clock_id : 0;
 }
 
-int64_t clocks_packet_time(struct reader *reader, const struct packet *packet)
+int64_t clocks_packet_time(struct reader *reader, const struct decoded_packet *packet)
 {
 	uint32_t clock_id = default_clock(reader, packet);
 	if (!packet->has_timestamp)
@@ -142,7 +143,7 @@ int64_t clocks_packet_time(struct reader *reader, const struct packet *packet)
 	if (clock_id == 0 || clock_id == BOOTTIME)
 		return checked_time(packet->timestamp);
 
-	struct clock *clock =
+	struct trace_clock *clock =
 		map_find(&reader->clocks->clocks, clock_key(packet->sequence_id, clock_id));
 	if (!clock)
 		return NO_TIME;

@@ -4,19 +4,21 @@
 
 #include "metrics/reader/reader.h"
 
-struct clocks *clocks_create(void);
-void clocks_destroy(struct clocks *clocks);
+struct clock_reader *clocks_create(void);
+void clocks_destroy(struct clock_reader *clocks);
 
-bool clocks_read_snapshot(struct reader *reader, const struct packet *packet, int64_t time_ns);
+bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *packet,
+			  int64_t time_ns);
 
 /*
  * Returns NO_TIME for a time that is absent, out of range or on an unknown clock. Call it once for
  * each packet, in order, since some clocks count from the packet before.
  */
-int64_t clocks_packet_time(struct reader *reader, const struct packet *packet);
+int64_t clocks_packet_time(struct reader *reader, const struct decoded_packet *packet);
 
 /* What to add to a time on a built-in clock. Returns false if no snapshot has had that clock. */
-bool clocks_latest_offset(const struct clocks *clocks, uint32_t clock_id, uint64_t *offset_ns);
+bool clocks_latest_offset(const struct clock_reader *clocks, uint32_t clock_id,
+			  uint64_t *offset_ns);
 
 static inline int64_t checked_time(uint64_t time_ns)
 {

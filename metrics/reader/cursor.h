@@ -2,11 +2,11 @@
 #ifndef METRICS_READER_CURSOR_H
 #define METRICS_READER_CURSOR_H
 
-#include "metrics/reader/reader.h"
-#include "metrics/streak.h"
+#include "metrics/appender.h"
+#include "metrics/reader/aggregator.h"
 
-struct cursor {
-	struct streak streak; /* a counter's latest values, which run on from `time_ns` */
+struct track_cursor {
+	struct appender appender; /* a counter's latest values, which run on from `time_ns` */
 	int64_t time_ns;    /* how far the track is filled in, or NO_TIME before its first value */
 	double value;       /* the latest */
 	bool looks_forward; /* a value covers the time after it, not the time before */
@@ -18,38 +18,36 @@ struct cursor {
 	size_t order;
 	struct map residency; /* struct residency, by frequency */
 	struct track *track;
-	struct cursor *heir; /* once an unnamed one has a name: where its sorted values go */
+	struct track_cursor *named; /* once an unnamed one has a name: where its sorted values go */
 };
 
-/* `owner` tells apart tracks that are otherwise alike. A new track has no unit or process yet. */
-struct cursor *cursor_get(struct reader *reader, enum track_kind kind, int32_t gpu_id,
-			  uint64_t owner, const char *name);
-
-/* Cuts a span to the window. Returns false if none of it is inside. */
-static inline bool plan_clip(const struct plan *plan, int64_t *begin_ns, int64_t *end_ns)
+/* `owner` tells apart tracks that are otherwise alike. */
+static inline struct map_key cursor_key(enum track_kind kind, int32_t gpu_id, uint64_t owner,
+					const char *name)
 {
-	if (likely(*begin_ns >= plan->begin_ns && *end_ns < plan->end_ns))
-		return true;
-	*begin_ns = MAX(*begin_ns, plan->begin_ns);
-	*end_ns = MIN(*end_ns, plan->end_ns);
-	return *begin_ns < *end_ns;
+	return (struct map_key){ owner, (uint64_t)kind << 32 | (uint32_t)gpu_id, name,
+				 strlen(name) };
 }
 
+/* A new track has no unit or process yet. */
+struct track_cursor *cursor_get(struct aggregator *aggregator, enum track_kind kind, int32_t gpu_id,
+				uint64_t owner, const char *name);
+
 /* For a cursor that looks forward: lets its value cover the time until then. */
-void cursor_hold(struct reader *reader, struct cursor *cursor, int64_t until_ns);
+void cursor_hold(struct aggregator *aggregator, struct track_cursor *cursor, int64_t until_ns);
 
 /* Ends the track there, until its next value. */
-void cursor_close(struct reader *reader, struct cursor *cursor, int64_t time_ns);
+void cursor_close(struct aggregator *aggregator, struct track_cursor *cursor, int64_t time_ns);
 
-/* Its streak must be closed, and the time no earlier than its own. */
-static inline void cursor_put(struct reader *reader, struct cursor *cursor, int64_t time_ns,
-			      double value)
+/* Its appender must be closed, and the time no earlier than its own. */
+static inline void cursor_put(struct aggregator *aggregator, struct track_cursor *cursor,
+			      int64_t time_ns, double value)
 {
-	const struct plan *plan = &reader->plan;
+	const struct read_plan *plan = &aggregator->plan;
 	struct series *series = &cursor->track->series;
 	int64_t begin_ns = cursor->time_ns, end_ns = time_ns;
 	if (cursor->looks_forward) {
-		cursor_hold(reader, cursor, time_ns);
+		cursor_hold(aggregator, cursor, time_ns);
 		cursor->value = value;
 		cursor->is_stale = false;
 	} else if (isfinite(value) && begin_ns != NO_TIME && plan_clip(plan, &begin_ns, &end_ns)) {
@@ -60,15 +58,15 @@ static inline void cursor_put(struct reader *reader, struct cursor *cursor, int6
 	cursor->has_values = true;
 }
 
-static inline void cursor_end_streak(struct cursor *cursor)
+static inline void cursor_close_appender(struct track_cursor *cursor)
 {
-	if (cursor->streak.series) {
-		cursor->time_ns = cursor->streak.end_ns;
-		streak_close(&cursor->streak);
+	if (cursor->appender.series) {
+		cursor->time_ns = cursor->appender.end_ns;
+		appender_close(&cursor->appender);
 	}
 }
 
 /* Closes every track at the end of the trace, and hands those that had values to the run. */
-void cursors_finish(struct reader *reader);
+void cursors_finish(struct aggregator *aggregator);
 
 #endif

@@ -4,36 +4,36 @@
 
 #define SEQUENCE_STATE_CLEARED 1
 
-bool decode_packet(struct bytes in, struct packet *packet)
+bool decode_packet(struct bytes in, struct decoded_packet *packet)
 {
-	*packet = (struct packet){ 0 };
+	*packet = (struct decoded_packet){ 0 };
 	uint64_t number;
-	if (wire_expect(&in, VARINT(8), &number)) {
+	if (wire_expect(&in, VARINT(PACKET_TIMESTAMP), &number)) {
 		packet->has_timestamp = true;
 		packet->timestamp = number;
 	}
-	if (wire_expect(&in, VARINT(10), &number))
+	if (wire_expect(&in, VARINT(PACKET_SEQUENCE_ID), &number))
 		packet->sequence_id = (uint32_t)number;
-	for (struct field field; wire_next(&in, &field);) {
+	for (struct wire_field field; wire_next(&in, &field);) {
 		switch (field.tag) {
-		case VARINT(8):
+		case VARINT(PACKET_TIMESTAMP):
 			packet->has_timestamp = true;
 			packet->timestamp = field.number;
 			break;
-		case VARINT(58):
+		case VARINT(PACKET_CLOCK_ID):
 			packet->clock_id = (uint32_t)field.number;
 			break;
-		case VARINT(10):
+		case VARINT(PACKET_SEQUENCE_ID):
 			packet->sequence_id = (uint32_t)field.number;
 			break;
-		case VARINT(13): /* sequence_flags */
-		case VARINT(41): /* incremental_state_cleared */
+		case VARINT(PACKET_SEQUENCE_FLAGS):
+		case VARINT(PACKET_STATE_CLEARED):
 			packet->clears_state |= field.number & SEQUENCE_STATE_CLEARED;
 			break;
-		case BYTES(12):
+		case BYTES(PACKET_INTERNED_DATA):
 			packet->interned_data = field.bytes;
 			break;
-		case BYTES(59):
+		case BYTES(PACKET_DEFAULTS):
 			packet->defaults = field.bytes;
 			break;
 		default:
@@ -50,14 +50,14 @@ bool decode_packet(struct bytes in, struct packet *packet)
 static int decode_reading(struct bytes in, struct counter_reading *reading)
 {
 	bool has_id = false, has_value = false;
-	for (struct field field; wire_next(&in, &field);) {
-		if (field.tag == VARINT(1)) {
+	for (struct wire_field field; wire_next(&in, &field);) {
+		if (field.tag == VARINT(READING_ID)) {
 			has_id = true;
 			reading->id = (uint32_t)field.number;
-		} else if (field.tag == VARINT(2)) {
+		} else if (field.tag == VARINT(READING_INTEGER)) {
 			has_value = true;
 			reading->value = (double)(int64_t)field.number;
-		} else if (field.tag == FIXED64(3)) {
+		} else if (field.tag == FIXED64(READING_DOUBLE)) {
 			has_value = true;
 			reading->value = double_of_bits(field.number);
 		}
@@ -96,18 +96,19 @@ ALWAYS_INLINE size_t take_usual_reading(const uint8_t *at, unsigned id_size,
 	const unsigned tag_shift = 8 * (3 + id_size);
 	const uint64_t id_more_bits = (WIRE_MORE_BITS >> (64 - 8 * id_size)) << 24;
 	const uint64_t checked = 0xff00ff | id_more_bits | UINT64_C(0xff) << tag_shift;
-	const uint64_t start = BYTES(2) | VARINT(1) << 16 | (id_more_bits >> 32 << 24);
+	const uint64_t start =
+		BYTES(COUNTERS_READING) | VARINT(READING_ID) << 16 | (id_more_bits >> 32 << 24);
 	const size_t head_size = 4 + id_size, double_size = head_size + 8;
 
 	uint64_t head = wire_load64(at), value = wire_load64(at + head_size);
 	reading->id = id_size == 1 ? at[3] : (at[3] & 0x7fU) | (uint32_t)at[4] << 7;
 	if ((head & (checked | 0xff00)) ==
-	    (start | (double_size - 2) << 8 | (uint64_t)FIXED64(3) << tag_shift)) {
+	    (start | (double_size - 2) << 8 | (uint64_t)FIXED64(READING_DOUBLE) << tag_shift)) {
 		reading->value = double_of_bits(value);
 		return double_size;
 	}
 	size_t size = at[1] + 2U;
-	if ((head & checked) != (start | (uint64_t)VARINT(2) << tag_shift) ||
+	if ((head & checked) != (start | (uint64_t)VARINT(READING_INTEGER) << tag_shift) ||
 	    !take_sized_varint(value, size - head_size, &value))
 		return 0;
 	reading->value = (double)(int64_t)value;
@@ -124,24 +125,25 @@ ALWAYS_INLINE bool take_usual_readings(struct bytes *in, unsigned id_size,
 	return in->next <= in->end;
 }
 
-bool decode_counter_event(struct bytes in, struct counter_event *event,
+bool decode_counter_event(struct bytes in, struct decoded_counter_event *event,
 			  struct counter_reading *readings)
 {
-	*event = (struct counter_event){ 0 };
+	*event = (struct decoded_counter_event){ 0 };
 	struct counter_reading *next = readings;
-	struct field field;
+	struct wire_field field;
 	while (take_usual_readings(&in, 1, &next) && take_usual_readings(&in, 2, &next) &&
 	       wire_next(&in, &field)) {
-		if (field.tag == BYTES(2)) {
+		if (field.tag == BYTES(COUNTERS_READING) ||
+		    field.tag == BYTES(COUNTERS_GPUTAP_READING)) {
 			int count = decode_reading(field.bytes, next);
 			if (count < 0)
 				return false;
 			next += count;
-		} else if (field.tag == BYTES(1)) {
+		} else if (field.tag == BYTES(COUNTERS_DESCRIPTOR)) {
 			event->descriptor = field.bytes;
-		} else if (field.tag == VARINT(3)) {
+		} else if (field.tag == VARINT(COUNTERS_GPU_ID)) {
 			event->gpu_id = (int32_t)field.number;
-		} else if (field.tag == VARINT(4)) {
+		} else if (field.tag == VARINT(COUNTERS_DESCRIPTOR_IID)) {
 			event->is_interned = true;
 			event->descriptor_iid = field.number;
 		}
@@ -150,50 +152,50 @@ bool decode_counter_event(struct bytes in, struct counter_event *event,
 	return in.next == in.end;
 }
 
-ALWAYS_INLINE bool decode_annotation(struct bytes in, struct annotation *annotation)
+ALWAYS_INLINE bool decode_annotation(struct bytes in, struct decoded_annotation *annotation)
 {
-	*annotation = (struct annotation){ 0 };
+	*annotation = (struct decoded_annotation){ 0 };
 	uint64_t number;
-	if (wire_expect(&in, VARINT(4), &number))
+	if (wire_expect(&in, VARINT(ANNOTATION_INTEGER), &number))
 		annotation->number = (int64_t)number;
-	for (struct field field; wire_next(&in, &field);) {
-		if (field.tag == BYTES(10))
+	for (struct wire_field field; wire_next(&in, &field);) {
+		if (field.tag == BYTES(ANNOTATION_NAME))
 			annotation->name = field.bytes;
-		else if (field.tag == VARINT(4))
+		else if (field.tag == VARINT(ANNOTATION_INTEGER))
 			annotation->number = (int64_t)field.number;
-		else if (field.tag == BYTES(6))
+		else if (field.tag == BYTES(ANNOTATION_STRING))
 			annotation->text = field.bytes;
 	}
 	return in.next == in.end;
 }
 
-bool decode_track_event(struct bytes in, struct track_event *event)
+bool decode_track_event(struct bytes in, struct decoded_track_event *event)
 {
-	memset(event, 0, offsetof(struct track_event, annotations));
-	for (struct field field; wire_next(&in, &field);) {
+	memset(event, 0, offsetof(struct decoded_track_event, annotations));
+	for (struct wire_field field; wire_next(&in, &field);) {
 		switch (field.tag) {
-		case BYTES(4):
+		case BYTES(TRACK_EVENT_ANNOTATION):
 			if (event->annotation_count < MAX_ANNOTATIONS &&
 			    !decode_annotation(field.bytes,
 					       &event->annotations[event->annotation_count++]))
 				return false;
 			break;
-		case VARINT(9):
+		case VARINT(TRACK_EVENT_TYPE):
 			event->type = field.number;
 			break;
-		case VARINT(11):
+		case VARINT(TRACK_EVENT_UUID):
 			event->track_uuid = field.number;
 			break;
-		case BYTES(22):
+		case BYTES(TRACK_EVENT_CATEGORY):
 			event->category = field.bytes;
 			break;
-		case BYTES(23):
+		case BYTES(TRACK_EVENT_NAME):
 			event->name = field.bytes;
 			break;
-		case VARINT(30):
+		case VARINT(TRACK_EVENT_INTEGER):
 			event->counter_value = (double)(int64_t)field.number;
 			break;
-		case FIXED64(44):
+		case FIXED64(TRACK_EVENT_DOUBLE):
 			event->counter_value = double_of_bits(field.number);
 			break;
 		}
@@ -201,11 +203,11 @@ bool decode_track_event(struct bytes in, struct track_event *event)
 	return in.next == in.end;
 }
 
-bool decode_record(struct bytes in, struct record *record)
+bool decode_record(struct bytes in, struct wire_record *record)
 {
-	static const struct record empty;
+	static const struct wire_record empty;
 	*record = empty;
-	for (struct field field; wire_next(&in, &field);) {
+	for (struct wire_field field; wire_next(&in, &field);) {
 		uint64_t index = field.tag >> 3;
 		if (index >= RECORD_FIELDS)
 			continue;

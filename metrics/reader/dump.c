@@ -49,7 +49,7 @@ static bool is_header(const struct line *line)
 	return true;
 }
 
-bool dump_is_next(struct stream *stream)
+bool dump_is_next(struct byte_stream *stream)
 {
 	size_t size = stream_peek(stream, MAX_LINE_BYTES);
 	struct bytes in = { stream->unread.next, stream->unread.next + MIN(size, MAX_LINE_BYTES) };
@@ -83,7 +83,7 @@ static int64_t interval_between(const struct frame *before, const struct frame *
 	return is_credible ? interval_ns : FRAME_UNKNOWN;
 }
 
-void dump_read(struct reader *reader, struct stream *stream)
+void dump_read(struct reader *reader, struct byte_stream *stream)
 {
 	reader->is_recognised = true;
 	struct frame before = { .cpu_begin_ns = NO_TIME }, frame;

@@ -5,8 +5,8 @@
 #include "metrics/reader/reader.h"
 
 /* Looks for the header, and consumes nothing. */
-bool dump_is_next(struct stream *stream);
+bool dump_is_next(struct byte_stream *stream);
 
-void dump_read(struct reader *reader, struct stream *stream);
+void dump_read(struct reader *reader, struct byte_stream *stream);
 
 #endif

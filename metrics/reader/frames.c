@@ -6,20 +6,21 @@
 #define WARM_UP_FRAMES 5
 
 struct frame_task {
-	struct task task;
+	struct pipeline_task task;
 	struct frame frame;
 	const char *first_name;
 	int64_t begin_ns, end_ns; /* the time that it covers */
 	int64_t interval_ns;
 };
 
-static struct frames *get_frames(struct reader *reader, const struct frame *frame,
+static struct frames *get_frames(struct aggregator *aggregator, const struct frame *frame,
 				 const char *first_name)
 {
-	struct run *run = reader->run;
+	struct run *run = aggregator->run;
 	const char *texts[] = { first_name, frame->pass_name };
 	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
-	struct frames *frames = reader_enter(reader, &reader->frames, key, sizeof(*frames));
+	struct frames *frames =
+		store_enter(aggregator->run, &aggregator->frames, key, sizeof(*frames));
 	frames->process = frame->process_name;
 	if (frames->count > 0)
 		return frames;
@@ -28,7 +29,7 @@ static struct frames *get_frames(struct reader *reader, const struct frame *fram
 	frames->pass = frame->pass_name;
 	struct series *all[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
 	for (size_t i = 0; i < ARRAY_LEN(all); i++) {
-		const struct read_request *request = reader->plan.request;
+		const struct read_request *request = aggregator->plan.request;
 		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &run->memory_left);
 		all[i]->detail = frames->pass ? request->detail : request->main_detail;
 	}
@@ -49,13 +50,13 @@ static void add_duration(struct series *series, int64_t begin_ns, int64_t end_ns
 	series->samples++;
 }
 
-static void put_frame(struct reader *reader, const struct task *task)
+static void put_frame(struct aggregator *aggregator, const struct pipeline_task *task)
 {
 	const struct frame_task *put = (const struct frame_task *)task;
 	const struct frame *frame = &put->frame;
-	if (!reader_has_memory(reader))
+	if (!store_has_memory(aggregator->run))
 		return;
-	struct frames *frames = get_frames(reader, frame, put->first_name);
+	struct frames *frames = get_frames(aggregator, frame, put->first_name);
 	frames->count++;
 	frames->last_end_ns = MAX(frames->last_end_ns, put->end_ns);
 	frames->discarded += frame->discarded;
@@ -71,12 +72,13 @@ static void put_frame(struct reader *reader, const struct task *task)
 
 void frames_add(struct reader *reader, const struct frame *frame, const char *first_name)
 {
-	const struct plan *plan = &reader->plan;
+	const struct read_plan *plan = &reader->plan;
 	int64_t end_ns = frame->cpu_begin_ns + (is_duration(frame->cpu_ns) ? frame->cpu_ns : 0);
 	end_ns = MIN(end_ns, TIME_LIMIT_NS - 1);
 	reader_note_time(reader, frame->cpu_begin_ns);
 	reader_note_time(reader, end_ns);
-	if (plan->is_scouting || frame->cpu_begin_ns < plan->begin_ns || end_ns > plan->end_ns)
+	if (plan->only_finds_window || frame->cpu_begin_ns < plan->begin_ns ||
+	    end_ns > plan->end_ns)
 		return;
 
 	/* An interval that reaches back past --from holds what was to be left out. */
@@ -108,15 +110,15 @@ static int compare_frames(const void *left, const void *right)
 	return order ? order : compare_names(a->pass, b->pass);
 }
 
-void frames_finish(struct reader *reader)
+void frames_finish(struct aggregator *aggregator)
 {
-	array_for_each(struct frames *, frames, &reader->run->frames) {
-		if (!reader_has_memory(reader))
+	array_for_each(struct frames *, frames, &aggregator->run->frames) {
+		if (!store_has_memory(aggregator->run))
 			break;
 		series_flush(&(*frames)->gpu_ms);
 		series_flush(&(*frames)->cpu_ms);
 		series_flush(&(*frames)->interval_ms);
 	}
-	array_sort(&reader->run->frames, sizeof(struct frames *), compare_frames);
-	map_finish(&reader->frames, NULL);
+	array_sort(&aggregator->run->frames, sizeof(struct frames *), compare_frames);
+	map_finish(&aggregator->frames, NULL);
 }

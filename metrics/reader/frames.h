@@ -6,12 +6,12 @@
 #include "metrics/reader/reader.h"
 
 /*
- * Texts are reader_text's. A process is told from others of its pid by `first_name`, so that it
+ * Texts are store_text's. A process is told from others of its pid by `first_name`, so that it
  * stays one when it renames itself.
  */
 void frames_add(struct reader *reader, const struct frame *frame, const char *first_name);
 
 /* Completes the run's frames and puts them in order, once the pipeline has caught up. */
-void frames_finish(struct reader *reader);
+void frames_finish(struct aggregator *aggregator);
 
 #endif

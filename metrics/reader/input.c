@@ -20,26 +20,26 @@ int create_temporary_file(void)
 	return fd;
 }
 
-void input_init(struct input *input, int fd, uint64_t copy_limit)
+void input_init(struct trace_input *input, int fd, uint64_t copy_limit)
 {
-	*input = (struct input){
+	*input = (struct trace_input){
 		.fd = fd, .start = lseek(fd, 0, SEEK_CUR), .copy_fd = -1, .copy_limit = copy_limit
 	};
 	if (input->start < 0) {
 		input->copy_fd = create_temporary_file();
-		input->copy_error = MAX(-input->copy_fd, 0);
+		input->copy_error = MIN(input->copy_fd, 0);
 	}
 }
 
-void input_finish(struct input *input)
+void input_finish(struct trace_input *input)
 {
 	close_fd(&input->copy_fd);
 }
 
-int input_rewind(struct input *input)
+int input_rewind(struct trace_input *input)
 {
 	if (input->copy_error)
-		return -input->copy_error;
+		return input->copy_error;
 	if (input->start < 0) {
 		input->fd = input->copy_fd;
 		input->start = 0;
@@ -48,11 +48,11 @@ int input_rewind(struct input *input)
 	return lseek(input->fd, input->start, SEEK_SET) < 0 ? -errno : 0;
 }
 
-size_t input_take(struct input *input, uint8_t *into, size_t room)
+size_t input_take(struct trace_input *input, uint8_t *into, size_t room)
 {
 	ssize_t size = TEMP_FAILURE_RETRY(read(input->fd, into, room));
 	if (size < 0) {
-		input->read_error = errno;
+		input->read_error = -errno;
 		return 0;
 	}
 	input->bytes_read += (size_t)size;
@@ -60,8 +60,8 @@ size_t input_take(struct input *input, uint8_t *into, size_t room)
 	/* Most traces need one pass, so losing the copy is no failure yet. */
 	if (input->start < 0 && !input->copy_error) {
 		input->copy_error = input->bytes_read > input->copy_limit
-					    ? EFBIG
-					    : -write_all(input->copy_fd, into, (size_t)size);
+					    ? -EFBIG
+					    : write_all(input->copy_fd, into, (size_t)size);
 		if (input->copy_error)
 			close_fd(&input->copy_fd);
 	}

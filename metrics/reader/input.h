@@ -6,27 +6,27 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct input {
+struct trace_input {
 	int fd;
 	off_t start; /* negative for a pipe */
 	int copy_fd;
-	int copy_error;      /* the errno that ended the copy */
+	int copy_error;      /* the negative errno that ended the copy */
 	uint64_t copy_limit; /* in bytes */
 
 	uint64_t bytes_read;
 	uint64_t bytes_compressed, bytes_expanded; /* into and out of all decompressors */
-	int read_error;
+	int read_error;                            /* a negative errno */
 	bool is_bomb;
 };
 
-void input_init(struct input *input, int fd, uint64_t copy_limit);
-void input_finish(struct input *input);
+void input_init(struct trace_input *input, int fd, uint64_t copy_limit);
+void input_finish(struct trace_input *input);
 
 /* Returns 0 at the end, and after a failure, which sets `read_error`. */
-size_t input_take(struct input *input, uint8_t *into, size_t room);
+size_t input_take(struct trace_input *input, uint8_t *into, size_t room);
 
 /* Goes back to the start, after reading to the end. Returns 0 or a negative errno. */
-int input_rewind(struct input *input);
+int input_rewind(struct trace_input *input);
 
 /* A file with no name in $TMPDIR or /tmp, or a negative errno. */
 int create_temporary_file(void);

@@ -5,11 +5,11 @@
 #include "base/unit.h"
 
 /* How often a key has been asked for among the tracks of a GPU, or of a process on it. */
-static unsigned *claims_on(struct reader *reader, struct map *claims, const struct track *track,
+static unsigned *claims_on(struct run *run, struct map *claims, const struct track *track,
 			   const char *key)
 {
 	struct map_key place = { (uint64_t)track->gpu_id, track->process_serial, key, strlen(key) };
-	return reader_enter(reader, claims, place, sizeof(unsigned));
+	return store_enter(run, claims, place, sizeof(unsigned));
 }
 
 static enum role own_role(const struct track *track)
@@ -24,27 +24,26 @@ static enum role vendors_role(const struct track *track)
 	return role != ROLE_NONE ? role : role_of_key(counter_key_of_name(track->name).text);
 }
 
-static void offer_role(struct reader *reader, struct map *claims, struct track *track,
-		       enum role role)
+static void offer_role(struct run *run, struct map *claims, struct track *track, enum role role)
 {
 	if (role == ROLE_NONE || track->role != ROLE_NONE)
 		return;
 	char unit[64];
 	unit_format_packed(unit, sizeof(unit), roles[role].unit);
 	if (strcmp(unit, track->unit) == 0 &&
-	    (*claims_on(reader, claims, track, roles[role].key))++ == 0) {
+	    (*claims_on(run, claims, track, roles[role].key))++ == 0) {
 		track->role = role;
 		track->key = roles[role].key;
 	}
 }
 
 /* A key that is taken gets a number. So does a role's, or programs would trust its unit. */
-static void give_plain_key(struct reader *reader, struct map *claims, struct track *track)
+static void give_plain_key(struct run *run, struct map *claims, struct track *track)
 {
 	struct counter_key stem = counter_key_of_name(track->key ? track->key : track->name);
 	if (!stem.text[0])
 		stem = (struct counter_key){ "counter" };
-	unsigned *count = claims_on(reader, claims, track, stem.text);
+	unsigned *count = claims_on(run, claims, track, stem.text);
 	*count = MAX(*count, role_of_key(stem.text) != ROLE_NONE);
 
 	char key[sizeof(stem.text) + 16];
@@ -52,23 +51,23 @@ static void give_plain_key(struct reader *reader, struct map *claims, struct tra
 	for (unsigned *on_key = count; (*on_key)++ > 0;) {
 		*count += on_key != count;
 		format_into(key, sizeof(key), "%s_%u", stem.text, *count);
-		on_key = claims_on(reader, claims, track, key);
+		on_key = claims_on(run, claims, track, key);
 	}
-	track->key = reader_string(reader, key);
+	track->key = store_string(run, key);
 }
 
-void keys_assign(struct reader *reader)
+void keys_assign(struct run *run)
 {
 	struct map claims = { 0 };
-	const struct array *tracks = &reader->run->tracks;
+	const struct array *tracks = &run->tracks;
 	/* Our own names go first, since an Adreno has "GPU busy" beside its vendor's counter. */
 	array_for_each(struct track *, track, tracks)
-		offer_role(reader, &claims, *track, own_role(*track));
+		offer_role(run, &claims, *track, own_role(*track));
 	array_for_each(struct track *, track, tracks)
-		offer_role(reader, &claims, *track, vendors_role(*track));
+		offer_role(run, &claims, *track, vendors_role(*track));
 	array_for_each(struct track *, track, tracks) {
 		if ((*track)->role == ROLE_NONE)
-			give_plain_key(reader, &claims, *track);
+			give_plain_key(run, &claims, *track);
 	}
 	map_finish(&claims, free);
 }

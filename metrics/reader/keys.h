@@ -2,9 +2,9 @@
 #ifndef METRICS_READER_KEYS_H
 #define METRICS_READER_KEYS_H
 
-#include "metrics/reader/reader.h"
+#include "metrics/reader/store.h"
 
 /* Call it once the run has all its tracks. A key that the trace gave is kept if it is free. */
-void keys_assign(struct reader *reader);
+void keys_assign(struct run *run);
 
 #endif

@@ -6,11 +6,11 @@
 
 struct own_event {
 	int64_t time_ns;
-	struct track_event track;
+	struct decoded_track_event track;
 };
 
-ALWAYS_INLINE const struct annotation *own_event_find(const struct own_event *event,
-						      const char *name)
+ALWAYS_INLINE const struct decoded_annotation *own_event_find(const struct own_event *event,
+							      const char *name)
 {
 	for (size_t i = 0; i < event->track.annotation_count; i++) {
 		if (bytes_equal(event->track.annotations[i].name, name))
@@ -22,13 +22,13 @@ ALWAYS_INLINE const struct annotation *own_event_find(const struct own_event *ev
 ALWAYS_INLINE int64_t own_event_number(const struct own_event *event, const char *name,
 				       int64_t if_absent)
 {
-	const struct annotation *annotation = own_event_find(event, name);
+	const struct decoded_annotation *annotation = own_event_find(event, name);
 	return annotation ? annotation->number : if_absent;
 }
 
 ALWAYS_INLINE struct bytes own_event_text(const struct own_event *event, const char *name)
 {
-	const struct annotation *annotation = own_event_find(event, name);
+	const struct decoded_annotation *annotation = own_event_find(event, name);
 	return annotation ? annotation->text : (struct bytes){ 0 };
 }
 

@@ -6,14 +6,12 @@
 #include "metrics/reader/track_events.h"
 #include "protos/framing.h"
 
-#define DEFLATED_PACKETS 50
-#define ZSTD_PACKETS 133
-
 /* `time_ns` may be NO_TIME. Returns false if the packet had to be left out. */
-typedef bool (*payload_reader)(struct reader *reader, const struct packet *packet, int64_t time_ns);
+typedef bool (*payload_reader)(struct reader *reader, const struct decoded_packet *packet,
+			       int64_t time_ns);
 
 /* For what gputap does not read, but Perfetto counts towards the trace's start and end. */
-static bool note_time(struct reader *reader, const struct packet *packet, int64_t time_ns)
+static bool note_time(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
 {
 	(void)packet;
 	if (time_ns != NO_TIME)
@@ -21,59 +19,63 @@ static bool note_time(struct reader *reader, const struct packet *packet, int64_
 	return true;
 }
 
-static bool note_render_stage(struct reader *reader, const struct packet *packet, int64_t time_ns)
+static bool note_render_stage(struct reader *reader, const struct decoded_packet *packet,
+			      int64_t time_ns)
 {
-	struct record stage;
+	struct wire_record stage;
 	if (time_ns != NO_TIME && decode_record(packet->payload, &stage))
-		note_time(reader, packet, checked_time((uint64_t)time_ns + stage.numbers[2]));
+		note_time(reader, packet,
+			  checked_time((uint64_t)time_ns + stage.numbers[RENDER_STAGE_DURATION]));
 	return note_time(reader, packet, time_ns);
 }
 
-/* By TracePacket's field numbers. */
 static const payload_reader payload_readers[] = {
-	[1] = system_read_ftrace,
-	[2] = system_read_process_tree,
-	[6] = clocks_read_snapshot,
-	[7] = system_read_sys_stats,
-	[9] = note_time, /* process_stats */
-	[11] = track_events_read_event,
-	[34] = system_read_ftrace_stats,
-	[38] = note_time, /* battery */
-	[52] = counters_read_event,
-	[53] = note_render_stage,
-	[57] = note_time, /* graphics_frame_event */
-	[60] = track_events_read_descriptor,
-	[63] = note_time, /* gpu_log */
-	[65] = note_time, /* vulkan_api_event */
-	[66] = note_time, /* perf_sample */
-	[69] = system_read_service_event,
-	[71] = system_read_memory,
-	[76] = note_time,  /* frame_timeline_event */
-	[117] = note_time, /* generic_kernel_task_state_event */
-	[118] = note_time, /* generic_kernel_cpu_freq_event */
-	[129] = system_read_frequency,
+	[PACKET_FTRACE_EVENTS] = system_read_ftrace,
+	[PACKET_PROCESS_TREE] = system_read_process_tree,
+	[PACKET_CLOCK_SNAPSHOT] = clocks_read_snapshot,
+	[PACKET_SYS_STATS] = system_read_sys_stats,
+	[PACKET_PROCESS_STATS] = note_time,
+	[PACKET_TRACK_EVENT] = track_events_read_event,
+	[PACKET_FTRACE_STATS] = system_read_ftrace_stats,
+	[PACKET_BATTERY] = note_time,
+	[PACKET_GPU_COUNTER_EVENT] = counters_read_event,
+	[PACKET_GPU_RENDER_STAGE] = note_render_stage,
+	[PACKET_GRAPHICS_FRAME] = note_time,
+	[PACKET_TRACK_DESCRIPTOR] = track_events_read_descriptor,
+	[PACKET_GPU_LOG] = note_time,
+	[PACKET_VULKAN_API] = note_time,
+	[PACKET_PERF_SAMPLE] = note_time,
+	[PACKET_SERVICE_EVENT] = system_read_service_event,
+	[PACKET_GPU_MEM_TOTAL] = system_read_memory,
+	[PACKET_FRAME_TIMELINE] = note_time,
+	[PACKET_KERNEL_TASK_STATE] = note_time,
+	[PACKET_KERNEL_CPU_FREQUENCY] = note_time,
+	[PACKET_GPU_FREQUENCY] = system_read_frequency,
 };
 
-static bool read_stream(struct reader *reader, struct stream *stream, bool is_nested);
+static bool read_stream(struct reader *reader, struct byte_stream *stream, bool is_nested);
 
-static bool read_compressed(struct reader *reader, struct input *input, const struct packet *packet)
+static bool read_compressed(struct reader *reader, struct trace_input *input,
+			    const struct decoded_packet *packet)
 {
-	struct stream compressed, expanded;
+	struct byte_stream compressed, expanded;
 	stream_init_memory(&compressed, input, packet->payload);
 	stream_init_expanding(&expanded, &compressed,
-			      packet->payload_field == ZSTD_PACKETS ? STREAM_ZSTD : STREAM_DEFLATE);
+			      packet->payload_field == PACKET_ZSTD_PACKETS ? STREAM_ZSTD
+									   : STREAM_DEFLATE);
 	bool is_whole = read_stream(reader, &expanded, true) && !expanded.is_damaged;
 	stream_finish(&expanded);
 	return is_whole;
 }
 
-static bool read_packet(struct reader *reader, struct input *input, struct bytes bytes,
+static bool read_packet(struct reader *reader, struct trace_input *input, struct bytes bytes,
 			bool is_nested)
 {
-	struct packet packet;
+	struct decoded_packet packet;
 	if (!decode_packet(bytes, &packet))
 		return false;
-	if (packet.payload_field == DEFLATED_PACKETS || packet.payload_field == ZSTD_PACKETS) {
+	if (packet.payload_field == PACKET_DEFLATED_PACKETS ||
+	    packet.payload_field == PACKET_ZSTD_PACKETS) {
 		if (is_nested)
 			reader_fail(reader, "has compressed packets inside compressed packets");
 		return !is_nested && read_compressed(reader, input, &packet);
@@ -91,9 +93,9 @@ static bool read_packet(struct reader *reader, struct input *input, struct bytes
 	return true;
 }
 
-static bool read_stream(struct reader *reader, struct stream *stream, bool is_nested)
+static bool read_stream(struct reader *reader, struct byte_stream *stream, bool is_nested)
 {
-	struct input *input = stream->input;
+	struct trace_input *input = stream->input;
 	while (stream_peek(stream, PACKET_HEAD_MAX) > 0) {
 		if (!reader_is_ok(reader) || input->is_bomb)
 			return false;
@@ -114,7 +116,7 @@ static bool read_stream(struct reader *reader, struct stream *stream, bool is_ne
 	return true;
 }
 
-bool packets_read(struct reader *reader, struct stream *stream)
+bool packets_read(struct reader *reader, struct byte_stream *stream)
 {
 	return read_stream(reader, stream, false);
 }

@@ -18,7 +18,7 @@ struct batch {
 };
 
 struct pipeline {
-	struct reader *reader;
+	struct aggregator *aggregator;
 	struct batch filling;
 
 	pthread_t thread;
@@ -29,10 +29,10 @@ struct pipeline {
 	bool is_ending;
 };
 
-struct pipeline *pipeline_create(struct reader *reader)
+struct pipeline *pipeline_create(struct aggregator *aggregator)
 {
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
-	*pipeline = (struct pipeline){ reader, .lock = PTHREAD_MUTEX_INITIALIZER,
+	*pipeline = (struct pipeline){ aggregator, .lock = PTHREAD_MUTEX_INITIALIZER,
 				       .changed = PTHREAD_COND_INITIALIZER };
 	return pipeline;
 }
@@ -53,11 +53,11 @@ void pipeline_destroy(struct pipeline *pipeline)
 }
 
 /* By value, so that the loop reads nothing that the other thread keeps writing beside. */
-static void work_through(struct batch batch, struct reader *reader)
+static void work_through(struct batch batch, struct aggregator *aggregator)
 {
 	while (batch.begin < batch.end) {
-		const struct task *task = (const void *)(batch.bytes + batch.begin);
-		task->run(reader, task);
+		const struct pipeline_task *task = (const void *)(batch.bytes + batch.begin);
+		task->run(aggregator, task);
 		batch.begin += task->size;
 	}
 }
@@ -72,7 +72,7 @@ static void *run(void *data)
 			continue;
 		}
 		pthread_mutex_unlock(&pipeline->lock);
-		work_through(pipeline->handed_over[pipeline->done % BATCHES], pipeline->reader);
+		work_through(pipeline->handed_over[pipeline->done % BATCHES], pipeline->aggregator);
 		pthread_mutex_lock(&pipeline->lock);
 		pipeline->done++;
 		pthread_cond_signal(&pipeline->changed);
@@ -92,7 +92,7 @@ static void wait_for_backlog(struct pipeline *pipeline, size_t most)
 void pipeline_catch_up(struct pipeline *pipeline)
 {
 	wait_for_backlog(pipeline, 0);
-	work_through(pipeline->filling, pipeline->reader);
+	work_through(pipeline->filling, pipeline->aggregator);
 	pipeline->filling.begin = pipeline->filling.end;
 }
 
@@ -142,7 +142,7 @@ void *pipeline_reserve(struct pipeline *pipeline, size_t size)
 #ifdef __x86_64__
 __attribute__((target("prfchw")))
 #endif
-void pipeline_commit(struct pipeline *pipeline, const struct task *task)
+void pipeline_commit(struct pipeline *pipeline, const struct pipeline_task *task)
 {
 	struct batch *batch = &pipeline->filling;
 	size_t claim_end = MIN(batch->end + task->size + CLAIM_AHEAD_BYTES, batch->capacity);

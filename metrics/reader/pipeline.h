@@ -7,15 +7,15 @@
 
 #include <stddef.h>
 
-struct reader;
+struct aggregator;
 
 /* The first member of whatever `run` needs. */
-struct task {
-	void (*run)(struct reader *reader, const struct task *task);
+struct pipeline_task {
+	void (*run)(struct aggregator *aggregator, const struct pipeline_task *task);
 	size_t size; /* of the whole, which leaves the next task aligned */
 };
 
-struct pipeline *pipeline_create(struct reader *reader);
+struct pipeline *pipeline_create(struct aggregator *aggregator);
 
 /* Catch up first. */
 void pipeline_destroy(struct pipeline *pipeline);
@@ -24,7 +24,7 @@ void pipeline_destroy(struct pipeline *pipeline);
 void *pipeline_reserve(struct pipeline *pipeline, size_t size);
 
 /* Adds the task that was written there. */
-void pipeline_commit(struct pipeline *pipeline, const struct task *task);
+void pipeline_commit(struct pipeline *pipeline, const struct pipeline_task *task);
 
 /*
  * Returns when every task is done. Those that had not gone over are done by the caller's thread.

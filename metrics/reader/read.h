@@ -3,7 +3,7 @@
 #define METRICS_READER_READ_H
 
 #include "base/problem.h"
-#include "metrics/reader/request.h"
+#include "metrics/reader/plan.h"
 #include "metrics/run.h"
 
 /*

@@ -16,19 +16,19 @@ enum known_kind {
 };
 
 /* A file may hold several recordings, one after another. */
-struct recordings {
+struct recording_reader {
 	size_t count;
 	int64_t first_ns, last_ns;    /* of the latest */
 	struct recorder_info earlier; /* the totals of those before it */
 	struct map known;             /* what a repeated header need not add again */
 };
 
-struct recordings *recordings_create(void)
+struct recording_reader *recordings_create(void)
 {
-	return xcalloc(1, sizeof(struct recordings));
+	return xcalloc(1, sizeof(struct recording_reader));
 }
 
-void recordings_destroy(struct recordings *recordings)
+void recordings_destroy(struct recording_reader *recordings)
 {
 	map_finish(&recordings->known, NULL);
 	free(recordings);
@@ -39,13 +39,13 @@ static bool is_news(struct reader *reader, enum known_kind kind, uint64_t id, co
 {
 	struct map *known = &reader->recordings->known;
 	size_t count = map_count(known);
-	reader_enter(reader, known, (struct map_key){ kind, id, texts, size }, 0);
+	store_enter(reader->run, known, (struct map_key){ kind, id, texts, size }, 0);
 	return map_count(known) > count;
 }
 
 static const char *text_of(struct reader *reader, const struct own_event *event, const char *name)
 {
-	return reader_text(reader, own_event_text(event, name));
+	return store_text(reader->run, own_event_text(event, name));
 }
 
 /* No value may cover the time between two recordings. */
@@ -55,7 +55,7 @@ static void end_recording(struct reader *reader)
 	if (!reader->plan.sorts_counters)
 		counters_close(reader, end_ns);
 	sorter_add(&reader->sorter,
-		   (struct event){ .kind = EVENT_RECORDING_END, .time_ns = end_ns });
+		   (struct sorted_event){ .kind = EVENT_RECORDING_END, .time_ns = end_ns });
 }
 
 void recordings_end(struct reader *reader)
@@ -68,7 +68,7 @@ void recordings_end(struct reader *reader)
 
 void recordings_read_start(struct reader *reader, const struct own_event *event)
 {
-	struct recordings *recordings = reader->recordings;
+	struct recording_reader *recordings = reader->recordings;
 	struct recorder_info *info = &reader->run->recorder;
 	if (own_event_number(event, "format", 0) > TRACE_FORMAT_VERSION)
 		reader_fail(reader,
@@ -118,14 +118,15 @@ void recordings_read_cost(struct reader *reader, const struct own_event *event)
 void recordings_read_command(struct reader *reader, const struct own_event *event)
 {
 	struct run_command *command = &reader->run->command;
-	command->program = reader_text(reader, event->track.name);
-	const struct annotation *pid = own_event_find(event, "pid");
+	command->program = store_text(reader->run, event->track.name);
+	const struct decoded_annotation *pid = own_event_find(event, "pid");
 	if (pid)
-		reader_enter(reader, &command->pids, MAP_KEY((int32_t)pid->number, 0), 0);
+		store_enter(reader->run, &command->pids, MAP_KEY((int32_t)pid->number, 0), 0);
 
 	/* Of several commands in one file, a failure is the one to keep. */
-	const struct annotation *signal = own_event_find(event, "signal");
-	const struct annotation *status = signal ? signal : own_event_find(event, "exit_status");
+	const struct decoded_annotation *signal = own_event_find(event, "signal");
+	const struct decoded_annotation *status =
+		signal ? signal : own_event_find(event, "exit_status");
 	if (status && command->status == 0) {
 		command->ending = signal ? COMMAND_SIGNALLED : COMMAND_EXITED;
 		command->status = (int)status->number;
@@ -135,7 +136,7 @@ void recordings_read_command(struct reader *reader, const struct own_event *even
 void recordings_read_gpu(struct reader *reader, const struct own_event *event)
 {
 	int32_t gpu_id = (int32_t)own_event_number(event, "gpu_id", 0);
-	const char *texts[] = { reader_text(reader, event->track.name),
+	const char *texts[] = { store_text(reader->run, event->track.name),
 				text_of(reader, event, "driver"),
 				text_of(reader, event, "bus_id") };
 	struct gpu_info gpu = { gpu_id, texts[0], texts[1], texts[2] };
@@ -146,7 +147,7 @@ void recordings_read_gpu(struct reader *reader, const struct own_event *event)
 void recordings_read_obstacle(struct reader *reader, const struct own_event *event)
 {
 	int32_t gpu_id = (int32_t)own_event_number(event, "gpu_id", NO_GPU);
-	const char *texts[] = { reader_text(reader, event->track.name),
+	const char *texts[] = { store_text(reader->run, event->track.name),
 				text_of(reader, event, "reason"), text_of(reader, event, "fix") };
 	struct source_off source = { gpu_id, texts[0], texts[1], texts[2] };
 	if (is_news(reader, KNOWN_OBSTACLE, (uint64_t)gpu_id, texts, sizeof(texts)))

@@ -5,8 +5,8 @@
 #include "metrics/reader/own_event.h"
 #include "metrics/reader/reader.h"
 
-struct recordings *recordings_create(void);
-void recordings_destroy(struct recordings *recordings);
+struct recording_reader *recordings_create(void);
+void recordings_destroy(struct recording_reader *recordings);
 
 /* Call it at the end of the file. */
 void recordings_end(struct reader *reader);

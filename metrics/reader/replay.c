@@ -8,12 +8,12 @@
 #include "metrics/reader/track_events.h"
 
 /* The latest process to have had a pid. */
-struct process {
+struct replayed_process {
 	uint64_t serial; /* 0 while there is none */
 	bool has_exited;
 	int32_t pid;
 	const char *name;
-	struct array cursors; /* struct cursor * */
+	struct array cursors; /* struct track_cursor * */
 };
 
 /* A track of gap slices. They do not nest. */
@@ -24,78 +24,82 @@ struct gap_track {
 
 struct replay {
 	struct reader *reader;
+	struct aggregator *aggregator;
 	int64_t ftrace_start_ns;
 	uint64_t last_serial;
-	struct map processes;  /* struct process, by pid */
+	struct map processes;  /* struct replayed_process, by pid */
 	struct map gap_tracks; /* struct gap_track, by uuid */
 	struct map gaps;       /* struct gap, which pass to the run */
 };
 
-static struct cursor *device_cursor(struct replay *replay, enum track_kind kind, int32_t gpu_id)
+static struct track_cursor *device_cursor(struct replay *replay, enum track_kind kind,
+					  int32_t gpu_id)
 {
 	bool is_memory = kind == TRACK_MEMORY;
-	struct cursor *cursor = cursor_get(replay->reader, kind, gpu_id, 0,
-					   is_memory ? NAME_MEMORY : NAME_FREQUENCY);
+	struct track_cursor *cursor = cursor_get(replay->aggregator, kind, gpu_id, 0,
+						 is_memory ? NAME_MEMORY : NAME_FREQUENCY);
 	cursor->track->unit = is_memory ? "B" : "Hz";
 	return cursor;
 }
 
-static struct process *get_process(struct replay *replay, int32_t pid)
+static struct replayed_process *get_process(struct replay *replay, int32_t pid)
 {
-	struct process *process =
-		reader_enter(replay->reader, &replay->processes, MAP_KEY(pid, 0), sizeof(*process));
+	struct replayed_process *process = store_enter(replay->reader->run, &replay->processes,
+						       MAP_KEY(pid, 0), sizeof(*process));
 	process->pid = pid;
 	return process;
 }
 
-static struct process *live_process(struct replay *replay, int32_t pid)
+static struct replayed_process *live_process(struct replay *replay, int32_t pid)
 {
-	struct process *process = get_process(replay, pid);
+	struct replayed_process *process = get_process(replay, pid);
 	if (!process->serial)
 		process->serial = ++replay->last_serial;
 	return process;
 }
 
-static void end_process(struct replay *replay, struct process *process, int64_t time_ns)
+static void end_process(struct replay *replay, struct replayed_process *process, int64_t time_ns)
 {
-	array_for_each(struct cursor *, cursor, &process->cursors) {
+	array_for_each(struct track_cursor *, cursor, &process->cursors) {
 		(*cursor)->track->process = process->name;
-		cursor_close(replay->reader, *cursor, time_ns);
+		cursor_close(replay->aggregator, *cursor, time_ns);
 	}
 	array_finish(&process->cursors);
-	*process = (struct process){ .has_exited = true };
+	*process = (struct replayed_process){ .has_exited = true };
 }
 
-static void put_process_value(struct replay *replay, struct process *process, enum track_kind kind,
-			      const struct process_counter *counter, const struct event *event)
+static void put_process_value(struct replay *replay, struct replayed_process *process,
+			      enum track_kind kind, const struct process_counter *counter,
+			      const struct sorted_event *event)
 {
-	struct cursor *cursor =
-		cursor_get(replay->reader, kind, counter->gpu_id, process->serial, counter->name);
+	struct track_cursor *cursor = cursor_get(replay->aggregator, kind, counter->gpu_id,
+						 process->serial, counter->name);
 	if (!cursor->has_values) {
 		cursor->track->pid = process->pid;
 		cursor->track->process_serial = process->serial;
 		cursor->track->unit = counter->unit;
 		array_add_pointer(&process->cursors, cursor);
 	}
-	cursor_put(replay->reader, cursor, event->time_ns, event->value);
+	cursor_put(replay->aggregator, cursor, event->time_ns, event->value);
 }
 
-static void replay_counter(struct reader *reader, const struct event *event)
+static void replay_counter(struct replay *replay, const struct sorted_event *event)
 {
-	struct cursor *cursor = event->subject;
-	cursor_put(reader, cursor->heir ? cursor->heir : cursor, event->time_ns, event->value);
+	struct track_cursor *cursor = event->subject;
+	cursor_put(replay->aggregator, cursor->named ? cursor->named : cursor, event->time_ns,
+		   event->value);
 }
 
-static void replay_memory(struct replay *replay, const struct event *event)
+static void replay_memory(struct replay *replay, const struct sorted_event *event)
 {
 	if (event->pid == 0) {
-		cursor_put(replay->reader, device_cursor(replay, TRACK_MEMORY, event->gpu_id),
+		cursor_put(replay->aggregator, device_cursor(replay, TRACK_MEMORY, event->gpu_id),
 			   event->time_ns, event->value);
 		return;
 	}
 
 	/* The kernel reports what it frees after a process has gone, which is no new process. */
-	const struct process *known = get_process(replay, event->pid);
+	const struct replayed_process *known = get_process(replay, event->pid);
 	if (event->is_from_ftrace && !known->serial &&
 	    (known->has_exited ||
 	     !system_saw_thread(replay->reader->system, event->pid, event->time_ns)))
@@ -107,16 +111,16 @@ static void replay_memory(struct replay *replay, const struct event *event)
 			  event);
 }
 
-static void replay_process_counter(struct replay *replay, const struct event *event)
+static void replay_process_counter(struct replay *replay, const struct sorted_event *event)
 {
 	const struct process_counter *counter = event->subject;
-	struct process *process = live_process(replay, counter->pid);
+	struct replayed_process *process = live_process(replay, counter->pid);
 	if (!process->name)
 		process->name = counter->process;
 	put_process_value(replay, process, TRACK_PROCESS_COUNTER, counter, event);
 }
 
-static void replay_name(struct replay *replay, const struct event *event)
+static void replay_name(struct replay *replay, const struct sorted_event *event)
 {
 	if (event->kind == EVENT_PROCESS_START)
 		end_process(replay, get_process(replay, event->pid), event->time_ns);
@@ -133,8 +137,8 @@ static void change_gap_depth(struct replay *replay, const struct gap_kind *gap, 
 	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
 		if (!is_lacking[i])
 			continue;
-		struct cursor *cursor = device_cursor(replay, kinds[i], gap->gpu_id);
-		cursor_hold(replay->reader, cursor, time_ns);
+		struct track_cursor *cursor = device_cursor(replay, kinds[i], gap->gpu_id);
+		cursor_hold(replay->aggregator, cursor, time_ns);
 		cursor->gap_depth += change;
 	}
 }
@@ -145,7 +149,7 @@ static void list_gap(struct replay *replay, const struct gap_kind *kind, int64_t
 	struct run *run = replay->reader->run;
 	const char *texts[] = { kind->source, kind->reason };
 	struct map_key key = { (uint64_t)kind->gpu_id, 0, (const char *)texts, sizeof(texts) };
-	struct gap *gap = reader_enter(replay->reader, &replay->gaps, key, sizeof(*gap));
+	struct gap *gap = store_enter(replay->reader->run, &replay->gaps, key, sizeof(*gap));
 	if (gap->count == 0) {
 		*gap = (struct gap){ kind->gpu_id, kind->source, kind->reason,
 				     .first_ns = begin_ns };
@@ -170,10 +174,10 @@ static void end_gap(struct replay *replay, struct gap_track *track, int64_t end_
 	track->open = NULL;
 }
 
-static void replay_gap(struct replay *replay, const struct event *event)
+static void replay_gap(struct replay *replay, const struct sorted_event *event)
 {
-	struct gap_track *track = reader_enter(replay->reader, &replay->gap_tracks,
-					       MAP_KEY(event->track_uuid, 0), sizeof(*track));
+	struct gap_track *track = store_enter(replay->reader->run, &replay->gap_tracks,
+					      MAP_KEY(event->track_uuid, 0), sizeof(*track));
 	/* The recorder restates open gaps for the sake of ring buffers. */
 	if (track->open == event->subject)
 		return;
@@ -194,23 +198,23 @@ static void end_recording(struct replay *replay, int64_t time_ns)
 {
 	struct reader *reader = replay->reader;
 	end_all_gaps(replay, time_ns);
-	array_for_each(struct map_entry *, entry, &reader->cursors.entries) {
-		struct cursor *cursor = (*entry)->value;
+	array_for_each(struct map_entry *, entry, &replay->aggregator->cursors.entries) {
+		struct track_cursor *cursor = (*entry)->value;
 		if (cursor->track->kind != TRACK_COUNTER) {
-			cursor_hold(reader, cursor, time_ns);
+			cursor_hold(replay->aggregator, cursor, time_ns);
 			cursor->is_stale = true;
 		} else if (reader->plan.sorts_counters) {
-			cursor_close(reader, cursor, time_ns);
+			cursor_close(replay->aggregator, cursor, time_ns);
 		}
 	}
 }
 
-static bool is_edge(const struct window_edge *edge, const struct event *mark)
+static bool is_edge(const struct window_edge *edge, const struct sorted_event *mark)
 {
 	return edge->kind == EDGE_MARK && strcmp(edge->mark, mark->name) == 0;
 }
 
-static void replay_mark(struct replay *replay, const struct event *event)
+static void replay_mark(struct replay *replay, const struct sorted_event *event)
 {
 	struct reader *reader = replay->reader;
 	const struct read_request *request = reader->plan.request;
@@ -227,20 +231,21 @@ static void replay_mark(struct replay *replay, const struct event *event)
 		array_append(&reader->run->marks, &mark, sizeof(mark));
 }
 
-static bool replay_event(void *data, const struct event *event)
+static bool replay_event(void *data, const struct sorted_event *event)
 {
 	struct replay *replay = data;
 	struct reader *reader = replay->reader;
 	if (event->is_from_ftrace && event->time_ns < replay->ftrace_start_ns)
 		return true;
 
-	switch ((enum event_kind)event->kind) {
+	switch ((enum sorted_event_kind)event->kind) {
 	case EVENT_COUNTER:
-		replay_counter(reader, event);
+		replay_counter(replay, event);
 		break;
 	case EVENT_FREQUENCY:
-		cursor_put(reader, device_cursor(replay, TRACK_FREQUENCY, event->gpu_id),
-			   event->time_ns, event->value * HZ_PER_KHZ);
+		cursor_put(replay->aggregator,
+			   device_cursor(replay, TRACK_FREQUENCY, event->gpu_id), event->time_ns,
+			   event->value * HZ_PER_KHZ);
 		break;
 	case EVENT_MEMORY:
 		replay_memory(replay, event);
@@ -290,7 +295,7 @@ void replay_events(struct reader *reader)
 	reader->from_ns = edge_time(run, &reader->plan.request->from, 0);
 	reader->to_ns = edge_time(run, &reader->plan.request->to, TIME_LIMIT_NS);
 
-	struct replay replay = { reader,
+	struct replay replay = { reader, &reader->aggregator,
 				 .ftrace_start_ns = system_ftrace_start_ns(reader->system) };
 	sorter_drain(&reader->sorter, replay_event, &replay);
 

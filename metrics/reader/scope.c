@@ -1,96 +1,140 @@
 #include "metrics/reader/scope.h"
 
-#include <stdlib.h>
-
 #include "base/unit.h"
 #include "protos/trace.pb-c.h"
 
 #define FORWARD_LOOKING 2
 #define SHORTCUT_IDS 4096
 
-void scope_finish(struct scope *scope)
+#define ANY_ORIGIN UINT64_MAX
+#define ANY_GPU INT32_MIN
+#define MAX_KEYS 4
+
+static struct map_key binding_key(uint64_t origin, int32_t gpu_id, uint32_t id)
 {
-	map_finish(&scope->high_ids, free);
-	array_finish(&scope->shortcuts);
+	return MAP_KEY(origin, (uint64_t)(uint32_t)gpu_id << 32 | id);
 }
 
-/* The result lasts until the next call. */
-static struct cursor **get_binding(struct reader *reader, struct scope *scope, uint32_t id)
+/* The keys under which an id is bound and looked for, the narrowest first. Returns how many. */
+static size_t binding_keys(const struct counter_scope *scope, uint32_t id,
+			   struct map_key keys[MAX_KEYS])
 {
-	if (id >= SHORTCUT_IDS)
-		return reader_enter(reader, &scope->high_ids, MAP_KEY(id, 0),
-				    sizeof(struct cursor *));
-	size_t size = (id + 1) * sizeof(struct cursor *);
-	if (size > scope->shortcuts.size) {
-		reader->run->memory_left -= (int64_t)(size - scope->shortcuts.size);
-		array_add(&scope->shortcuts, size - scope->shortcuts.size);
-	}
-	return (struct cursor **)scope->shortcuts.data + id;
+	keys[0] = binding_key(scope->origin, ANY_GPU, id);
+	if (scope->origin >= SCOPE_FIRST_INTERNED)
+		return 1;
+	/* Values often leave out their GPU, so a gpu_id of 0 says less than the sequence does. */
+	keys[scope->gpu_id == 0 ? 1 : 2] = keys[0];
+	keys[scope->gpu_id == 0 ? 2 : 1] = binding_key(ANY_ORIGIN, scope->gpu_id, id);
+	keys[0] = binding_key(scope->origin, scope->gpu_id, id);
+	keys[3] = binding_key(ANY_ORIGIN, ANY_GPU, id);
+	return MAX_KEYS;
+}
+
+static uint64_t unnamed_owner(const struct counter_scope *scope, uint32_t id)
+{
+	return ((scope->origin >= SCOPE_FIRST_INTERNED ? scope->origin : 0) + 1) << 32 | id;
+}
+
+static struct track_cursor *find_unnamed(const struct aggregator *aggregator,
+					 const struct counter_scope *scope, uint32_t id)
+{
+	uint64_t owner = unnamed_owner(scope, id);
+	struct track_cursor *cursor =
+		map_find(&aggregator->cursors, cursor_key(TRACK_COUNTER, scope->gpu_id, owner, ""));
+	if (!cursor)
+		cursor = map_find(&aggregator->cursors, cursor_key(TRACK_COUNTER, 0, owner, ""));
+	return cursor && cursor->is_unnamed ? cursor : NULL;
 }
 
 /* A ring buffer can lose a descriptor and keep its repeat, which follows some values. */
-static void adopt(struct cursor *cursor, struct cursor *unnamed)
+static void take_earlier_values(struct track_cursor *cursor, struct track_cursor *unnamed)
 {
-	struct cursor empty = *cursor;
+	struct track_cursor empty = *cursor;
 	*cursor = *unnamed;
 	cursor->is_unnamed = false;
 	cursor->track->name = empty.track->name;
 	cursor->track->gpu_id = empty.track->gpu_id;
 	*unnamed = empty;
-	unnamed->heir = cursor;
+	unnamed->named = cursor;
 }
 
-static void bind_spec(struct reader *reader, struct scope *scope, int32_t gpu_id,
+static void bind_spec(struct aggregator *aggregator, const struct counter_scope *scope,
 		      const Perfetto__GpuCounterDescriptor__Spec *spec)
 {
-	const char *name = reader_string(reader, spec->name);
-	struct cursor **binding = get_binding(reader, scope, spec->counter_id);
-	struct cursor *cursor = cursor_get(reader, TRACK_COUNTER, gpu_id, 0, name);
+	const char *name = store_string(aggregator->run, spec->name);
+	struct track_cursor *unnamed = find_unnamed(aggregator, scope, spec->counter_id);
+	struct track_cursor *cursor = cursor_get(aggregator, TRACK_COUNTER, scope->gpu_id, 0, name);
 
 	bool looks_forward = spec->value_direction == FORWARD_LOOKING;
-	if (*binding && (*binding)->is_unnamed && !cursor->has_values) {
-		adopt(cursor, *binding);
+	if (unnamed && !cursor->has_values) {
+		take_earlier_values(cursor, unnamed);
 		/* They were taken to look back. A sorting pass waits for the descriptor. */
-		reader->has_disorder |= looks_forward && !reader->plan.sorts_counters;
+		aggregator->has_disorder |= looks_forward && !aggregator->plan.sorts_counters;
 	}
 
 	char unit[64];
 	unit_format(unit, sizeof(unit), spec->numerator_units, spec->n_numerator_units,
 		    spec->denominator_units, spec->n_denominator_units);
-	cursor->track->unit = reader_string(reader, unit);
-	cursor->track->key = spec->gputap_key ? reader_string(reader, spec->gputap_key) : NULL;
-	cursor->track->description = reader_string(reader, spec->description);
+	cursor->track->unit = store_string(aggregator->run, unit);
+	cursor->track->key =
+		spec->gputap_key ? store_string(aggregator->run, spec->gputap_key) : NULL;
+	cursor->track->description = store_string(aggregator->run, spec->description);
 	if (looks_forward != cursor->looks_forward) {
-		cursor_end_streak(cursor);
+		cursor_close_appender(cursor);
 		cursor->time_ns = NO_TIME;
 	}
 	cursor->looks_forward = looks_forward;
-	*binding = cursor;
+
+	struct map_key keys[MAX_KEYS];
+	for (size_t i = binding_keys(scope, spec->counter_id, keys); i-- > 0;) {
+		struct track_cursor **binding = store_enter(aggregator->run, &aggregator->bindings,
+							    keys[i], sizeof(struct track_cursor *));
+		*binding = cursor;
+	}
 }
 
-bool scope_read_descriptor(struct reader *reader, struct scope *scope, int32_t gpu_id,
+bool scope_read_descriptor(struct aggregator *aggregator, const struct counter_scope *scope,
 			   struct bytes bytes)
 {
 	Perfetto__GpuCounterDescriptor *descriptor =
-		reader_unpack(reader, &perfetto__gpu_counter_descriptor__descriptor, bytes);
+		store_unpack(aggregator->run, &perfetto__gpu_counter_descriptor__descriptor, bytes);
 	if (!descriptor)
 		return false;
-	for (size_t i = 0; i < descriptor->n_specs && reader_is_ok(reader); i++) {
+	for (size_t i = 0; i < descriptor->n_specs && store_has_memory(aggregator->run); i++) {
 		if (descriptor->specs[i]->has_counter_id && descriptor->specs[i]->name)
-			bind_spec(reader, scope, gpu_id, descriptor->specs[i]);
+			bind_spec(aggregator, scope, descriptor->specs[i]);
 	}
-	reader_free_message(descriptor);
+	aggregator->descriptor_count++;
+	store_free_message(descriptor);
 	return true;
 }
 
-struct cursor *scope_search(struct reader *reader, struct scope *scope, int32_t gpu_id, uint32_t id)
+static struct track_cursor *find_cursor(struct aggregator *aggregator,
+					const struct counter_scope *scope, uint32_t id)
 {
-	struct cursor **binding = get_binding(reader, scope, id);
-	if (!*binding) {
-		uint64_t owner = (uint64_t)(scope->serial + 1) << 32 | id;
-		*binding = cursor_get(reader, TRACK_COUNTER, gpu_id, owner, "");
-		(*binding)->is_unnamed = true;
-		(*binding)->unnamed_id = id;
+	struct map_key keys[MAX_KEYS];
+	for (size_t i = 0, count = binding_keys(scope, id, keys); i < count; i++) {
+		struct track_cursor **binding = map_find(&aggregator->bindings, keys[i]);
+		if (binding)
+			return *binding;
 	}
-	return *binding;
+	struct track_cursor *cursor =
+		cursor_get(aggregator, TRACK_COUNTER, scope->gpu_id, unnamed_owner(scope, id), "");
+	cursor->is_unnamed = true;
+	cursor->unnamed_id = id;
+	return cursor;
+}
+
+struct track_cursor *scope_search(struct aggregator *aggregator, struct counter_scope *scope,
+				  uint32_t id)
+{
+	struct track_cursor *cursor = find_cursor(aggregator, scope, id);
+	if (id >= SHORTCUT_IDS)
+		return cursor;
+	struct array *shortcuts = &scope->shortcuts;
+	size_t size = (id + 1) * sizeof(struct track_cursor *), capacity = shortcuts->capacity;
+	if (size > shortcuts->size)
+		array_add(shortcuts, size - shortcuts->size);
+	aggregator->run->memory_left -= (int64_t)(shortcuts->capacity - capacity);
+	return ((struct track_cursor **)shortcuts->data)[id] = cursor;
 }

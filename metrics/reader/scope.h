@@ -1,30 +1,47 @@
-/* Where counter ids hold. Inline ones are global, and each interned descriptor has its own. */
+/*
+ * What a counter id stands for. Perfetto's inline ids are global, but producers that know nothing
+ * of each other do pick the same ones. So an id means what it was described as on its own sequence
+ * and GPU, and only otherwise what another said. An interned descriptor has ids of its own.
+ */
 #ifndef METRICS_READER_SCOPE_H
 #define METRICS_READER_SCOPE_H
 
 #include "metrics/reader/cursor.h"
 
-struct scope {
-	uint32_t serial;        /* 0 for the inline one */
-	struct array shortcuts; /* struct cursor * or NULL, with the lower ids as its index */
-	struct map high_ids;    /* struct cursor *, for the rest */
+/* The values and descriptors of one GPU on one sequence, or of one interned descriptor. */
+struct counter_scope {
+	uint64_t origin; /* the sequence's id, or from SCOPE_FIRST_INTERNED on a serial number */
+	int32_t gpu_id;
+
+	/* These are the aggregator's. */
+	struct array shortcuts;    /* struct track_cursor * or NULL, by id: what searches found */
+	uint64_t descriptor_count; /* the aggregator's at the time of those searches */
 };
 
-void scope_finish(struct scope *scope);
+#define SCOPE_FIRST_INTERNED (UINT64_C(1) << 32)
 
 /* Gives ids their counters. Returns false for a malformed GpuCounterDescriptor. */
-bool scope_read_descriptor(struct reader *reader, struct scope *scope, int32_t gpu_id,
+bool scope_read_descriptor(struct aggregator *aggregator, const struct counter_scope *scope,
 			   struct bytes bytes);
 
 /* An id that no descriptor has given gets an unnamed counter. */
-struct cursor *scope_search(struct reader *reader, struct scope *scope, int32_t gpu_id,
-			    uint32_t id);
+struct track_cursor *scope_search(struct aggregator *aggregator, struct counter_scope *scope,
+				  uint32_t id);
+
+/* Drops shortcuts that are older than a descriptor. */
+static inline void scope_refresh(const struct aggregator *aggregator, struct counter_scope *scope)
+{
+	if (unlikely(scope->descriptor_count != aggregator->descriptor_count)) {
+		scope->descriptor_count = aggregator->descriptor_count;
+		scope->shortcuts.size = 0;
+	}
+}
 
 /* Returns NULL if it takes a search. */
-ALWAYS_INLINE struct cursor *scope_shortcut(struct array shortcuts, uint32_t id)
+ALWAYS_INLINE struct track_cursor *scope_shortcut(struct array shortcuts, uint32_t id)
 {
-	struct cursor **cursors = shortcuts.data;
-	return id < array_count(&shortcuts, struct cursor *) ? cursors[id] : NULL;
+	struct track_cursor **cursors = shortcuts.data;
+	return id < array_count(&shortcuts, struct track_cursor *) ? cursors[id] : NULL;
 }
 
 #endif

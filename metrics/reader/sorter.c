@@ -15,7 +15,7 @@
 struct sorted_run {
 	off_t next, end;
 	size_t index, count;
-	struct event batch[BATCH_EVENTS];
+	struct sorted_event batch[BATCH_EVENTS];
 };
 
 void sorter_init(struct sorter *sorter)
@@ -33,7 +33,8 @@ void sorter_finish(struct sorter *sorter)
 	close_fd(&sorter->fd);
 }
 
-static const struct event *end_of_order(const struct event *event, const struct event *end)
+static const struct sorted_event *end_of_order(const struct sorted_event *event,
+					       const struct sorted_event *end)
 {
 	while (event < end && ++event < end && event[-1].time_ns <= event->time_ns)
 		;
@@ -41,12 +42,13 @@ static const struct event *end_of_order(const struct event *event, const struct 
 }
 
 /* Merges the stretches that are in order, two by two. Returns how many there then are. */
-static size_t merge_pairs(const struct event *a, const struct event *end, struct event *out)
+static size_t merge_pairs(const struct sorted_event *a, const struct sorted_event *end,
+			  struct sorted_event *out)
 {
 	size_t count = 0;
 	for (; a < end; count++) {
-		const struct event *a_end = end_of_order(a, end), *b = a_end;
-		const struct event *b_end = end_of_order(b, end);
+		const struct sorted_event *a_end = end_of_order(a, end), *b = a_end;
+		const struct sorted_event *b_end = end_of_order(b, end);
 		while (a < a_end && b < b_end)
 			*out++ = b->time_ns < a->time_ns ? *b++ : *a++;
 		out = mempcpy(out, a, (size_t)(a_end - a) * sizeof(*a));
@@ -61,13 +63,13 @@ static void sort_gathered(struct sorter *sorter)
 {
 	for (size_t stretches = 2; stretches > 1 && sorter->events.size > 0;) {
 		struct array events = sorter->events;
-		const struct event *first = events.data;
+		const struct sorted_event *first = events.data;
 		if (sorter->spare.size < events.size)
 			array_add(&sorter->spare, events.size - sorter->spare.size);
 		sorter->events = sorter->spare;
 		sorter->events.size = events.size;
 		sorter->spare = events;
-		stretches = merge_pairs(first, first + array_count(&events, struct event),
+		stretches = merge_pairs(first, first + array_count(&events, struct sorted_event),
 					sorter->events.data);
 	}
 }
@@ -75,21 +77,21 @@ static void sort_gathered(struct sorter *sorter)
 static void spill(struct sorter *sorter)
 {
 	if (sorter->fd < 0 && (sorter->fd = create_temporary_file()) < 0)
-		sorter->error = -sorter->fd;
+		sorter->error = sorter->fd;
 	if (!sorter->error) {
 		sort_gathered(sorter);
 		struct sorted_run *run = xcalloc(1, sizeof(*run));
 		run->next = lseek(sorter->fd, 0, SEEK_CUR);
 		run->end = run->next + (off_t)sorter->events.size;
 		array_add_pointer(&sorter->runs, run);
-		sorter->error = -write_all(sorter->fd, sorter->events.data, sorter->events.size);
+		sorter->error = write_all(sorter->fd, sorter->events.data, sorter->events.size);
 	}
 	sorter->events.size = 0;
 }
 
-void sorter_add(struct sorter *sorter, struct event event)
+void sorter_add(struct sorter *sorter, struct sorted_event event)
 {
-	if (array_count(&sorter->events, struct event) == RUN_EVENTS)
+	if (array_count(&sorter->events, struct sorted_event) == RUN_EVENTS)
 		spill(sorter);
 	array_append(&sorter->events, &event, sizeof(event));
 }
@@ -99,10 +101,10 @@ static bool load_batch(struct sorter *sorter, struct sorted_run *run)
 {
 	size_t size = (size_t)MIN(run->end - run->next, (off_t)sizeof(run->batch));
 	if (size > 0 && pread(sorter->fd, run->batch, size, run->next) != (ssize_t)size)
-		sorter->error = EIO;
+		sorter->error = -EIO;
 	run->next += (off_t)size;
 	run->index = 0;
-	run->count = size / sizeof(struct event);
+	run->count = size / sizeof(struct sorted_event);
 	return size > 0;
 }
 
@@ -124,12 +126,12 @@ static void sift_down(struct sorted_run **heap, size_t count, size_t parent)
 	}
 }
 
-void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct event *event),
+void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct sorted_event *event),
 		  void *data)
 {
 	if (sorter->runs.size == 0) {
 		sort_gathered(sorter);
-		array_for_each(const struct event, event, &sorter->events) {
+		array_for_each(const struct sorted_event, event, &sorter->events) {
 			if (!take(data, event))
 				return;
 		}

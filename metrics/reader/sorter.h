@@ -10,8 +10,8 @@
 
 #include "base/array.h"
 
-enum event_kind {
-	EVENT_COUNTER,         /* subject: struct cursor; value */
+enum sorted_event_kind {
+	EVENT_COUNTER,         /* subject: struct track_cursor; value */
 	EVENT_FREQUENCY,       /* gpu_id; value in kHz */
 	EVENT_MEMORY,          /* gpu_id, pid; value */
 	EVENT_PROCESS_COUNTER, /* subject: struct process_counter; value */
@@ -25,7 +25,7 @@ enum event_kind {
 	EVENT_RECORDING_END,
 };
 
-struct event {
+struct sorted_event {
 	int64_t time_ns;
 	union {
 		double value;
@@ -48,15 +48,15 @@ struct sorter {
 	struct array spare;  /* where it is sorted to */
 	struct array runs;   /* those in the file; a heap while they are merged */
 	int fd;
-	int error; /* an errno from the temporary file */
+	int error; /* a negative errno from the temporary file */
 };
 
 void sorter_init(struct sorter *sorter);
 void sorter_finish(struct sorter *sorter);
-void sorter_add(struct sorter *sorter, struct event event);
+void sorter_add(struct sorter *sorter, struct sorted_event event);
 
 /* Passes on every event, earliest first, for as long as `take` returns true. */
-void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct event *event),
+void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct sorted_event *event),
 		  void *data);
 
 #endif

@@ -1,6 +1,7 @@
 #include "metrics/reader/stream.h"
 
 #include <stdlib.h>
+#include <zstd_errors.h>
 
 #include "base/util.h"
 
@@ -9,27 +10,27 @@
 
 #define ACCEPT_ZLIB_OR_GZIP (MAX_WBITS + 32)
 
-void stream_init_file(struct stream *stream, struct input *input)
+void stream_init_file(struct byte_stream *stream, struct trace_input *input)
 {
-	*stream = (struct stream){ .kind = STREAM_FILE, .input = input };
+	*stream = (struct byte_stream){ .kind = STREAM_FILE, .input = input };
 }
 
-void stream_init_memory(struct stream *stream, struct input *input, struct bytes bytes)
+void stream_init_memory(struct byte_stream *stream, struct trace_input *input, struct bytes bytes)
 {
-	*stream = (struct stream){ .unread = bytes, .is_at_end = true, .input = input };
+	*stream = (struct byte_stream){ .unread = bytes, .is_at_end = true, .input = input };
 }
 
-void stream_init_expanding(struct stream *stream, struct stream *source, enum stream_kind kind)
+void stream_init_expanding(struct byte_stream *stream, struct byte_stream *source,
+			   enum byte_stream_kind kind)
 {
-	*stream = (struct stream){ .kind = kind, .input = source->input, .source = source };
-	bool is_ready = kind == STREAM_ZSTD
-				? (stream->zstd = ZSTD_createDStream()) != NULL
-				: inflateInit2(&stream->deflate, ACCEPT_ZLIB_OR_GZIP) == Z_OK;
-	if (!is_ready)
-		abort();
+	*stream = (struct byte_stream){ .kind = kind, .input = source->input, .source = source };
+	if (kind == STREAM_ZSTD)
+		stream->zstd = or_exit(ZSTD_createDStream());
+	else if (inflateInit2(&stream->deflate, ACCEPT_ZLIB_OR_GZIP) != Z_OK)
+		exit_out_of_memory();
 }
 
-void stream_finish(struct stream *stream)
+void stream_finish(struct byte_stream *stream)
 {
 	if (stream->kind == STREAM_DEFLATE)
 		inflateEnd(&stream->deflate);
@@ -37,7 +38,8 @@ void stream_finish(struct stream *stream)
 	free(stream->buffer);
 }
 
-static size_t expand_deflate(struct stream *stream, struct bytes *in, uint8_t *into, size_t room)
+static size_t expand_deflate(struct byte_stream *stream, struct bytes *in, uint8_t *into,
+			     size_t room)
 {
 	z_stream *z = &stream->deflate;
 	z->next_in = in->next;
@@ -49,16 +51,20 @@ static size_t expand_deflate(struct stream *stream, struct bytes *in, uint8_t *i
 	stream->is_mid_frame = result != Z_STREAM_END;
 	if (result == Z_STREAM_END)
 		inflateReset(z); /* gzip files can be concatenated */
+	else if (result == Z_MEM_ERROR)
+		exit_out_of_memory();
 	else if (result != Z_OK && result != Z_BUF_ERROR)
 		stream->is_damaged = true;
 	return room - z->avail_out;
 }
 
-static size_t expand_zstd(struct stream *stream, struct bytes *in, uint8_t *into, size_t room)
+static size_t expand_zstd(struct byte_stream *stream, struct bytes *in, uint8_t *into, size_t room)
 {
 	ZSTD_inBuffer from = { in->next, bytes_left(*in), 0 };
 	ZSTD_outBuffer to = { into, room, 0 };
 	size_t result = ZSTD_decompressStream(stream->zstd, &to, &from);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		exit_out_of_memory();
 	if (from.pos > 0)
 		in->next += from.pos;
 	stream->is_mid_frame = result != 0;
@@ -66,9 +72,9 @@ static size_t expand_zstd(struct stream *stream, struct bytes *in, uint8_t *into
 	return to.pos;
 }
 
-static size_t expand(struct stream *stream, uint8_t *into, size_t room)
+static size_t expand(struct byte_stream *stream, uint8_t *into, size_t room)
 {
-	struct input *input = stream->input;
+	struct trace_input *input = stream->input;
 	size_t size = 0;
 	while (size == 0 && !stream->is_damaged && !input->is_bomb) {
 		size_t available = stream_peek(stream->source, 1);
@@ -89,7 +95,7 @@ static size_t expand(struct stream *stream, uint8_t *into, size_t room)
 	return size;
 }
 
-size_t stream_fill(struct stream *stream, size_t wanted)
+size_t stream_fill(struct byte_stream *stream, size_t wanted)
 {
 	size_t size = bytes_left(stream->unread);
 	if (stream->is_at_end)

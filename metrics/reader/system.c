@@ -11,17 +11,7 @@
 #define TID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define TIDS_PER_PAGE 512
 
-/* FtraceEvent's field numbers. */
-enum {
-	TASK_NEWTASK = 235,
-	TASK_RENAME = 236,
-	SCHED_PROCESS_FREE = 240,
-	GPU_FREQUENCY = 332,
-	GPU_MEM_TOTAL = 340,
-	KGSL_GPU_FREQUENCY = 509,
-};
-
-struct system {
+struct system_reader {
 	int64_t ftrace_first_ns;
 	int64_t tracing_started_ns, all_cpus_started_ns;
 	bool keeps_early_ftrace;
@@ -30,14 +20,14 @@ struct system {
 	int64_t *threads[TID_LIMIT / TIDS_PER_PAGE];
 };
 
-struct system *system_create(void)
+struct system_reader *system_create(void)
 {
-	struct system *system = xcalloc(1, sizeof(*system));
+	struct system_reader *system = xcalloc(1, sizeof(*system));
 	system->ftrace_first_ns = TIME_LIMIT_NS;
 	return system;
 }
 
-void system_destroy(struct system *system)
+void system_destroy(struct system_reader *system)
 {
 	for (size_t i = 0; i < ARRAY_LEN(system->threads); i++) {
 		if (system->threads[i])
@@ -49,7 +39,7 @@ void system_destroy(struct system *system)
 
 ALWAYS_INLINE void note_thread(struct reader *reader, uint64_t tid, int64_t time_ns)
 {
-	struct system *system = reader->system;
+	struct system_reader *system = reader->system;
 	system->ftrace_first_ns = MIN(system->ftrace_first_ns, time_ns);
 	reader->last_ns = MAX(reader->last_ns, time_ns);
 	if (tid >= TID_LIMIT)
@@ -61,85 +51,90 @@ ALWAYS_INLINE void note_thread(struct reader *reader, uint64_t tid, int64_t time
 	*lead_ns = MAX(*lead_ns, TIME_LIMIT_NS - time_ns);
 }
 
-bool system_saw_thread(const struct system *system, int32_t tid, int64_t time_ns)
+bool system_saw_thread(const struct system_reader *system, int32_t tid, int64_t time_ns)
 {
 	const int64_t *page =
 		tid >= 0 && tid < TID_LIMIT ? system->threads[tid / TIDS_PER_PAGE] : NULL;
 	return page && TIME_LIMIT_NS - page[tid % TIDS_PER_PAGE] <= time_ns;
 }
 
-static int64_t tracing_start_ns(const struct system *system)
+static int64_t tracing_start_ns(const struct system_reader *system)
 {
 	return system->keeps_early_ftrace ? 0 : system->tracing_started_ns;
 }
 
-int64_t system_ftrace_start_ns(const struct system *system)
+int64_t system_ftrace_start_ns(const struct system_reader *system)
 {
 	return MAX(tracing_start_ns(system), system->all_cpus_started_ns);
 }
 
 void system_note_bounds(struct reader *reader)
 {
-	const struct system *system = reader->system;
+	const struct system_reader *system = reader->system;
 	reader->first_ns =
 		MIN(reader->first_ns, MAX(system->ftrace_first_ns, tracing_start_ns(system)));
 }
 
-static struct event frequency_event(uint64_t gpu_id, uint64_t freq_khz)
+static struct sorted_event frequency_event(uint64_t gpu_id, uint64_t freq_khz)
 {
-	return (struct event){ .kind = EVENT_FREQUENCY,
-			       .gpu_id = (int32_t)gpu_id,
-			       .value = (uint32_t)freq_khz };
+	return (struct sorted_event){ .kind = EVENT_FREQUENCY,
+				      .gpu_id = (int32_t)gpu_id,
+				      .value = (uint32_t)freq_khz };
 }
 
-static struct event memory_event(const struct record *total)
+static struct sorted_event memory_event(const struct wire_record *total)
 {
-	return (struct event){ .kind = EVENT_MEMORY,
-			       .gpu_id = (int32_t)total->numbers[1],
-			       .pid = (int32_t)total->numbers[2],
-			       .value = (double)total->numbers[3] };
+	return (struct sorted_event){ .kind = EVENT_MEMORY,
+				      .gpu_id = (int32_t)total->numbers[MEM_TOTAL_GPU_ID],
+				      .pid = (int32_t)total->numbers[MEM_TOTAL_PID],
+				      .value = (double)total->numbers[MEM_TOTAL_SIZE] };
 }
 
-static struct event name_event(struct reader *reader, enum event_kind kind, uint64_t pid,
-			       struct bytes name)
+static struct sorted_event name_event(struct reader *reader, enum sorted_event_kind kind,
+				      uint64_t pid, struct bytes name)
 {
-	return (struct event){ .kind = (uint16_t)kind,
-			       .pid = (int32_t)pid,
-			       .name = reader_text(reader, name) };
+	return (struct sorted_event){ .kind = (uint16_t)kind,
+				      .pid = (int32_t)pid,
+				      .name = store_text(reader->run, name) };
 }
 
 static bool is_wanted(uint64_t field)
 {
-	return field == TASK_NEWTASK || field == TASK_RENAME || field == SCHED_PROCESS_FREE ||
-	       field == GPU_FREQUENCY || field == GPU_MEM_TOTAL || field == KGSL_GPU_FREQUENCY;
+	return field == FTRACE_TASK_NEWTASK || field == FTRACE_TASK_RENAME ||
+	       field == FTRACE_SCHED_PROCESS_FREE || field == FTRACE_GPU_FREQUENCY ||
+	       field == FTRACE_GPU_MEM_TOTAL || field == FTRACE_KGSL_GPU_FREQUENCY;
 }
 
-static bool add_ftrace_event(struct reader *reader, const struct ftrace_event *ftrace,
+static bool add_ftrace_event(struct reader *reader, const struct decoded_ftrace_event *ftrace,
 			     int64_t time_ns)
 {
-	struct record record;
+	struct wire_record record;
 	if (!decode_record(ftrace->payload, &record))
 		return false;
 	const uint64_t *numbers = record.numbers;
 
-	struct event event;
+	struct sorted_event event;
 	switch (ftrace->payload_field) {
-	case TASK_NEWTASK: /* pid, comm, clone_flags */
-		if (numbers[3] & CLONE_THREAD_FLAG)
+	case FTRACE_TASK_NEWTASK:
+		if (numbers[NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG)
 			return true;
-		event = name_event(reader, EVENT_PROCESS_START, numbers[1], record.bytes[2]);
+		event = name_event(reader, EVENT_PROCESS_START, numbers[NEWTASK_PID],
+				   record.bytes[NEWTASK_COMM]);
 		break;
-	case TASK_RENAME: /* pid, oldcomm, newcomm */
-		event = name_event(reader, EVENT_THREAD_RENAME, numbers[1], record.bytes[3]);
+	case FTRACE_TASK_RENAME:
+		event = name_event(reader, EVENT_THREAD_RENAME, numbers[RENAME_PID],
+				   record.bytes[RENAME_NEW_COMM]);
 		break;
-	case SCHED_PROCESS_FREE: /* comm, pid */
-		event = (struct event){ .kind = EVENT_PROCESS_EXIT, .pid = (int32_t)numbers[2] };
+	case FTRACE_SCHED_PROCESS_FREE:
+		event = (struct sorted_event){ .kind = EVENT_PROCESS_EXIT,
+					       .pid = (int32_t)numbers[PROCESS_FREE_PID] };
 		break;
-	case GPU_FREQUENCY:
-		event = frequency_event(numbers[1], numbers[2]);
+	case FTRACE_GPU_FREQUENCY:
+		event = frequency_event(numbers[FREQUENCY_GPU_ID], numbers[FREQUENCY_KHZ]);
 		break;
-	case KGSL_GPU_FREQUENCY: /* in kHz too, though Perfetto multiplies it by 1000 */
-		event = frequency_event(numbers[2], numbers[1]);
+	case FTRACE_KGSL_GPU_FREQUENCY: /* in kHz too, though Perfetto multiplies it by 1000 */
+		event = frequency_event(numbers[KGSL_FREQUENCY_GPU_ID],
+					numbers[KGSL_FREQUENCY_KHZ]);
 		break;
 	default:
 		event = memory_event(&record);
@@ -163,36 +158,43 @@ static void read_compact_columns(struct reader *reader, struct bytes times, stru
 }
 
 /* What a bundle says apart from its events. Returns false if it is malformed or has no clock. */
-static bool read_bundle(struct reader *reader, const struct packet *packet, uint64_t *offset_ns)
+static bool read_bundle(struct reader *reader, const struct decoded_packet *packet,
+			uint64_t *offset_ns)
 {
-	struct record bundle, compact;
-	if (!decode_record(packet->payload, &bundle) || !decode_record(bundle.bytes[4], &compact))
+	struct wire_record bundle, compact;
+	if (!decode_record(packet->payload, &bundle) ||
+	    !decode_record(bundle.bytes[BUNDLE_COMPACT_SCHED], &compact))
 		return false;
 
 	/* A clock other than the boot clock comes with a reading of both. */
-	uint64_t clock = bundle.numbers[5];
-	*offset_ns = bundle.numbers[7] - bundle.numbers[6];
-	if (clock != 0 && !record_has(&bundle, 7)) {
+	uint64_t clock = bundle.numbers[BUNDLE_CLOCK];
+	*offset_ns = bundle.numbers[BUNDLE_BOOT_TIME] - bundle.numbers[BUNDLE_FTRACE_TIME];
+	if (clock != 0 && !record_has(&bundle, BUNDLE_BOOT_TIME)) {
 		uint32_t raw = PERFETTO__CLOCK_SNAPSHOT__BUILTIN_CLOCK__MONOTONIC_RAW;
 		if (clock != FTRACE_CLOCK_MONOTONIC_RAW ||
 		    !clocks_latest_offset(reader->clocks, raw, offset_ns))
 			return false;
 	}
 
-	struct system *system = reader->system;
-	bool *has_cpu = reader_enter(reader, &system->cpus, MAP_KEY(bundle.numbers[1], 0), 1);
-	uint64_t previous_bundle_end = bundle.numbers[10] ? bundle.numbers[10] : bundle.numbers[9];
+	struct system_reader *system = reader->system;
+	bool *has_cpu =
+		store_enter(reader->run, &system->cpus, MAP_KEY(bundle.numbers[BUNDLE_CPU], 0), 1);
+	uint64_t previous_bundle_end = bundle.numbers[BUNDLE_PREVIOUS_END_TIME]
+					       ? bundle.numbers[BUNDLE_PREVIOUS_END_TIME]
+					       : bundle.numbers[BUNDLE_LAST_READ_TIME];
 	if (!*has_cpu && previous_bundle_end)
 		system->all_cpus_started_ns = MAX(system->all_cpus_started_ns,
 						  checked_time(previous_bundle_end + *offset_ns));
 	*has_cpu = true;
 
-	read_compact_columns(reader, compact.bytes[1], compact.bytes[3], *offset_ns);
-	read_compact_columns(reader, compact.bytes[7], compact.bytes[8], *offset_ns);
+	read_compact_columns(reader, compact.bytes[COMPACT_SWITCH_TIMES],
+			     compact.bytes[COMPACT_SWITCH_TIDS], *offset_ns);
+	read_compact_columns(reader, compact.bytes[COMPACT_WAKING_TIMES],
+			     compact.bytes[COMPACT_WAKING_TIDS], *offset_ns);
 	return true;
 }
 
-bool system_read_ftrace(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool system_read_ftrace(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
 {
 	uint64_t offset_ns;
 	if (!read_bundle(reader, packet, &offset_ns))
@@ -200,10 +202,10 @@ bool system_read_ftrace(struct reader *reader, const struct packet *packet, int6
 
 	bool is_whole = true;
 	struct bytes in = packet->payload;
-	for (struct field field; wire_next(&in, &field) && reader_is_ok(reader);) {
-		if (field.tag != BYTES(2))
+	for (struct wire_field field; wire_next(&in, &field) && reader_is_ok(reader);) {
+		if (field.tag != BYTES(BUNDLE_EVENT))
 			continue;
-		struct ftrace_event event;
+		struct decoded_ftrace_event event;
 		if (!decode_ftrace_event(field.bytes, &event) || event.timestamp == 0 ||
 		    (time_ns = checked_time(event.timestamp + offset_ns)) == NO_TIME) {
 			is_whole = false;
@@ -216,21 +218,23 @@ bool system_read_ftrace(struct reader *reader, const struct packet *packet, int6
 	return is_whole;
 }
 
-bool system_read_ftrace_stats(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool system_read_ftrace_stats(struct reader *reader, const struct decoded_packet *packet,
+			      int64_t time_ns)
 {
 	(void)time_ns;
-	struct record stats;
+	struct wire_record stats;
 	bool is_whole = decode_record(packet->payload, &stats);
-	reader->system->keeps_early_ftrace |= stats.numbers[8] != 0; /* preserve_ftrace_buffer */
+	reader->system->keeps_early_ftrace |= stats.numbers[FTRACE_STATS_PRESERVE_BUFFER] != 0;
 	return is_whole;
 }
 
-bool system_read_service_event(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool system_read_service_event(struct reader *reader, const struct decoded_packet *packet,
+			       int64_t time_ns)
 {
-	struct record event;
+	struct wire_record event;
 	bool is_whole = decode_record(packet->payload, &event);
 	int64_t *started_ns = &reader->system->tracing_started_ns;
-	bool is_tracing_started = event.numbers[2] && time_ns != NO_TIME;
+	bool is_tracing_started = event.numbers[SERVICE_TRACING_STARTED] && time_ns != NO_TIME;
 	if (is_tracing_started && (*started_ns == 0 || time_ns < *started_ns))
 		*started_ns = time_ns;
 	return is_whole;
@@ -241,10 +245,10 @@ static bool read_process(struct reader *reader, struct bytes in, int64_t time_ns
 	uint64_t pid = 0;
 	struct bytes name = { 0 };
 	size_t arguments = 0;
-	for (struct field field; wire_next(&in, &field);) {
-		if (field.tag == VARINT(1))
+	for (struct wire_field field; wire_next(&in, &field);) {
+		if (field.tag == VARINT(PROCESS_TREE_PID))
 			pid = field.number;
-		else if (field.tag == BYTES(3) && arguments++ == 0)
+		else if (field.tag == BYTES(PROCESS_TREE_CMDLINE) && arguments++ == 0)
 			name = field.bytes;
 	}
 	if (in.next != in.end || !name.next)
@@ -254,25 +258,27 @@ static bool read_process(struct reader *reader, struct bytes in, int64_t time_ns
 	const uint8_t *space = arguments == 1 ? memchr(name.next, ' ', bytes_left(name)) : NULL;
 	if (space)
 		name.end = space;
-	struct event event = name_event(reader, EVENT_PROCESS_SEEN, pid, name);
+	struct sorted_event event = name_event(reader, EVENT_PROCESS_SEEN, pid, name);
 	event.time_ns = time_ns;
 	sorter_add(&reader->sorter, event);
 	return true;
 }
 
-bool system_read_process_tree(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool system_read_process_tree(struct reader *reader, const struct decoded_packet *packet,
+			      int64_t time_ns)
 {
 	if (time_ns == NO_TIME)
 		time_ns = MAX(reader->last_ns, 0);
 	struct bytes in = packet->payload;
-	for (struct field field; wire_next(&in, &field) && reader_is_ok(reader);) {
-		if (field.tag == BYTES(1) && !read_process(reader, field.bytes, time_ns))
+	for (struct wire_field field; wire_next(&in, &field) && reader_is_ok(reader);) {
+		if (field.tag == BYTES(PROCESS_TREE_PROCESS) &&
+		    !read_process(reader, field.bytes, time_ns))
 			return false;
 	}
 	return in.next == in.end;
 }
 
-static bool add_at(struct reader *reader, struct event event, int64_t time_ns)
+static bool add_at(struct reader *reader, struct sorted_event event, int64_t time_ns)
 {
 	if (time_ns == NO_TIME)
 		return false;
@@ -282,29 +288,34 @@ static bool add_at(struct reader *reader, struct event event, int64_t time_ns)
 	return true;
 }
 
-bool system_read_sys_stats(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool system_read_sys_stats(struct reader *reader, const struct decoded_packet *packet,
+			   int64_t time_ns)
 {
 	if (time_ns == NO_TIME)
 		return false;
 	reader_note_time(reader, time_ns);
 	struct bytes in = packet->payload;
-	for (struct field field; wire_next(&in, &field);) {
-		if (field.tag == VARINT(17)) /* gpufreq_mhz */
+	for (struct wire_field field; wire_next(&in, &field);) {
+		if (field.tag == VARINT(SYS_STATS_GPU_MHZ))
 			add_at(reader, frequency_event(0, field.number * 1000), time_ns);
 	}
 	return in.next == in.end;
 }
 
-bool system_read_memory(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool system_read_memory(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
 {
-	struct record total;
+	struct wire_record total;
 	return decode_record(packet->payload, &total) &&
 	       add_at(reader, memory_event(&total), time_ns);
 }
 
-bool system_read_frequency(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool system_read_frequency(struct reader *reader, const struct decoded_packet *packet,
+			   int64_t time_ns)
 {
-	struct record event;
+	struct wire_record event;
 	return decode_record(packet->payload, &event) &&
-	       add_at(reader, frequency_event(event.numbers[1], event.numbers[2]), time_ns);
+	       add_at(reader,
+		      frequency_event(event.numbers[FREQUENCY_GPU_ID],
+				      event.numbers[FREQUENCY_KHZ]),
+		      time_ns);
 }

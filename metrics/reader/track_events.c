@@ -18,19 +18,19 @@ struct track_info {
 	const char *counter_name, *unit;
 };
 
-struct track_events {
+struct track_event_reader {
 	struct map tracks;           /* struct track_info, by uuid */
 	struct map gap_tracks;       /* the uuids of those that have had a gap */
 	struct map process_counters; /* struct process_counter */
 	struct map gap_kinds;        /* struct gap_kind */
 };
 
-struct track_events *track_events_create(void)
+struct track_event_reader *track_events_create(void)
 {
-	return xcalloc(1, sizeof(struct track_events));
+	return xcalloc(1, sizeof(struct track_event_reader));
 }
 
-void track_events_destroy(struct track_events *events)
+void track_events_destroy(struct track_event_reader *events)
 {
 	map_finish(&events->tracks, free);
 	map_finish(&events->gap_tracks, free);
@@ -57,30 +57,30 @@ static bool split_counter_name(char *name, int32_t *gpu_id)
 	return true;
 }
 
-bool track_events_read_descriptor(struct reader *reader, const struct packet *packet,
+bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet,
 				  int64_t time_ns)
 {
 	(void)time_ns;
 	Perfetto__TrackDescriptor *track =
-		reader_unpack(reader, &perfetto__track_descriptor__descriptor, packet->payload);
+		store_unpack(reader->run, &perfetto__track_descriptor__descriptor, packet->payload);
 	if (!track)
 		return false;
 	struct track_info info = { .parent_uuid = track->parent_uuid };
 	if (track->process) {
 		info.pid = track->process->pid;
 		if (track->process->process_name)
-			info.process = reader_string(reader, track->process->process_name);
+			info.process = store_string(reader->run, track->process->process_name);
 	}
 	if (track->counter && track->name && split_counter_name(track->name, &info.gpu_id)) {
-		info.counter_name = reader_string(reader, track->name);
-		info.unit = reader_string(reader, track->counter->unit_name);
+		info.counter_name = store_string(reader->run, track->name);
+		info.unit = store_string(reader->run, track->counter->unit_name);
 	}
 	struct map *tracks = &reader->track_events->tracks;
 	struct track_info *known =
-		reader_enter(reader, tracks, MAP_KEY(track->uuid, 0), sizeof(info));
+		store_enter(reader->run, tracks, MAP_KEY(track->uuid, 0), sizeof(info));
 	info.first_name = known->pid == info.pid ? known->first_name : info.process;
 	*known = info;
-	reader_free_message(track);
+	store_free_message(track);
 	return true;
 }
 
@@ -116,7 +116,7 @@ static void read_timed(struct reader *reader, const struct own_event *event, con
 		.gpu_begin_ns = FRAME_UNKNOWN,
 		.gpu_ns = own_event_number(event, "gpu_ns", FRAME_UNKNOWN),
 		.interval_ns = own_event_number(event, "interval_ns", FRAME_UNKNOWN),
-		.no_gpu_reason = reason.next ? reader_text(reader, reason) : NULL,
+		.no_gpu_reason = reason.next ? store_text(reader->run, reason) : NULL,
 		.discarded = own_event_number(event, "discarded", 0) != 0,
 	};
 	frames_add(reader, &frame, track.first_name);
@@ -129,43 +129,44 @@ static void read_frame(struct reader *reader, const struct own_event *event)
 
 static void read_pass(struct reader *reader, const struct own_event *event)
 {
-	read_timed(reader, event, reader_text(reader, event->track.name));
+	read_timed(reader, event, store_text(reader->run, event->track.name));
 }
 
 static void read_gap(struct reader *reader, const struct own_event *event)
 {
 	struct gap_kind kind = {
 		.gpu_id = (int32_t)own_event_number(event, "gpu_id", NO_GPU),
-		.source = reader_text(reader, own_event_text(event, "source")),
-		.reason = reader_text(reader, event->track.name),
+		.source = store_text(reader->run, own_event_text(event, "source")),
+		.reason = store_text(reader->run, event->track.name),
 		.lacks_frequency = own_event_number(event, "frequency", 0) != 0,
 		.lacks_memory = own_event_number(event, "memory", 0) != 0,
 	};
-	struct track_events *events = reader->track_events;
+	struct track_event_reader *events = reader->track_events;
 	const char *texts[] = { kind.source, kind.reason };
 	struct map_key key = { (uint64_t)kind.gpu_id, kind.lacks_frequency + 2U * kind.lacks_memory,
 			       (const char *)texts, sizeof(texts) };
-	struct gap_kind *kept = reader_enter(reader, &events->gap_kinds, key, sizeof(kind));
+	struct gap_kind *kept = store_enter(reader->run, &events->gap_kinds, key, sizeof(kind));
 	*kept = kind;
 
 	uint64_t uuid = event->track.track_uuid;
-	reader_enter(reader, &events->gap_tracks, MAP_KEY(uuid, 0), 1);
-	sorter_add(&reader->sorter, (struct event){ .kind = EVENT_GAP_BEGIN,
-						    .time_ns = event->time_ns,
-						    .subject = kept,
-						    .track_uuid = uuid });
+	store_enter(reader->run, &events->gap_tracks, MAP_KEY(uuid, 0), 1);
+	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_GAP_BEGIN,
+							   .time_ns = event->time_ns,
+							   .subject = kept,
+							   .track_uuid = uuid });
 }
 
 static void add_mark(struct reader *reader, const struct own_event *event, enum mark_kind kind)
 {
 	int32_t gpu_id = (int32_t)own_event_number(event, "gpu_id", NO_GPU);
-	sorter_add(&reader->sorter,
-		   (struct event){ .kind = EVENT_MARK,
-				   .time_ns = event->time_ns,
-				   .gpu_id = gpu_id,
-				   .pid = (int32_t)own_event_number(event, "unfinished_pid", 0),
-				   .mark_kind = (uint16_t)kind,
-				   .name = reader_text(reader, event->track.name) });
+	sorter_add(
+		&reader->sorter,
+		(struct sorted_event){ .kind = EVENT_MARK,
+				       .time_ns = event->time_ns,
+				       .gpu_id = gpu_id,
+				       .pid = (int32_t)own_event_number(event, "unfinished_pid", 0),
+				       .mark_kind = (uint16_t)kind,
+				       .name = store_text(reader->run, event->track.name) });
 }
 
 static void read_mark(struct reader *reader, const struct own_event *event)
@@ -213,31 +214,32 @@ static void read_categorised(struct reader *reader, const struct own_event *even
 static void read_process_counter(struct reader *reader, const struct own_event *event)
 {
 	struct track_info track = describe_track(reader, event->track.track_uuid);
-	if (!track.counter_name || !track.pid || reader->plan.is_scouting)
+	if (!track.counter_name || !track.pid || reader->plan.only_finds_window)
 		return;
 	const char *texts[] = { track.process, track.counter_name, track.unit };
 	struct map_key key = { (uint64_t)track.gpu_id, (uint64_t)track.pid, (const char *)texts,
 			       sizeof(texts) };
-	struct process_counter *counter = reader_enter(
-		reader, &reader->track_events->process_counters, key, sizeof(*counter));
+	struct process_counter *counter = store_enter(
+		reader->run, &reader->track_events->process_counters, key, sizeof(*counter));
 	*counter =
 		(struct process_counter){ track.gpu_id, track.pid, texts[0], texts[1], texts[2] };
-	sorter_add(&reader->sorter, (struct event){ .kind = EVENT_PROCESS_COUNTER,
-						    .time_ns = event->time_ns,
-						    .subject = counter,
-						    .value = event->track.counter_value });
+	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_PROCESS_COUNTER,
+							   .time_ns = event->time_ns,
+							   .subject = counter,
+							   .value = event->track.counter_value });
 }
 
 static void read_slice_end(struct reader *reader, const struct own_event *event)
 {
 	uint64_t uuid = event->track.track_uuid;
 	if (map_find(&reader->track_events->gap_tracks, MAP_KEY(uuid, 0)))
-		sorter_add(&reader->sorter, (struct event){ .kind = EVENT_GAP_END,
-							    .time_ns = event->time_ns,
-							    .track_uuid = uuid });
+		sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_GAP_END,
+								   .time_ns = event->time_ns,
+								   .track_uuid = uuid });
 }
 
-bool track_events_read_event(struct reader *reader, const struct packet *packet, int64_t time_ns)
+bool track_events_read_event(struct reader *reader, const struct decoded_packet *packet,
+			     int64_t time_ns)
 {
 	struct own_event event;
 	event.time_ns = time_ns;

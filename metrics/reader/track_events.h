@@ -15,12 +15,13 @@ struct gap_kind {
 	bool lacks_frequency, lacks_memory;
 };
 
-struct track_events *track_events_create(void);
-void track_events_destroy(struct track_events *events);
+struct track_event_reader *track_events_create(void);
+void track_events_destroy(struct track_event_reader *events);
 
 /* These return false if the packet had to be left out. */
-bool track_events_read_descriptor(struct reader *reader, const struct packet *packet,
+bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet,
 				  int64_t time_ns);
-bool track_events_read_event(struct reader *reader, const struct packet *packet, int64_t time_ns);
+bool track_events_read_event(struct reader *reader, const struct decoded_packet *packet,
+			     int64_t time_ns);
 
 #endif

@@ -2,14 +2,15 @@
 #ifndef METRICS_READER_VALUES_H
 #define METRICS_READER_VALUES_H
 
+#include "metrics/reader/decode.h"
+#include "metrics/reader/pipeline.h"
 #include "metrics/reader/scope.h"
 
 /* Those of one GpuCounterEvent. */
-struct values {
-	struct task task;
-	struct scope *scope;
+struct values_task {
+	struct pipeline_task task;
+	struct counter_scope *scope;
 	int64_t time_ns;
-	int32_t gpu_id;
 	bool is_ours; /* gputap is known to have written the trace */
 	size_t count;
 	struct counter_reading readings[];
@@ -17,10 +18,10 @@ struct values {
 
 static inline size_t values_size(size_t count)
 {
-	return sizeof(struct values) + count * sizeof(struct counter_reading);
+	return sizeof(struct values_task) + count * sizeof(struct counter_reading);
 }
 
 /* To sort counters, this must run on the reader's own thread. */
-void values_put(struct reader *reader, const struct task *task);
+void values_put(struct aggregator *aggregator, const struct pipeline_task *task);
 
 #endif

@@ -23,7 +23,7 @@ struct bytes {
 	const uint8_t *next, *end;
 };
 
-struct field {
+struct wire_field {
 	uint64_t tag;
 	uint64_t number; /* the value, or the length of `bytes` */
 	struct bytes bytes;
@@ -93,7 +93,7 @@ ALWAYS_INLINE bool wire_short_varint(struct bytes *in, uint64_t *value)
 	return wire_varint(in, value);
 }
 
-ALWAYS_INLINE bool wire_field_value(struct bytes *in, struct field *field)
+ALWAYS_INLINE bool wire_field_value(struct bytes *in, struct wire_field *field)
 {
 	size_t size;
 	switch (field->tag & 7) {
@@ -137,10 +137,10 @@ ALWAYS_INLINE bool wire_expect(struct bytes *in, uint8_t tag, uint64_t *number)
 }
 
 /* Returns false at the end, and at a malformed field, which it leaves unread. */
-ALWAYS_INLINE bool wire_next(struct bytes *in, struct field *field)
+ALWAYS_INLINE bool wire_next(struct bytes *in, struct wire_field *field)
 {
 	struct bytes rest = *in;
-	*field = (struct field){ 0 };
+	*field = (struct wire_field){ 0 };
 	if (!wire_short_varint(&rest, &field->tag) || field->tag < VARINT(1) ||
 	    !wire_field_value(&rest, field))
 		return false;

@@ -28,24 +28,25 @@ struct json_object *chart_histogram(const struct series *series, double range)
 		weights[(size_t)fmin(bin->value / width, last)] += bin->weight;
 	array_finish(&bins);
 
-	struct json_object *chart = json_object_new_object(), *counts = json_object_new_array();
+	struct json_object *chart = or_exit(json_object_new_object()),
+			   *counts = or_exit(json_object_new_array());
 	for (size_t i = 0; i <= (size_t)last; i++)
-		json_object_array_add(counts, json_object_new_int64((int64_t)weights[i]));
-	json_object_object_add(chart, "width", json_number(width));
-	json_object_object_add(chart, "counts", counts);
+		json_append(counts, json_integer((int64_t)weights[i]));
+	json_put_number(chart, "width", width);
+	json_put(chart, "counts", counts);
 	return chart;
 }
 
 struct json_object *chart_residency(const struct track *track)
 {
 	struct array bands = residency_bands(track, RESIDENCY_MAX_BARS);
-	struct json_object *rows = json_object_new_array();
+	struct json_object *rows = or_exit(json_object_new_array());
 	array_for_each(const struct band, band, &bands) {
-		struct json_object *row = json_object_new_object();
+		struct json_object *row = or_exit(json_object_new_object());
 		json_put_integer(row, "low_khz", band->low_khz);
 		json_put_integer(row, "high_khz", band->high_khz);
 		json_put_integer(row, "ns", band->measured_ns);
-		json_object_array_add(rows, row);
+		json_append(rows, row);
 	}
 	array_finish(&bands);
 	return rows;

@@ -32,9 +32,9 @@ static void add_plot(struct array *plots, struct json_object *row, struct plot p
 	struct scale scale = { 1, "ms" };
 	if (!plot.is_of_frames)
 		scale = quantity_scale(fmax(fabs(total.min), fabs(total.max)), unit);
-	json_object_object_add(row, "divisor", json_number(plot.divisor = scale.divisor));
-	json_object_object_add(row, "shown_unit", json_text(scale.unit));
-	json_object_object_add(row, "plot", plot.place = json_object_new_object());
+	json_put_number(row, "divisor", plot.divisor = scale.divisor);
+	json_put_text(row, "shown_unit", scale.unit);
+	json_put(row, "plot", plot.place = or_exit(json_object_new_object()));
 	array_append(plots, &plot, sizeof(plot));
 }
 
@@ -47,9 +47,9 @@ static void add_tracks(struct json_object *document, const struct run *run, stru
 		bool is_device = track->kind == TRACK_FREQUENCY || track->kind == TRACK_MEMORY;
 		struct rows *rows = track->kind == TRACK_COUNTER ? &counters : &processes;
 		struct json_object *row = next_row(document, is_device ? &devices : rows);
-		json_object_object_add(row, "description", json_text(track->description));
+		json_put_text(row, "description", track->description);
 		if (track->kind == TRACK_FREQUENCY)
-			json_object_object_add(row, "residency", chart_residency(track));
+			json_put(row, "residency", chart_residency(track));
 		bool is_main = track->pid == 0 && track_is_common(track);
 		struct plot plot = { &track->series, .shares = is_main ? COMMON_TRACK_SHARES : 1 };
 		add_plot(plots, row, plot, track->unit);
@@ -69,8 +69,7 @@ static void add_frames(struct json_object *document, const struct run *run, stru
 		for (size_t i = frames->pass ? 1 : 0; i < ARRAY_LEN(all); i++) {
 			struct json_object *times = json_object_object_get(row, keys[i]);
 			if (!frames->pass)
-				json_object_object_add(times, "histogram",
-						       chart_histogram(all[i], range_ms));
+				json_put(times, "histogram", chart_histogram(all[i], range_ms));
 			struct plot plot = { all[i], .is_of_frames = true,
 					     .shares = frames->pass ? 1 : FRAME_SHARES };
 			add_plot(plots, times, plot, "ms");
@@ -84,14 +83,14 @@ static struct json_object *list_gap_spans(const struct run *run)
 	struct map rows = { 0 };
 	array_for_each(struct gap *, gap, &run->gaps)
 		map_enter(&rows, MAP_KEY((uintptr_t)*gap, 0))->value = gap;
-	struct json_object *list = json_object_new_array();
+	struct json_object *list = or_exit(json_object_new_array());
 	array_for_each(const struct gap_span, span, &run->gap_spans) {
 		struct gap **row = map_find(&rows, MAP_KEY((uintptr_t)span->gap, 0));
 		int64_t triple[] = { row - (struct gap **)run->gaps.data,
 				     span->begin_ns - run->origin_ns,
 				     span->end_ns - run->origin_ns };
 		for (size_t i = 0; i < ARRAY_LEN(triple); i++)
-			json_object_array_add(list, json_object_new_int64(triple[i]));
+			json_append(list, json_integer(triple[i]));
 	}
 	map_finish(&rows, NULL);
 	return list;
@@ -107,10 +106,9 @@ static void word_evidence(struct json_object *document, const struct run *run)
 			struct json_object *item = next_row(row, &items);
 			struct pretty before = pretty_quantity(evidence->before, evidence->unit);
 			struct pretty after = pretty_quantity(evidence->after, evidence->unit);
-			json_object_object_add(item, "before",
-					       isnan(evidence->before) ? NULL
-								       : json_text(before.text));
-			json_object_object_add(item, "after", json_text(after.text));
+			json_put(item, "before",
+				 isnan(evidence->before) ? NULL : json_text(before.text));
+			json_put_text(item, "after", after.text);
 		}
 	}
 }
@@ -122,8 +120,8 @@ static struct json_object *describe(const struct run *run, struct array *plot_by
 	json_object_object_del(document, "android_gpu");
 	/* The page is for sending on, so it leaves out where the trace was kept. */
 	const char *slash = strrchr(run->path, '/');
-	json_object_object_add(document, "file", json_text(slash ? slash + 1 : run->path));
-	json_object_object_add(document, "gap_spans", list_gap_spans(run));
+	json_put_text(document, "file", slash ? slash + 1 : run->path);
+	json_put(document, "gap_spans", list_gap_spans(run));
 	word_evidence(document, run);
 
 	struct array plots = { 0 };
@@ -132,17 +130,6 @@ static struct json_object *describe(const struct run *run, struct array *plot_by
 	plots_encode(&plots, run, PLOTS_BYTES, plot_bytes);
 	array_finish(&plots);
 	return document;
-}
-
-/* Without a "<", no text in it can end the element or start a comment. */
-static void write_json(struct json_object *document, FILE *out)
-{
-	const char *text = json_object_to_json_string_ext(document, JSON_C_TO_STRING_NOSLASHESCAPE);
-	for (const char *bracket; (bracket = strchr(text, '<')); text = bracket + 1) {
-		fwrite(text, 1, (size_t)(bracket - text), out);
-		fputs("\\u003c", out);
-	}
-	fputs(text, out);
 }
 
 /* Pads the bytes to whole groups. */
@@ -182,7 +169,7 @@ void report_write(const struct run *run, FILE *out)
 	const char *html = write_until(report_html, "{{style}}", out);
 	fputs(report_style, out);
 	html = write_until(html, "{{summary}}", out);
-	write_json(document, out);
+	json_write(document, true, out);
 	html = write_until(html, "{{plots}}", out);
 	write_base64(&plot_bytes, out);
 	html = write_until(html, "{{script}}", out);

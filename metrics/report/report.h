@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "metrics/reader/request.h"
+#include "metrics/reader/plan.h"
 #include "metrics/run.h"
 
 /* What to ask run_read for, apart from a window. */

@@ -183,6 +183,39 @@ def test_names_stay_text_in_every_format(builder, path):
         assert "\x1b" not in output(format) and "\ufffd" not in output(format)
 
 
+@pytest.mark.parametrize("control", "\x7f\x85\x9b\u061c\u200f\u2028\u202e\u2066", ids=ascii)
+def test_no_output_holds_a_character_that_a_terminal_acts_on(builder, path, control):
+    name = f"é{control}2J"
+    builder.process(GAME, name)
+    builder.frame(GAME, 0, 1, 1, pass_name=name)
+    builder.counter(name, [(0, 0), (1, 1)], description=name)
+    builder.mark(0, name)
+    builder.write(path)
+    commands = [("--format", format, *verb) for format in ("text", "json", "csv")
+                for verb in (("summary", path), ("compare", path, path))]
+    for command in (*commands, ("report", path, "-o", "-")):
+        output = gputap(*command).stdout
+        assert "é" in output and control not in output, command
+    assert summary(path)["counters"][0]["name"] == name
+
+
+def test_keys_are_unique_on_a_gpu_and_a_role_needs_its_unit(builder, path):
+    samples = [(0, 1), (1, 1)]
+    builder.frequency(0, 300)
+    for name, unit in (("GPU % Utilization", "%"), ("GPU busy", "%"), ("GPU power", ""),
+                       ("L1 hits", ""), ("L1/hits", ""), ("L1 hits 2", ""), ("温度", "")):
+        builder.counter(name, samples, unit)
+    builder.counter("GPU % Utilization", samples, "%", gpu_id=1)
+    builder.counter("Heat", samples, "C", gpu_id=1, gputap_key="temperature")
+    builder.process_counter(GAME, "GPU busy", samples)
+    report = summary(builder.write(path))
+    assert [row["key"] for row in report["counters"]] == [
+        "gpu_utilization", "busy", "power_2", "l1_hits", "l1_hits_2", "l1_hits_2_2", "counter",
+        "busy", "temperature"]
+    assert [report[rows][0]["key"] for rows in ("device_tracks", "process_counters")] == [
+        "frequency", "busy"]
+
+
 def test_csv_of_many_files_is_one_table_with_the_json_figures(tmp_path):
     paths = [game_run(Phase(seconds=1), seed=seed).write(tmp_path / f"{seed}") for seed in (1, 2)]
     rows = list(csv.DictReader(io.StringIO(gputap("--format", "csv", "summary", *paths).stdout)))

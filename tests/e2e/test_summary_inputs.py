@@ -172,6 +172,24 @@ def test_values_before_their_descriptor_get_its_meaning(save, order, direction, 
     assert (busy["gpu_id"], busy["name"], busy["avg"]) == (1, "Busy", average)
 
 
+@pytest.mark.parametrize("producers", [
+    [(1, 1, 0, "Busy"), (2, 2, 1, "Busy")], [(1, 1, 0, "Busy"), (1, 1, 1, "Busy")],
+    [(1, 1, 0, "Busy"), (2, 2, 0, "Heat")], [(1, 3, 0, "Busy"), (2, 3, 1, "Busy")],
+], ids=["two of both", "one sequence", "one GPU", "values on another sequence"])
+def test_producers_that_use_one_id_keep_their_own_values(save, producers):
+    builder = TraceBuilder()
+    for sequence, _, gpu_id, name in producers:
+        builder.packet(trusted_packet_sequence_id=sequence, gpu_counter_event={
+            "gpu_id": gpu_id, "counter_descriptor": {"specs": [{"counter_id": 1, "name": name}]}})
+    for second in range(3):
+        for (_, sequence, gpu_id, _), value in zip(producers, (10, 90)):
+            builder.packet(second, trusted_packet_sequence_id=sequence, gpu_counter_event={
+                "gpu_id": gpu_id, "counters": [{"counter_id": 1, "int_value": value}]})
+    assert [(row["gpu_id"], row["name"], row["min"], row["max"])
+            for row in summary(save(builder))["counters"]] == [
+        (*producer[2:], value, value) for producer, value in zip(producers, (10, 90))]
+
+
 def test_a_window_counts_from_the_first_value_that_can_be_read(save):
     """As when a ring buffer has lost an interned descriptor and kept its repeat."""
     builder = TraceBuilder()
@@ -280,8 +298,11 @@ def test_memory_stays_flat_as_a_trace_grows_tenfold(tmp_path, monkeypatch, packe
 
 def interned_descriptors(builder):
     descriptors = builder.packet().interned_data.gpu_counter_descriptors
-    for iid in range(500000):
-        descriptors.add(iid=iid).counter_descriptor.specs.add(counter_id=5000, name="Busy")
+    for iid in range(40000):
+        descriptors.add(iid=iid).counter_descriptor.specs.add(counter_id=4000, name="Busy")
+    for iid in range(40000):
+        builder.packet(iid / 1000, gpu_counter_event={
+            "counter_descriptor_iid": iid, "counters": [{"counter_id": 4000, "int_value": 1}]})
 
 
 def frequencies_held_to_the_end(builder):

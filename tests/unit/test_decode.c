@@ -137,7 +137,7 @@ static void assert_same_double(double ours, double theirs)
 static bool check_packet(struct bytes in, const void *message)
 {
 	const Perfetto__TracePacket *theirs = message;
-	struct packet ours;
+	struct decoded_packet ours;
 	bool is_decoded = decode_packet(in, &ours);
 	if (!theirs)
 		return is_decoded;
@@ -152,23 +152,39 @@ static bool check_packet(struct bytes in, const void *message)
 	return is_decoded;
 }
 
-static bool check_counter_event(struct bytes in, const void *message)
+/* Our one list must hold those of each of their two, in order. Returns how many that is. */
+static size_t find_readings(const struct counter_reading *ours, size_t our_count,
+			    Perfetto__GpuCounterEvent__Counter **theirs, size_t their_count)
 {
-	const Perfetto__GpuCounterEvent *theirs = message;
-	struct counter_event ours;
-	struct counter_reading *readings = xcalloc(MAX_READINGS(bytes_left(in)), sizeof(*readings));
-	bool is_decoded = decode_counter_event(in, &ours, readings);
-	size_t count = 0;
-	for (size_t i = 0; theirs && i < theirs->n_counters; i++) {
-		const Perfetto__GpuCounterEvent__Counter *counter = theirs->counters[i];
+	size_t found = 0, next = 0;
+	for (size_t i = 0; i < their_count; i++) {
+		const Perfetto__GpuCounterEvent__Counter *counter = theirs[i];
 		if (!counter->has_counter_id || !counter->value_case)
 			continue;
 		bool is_integer = counter->value_case ==
 				  PERFETTO__GPU_COUNTER_EVENT__COUNTER__VALUE_INT_VALUE;
-		assert_int_equal(readings[count].id, counter->counter_id);
-		assert_same_double(readings[count++].value,
-				   is_integer ? (double)counter->int_value : counter->double_value);
+		double value = is_integer ? (double)counter->int_value : counter->double_value;
+		while (next < our_count &&
+		       (ours[next].id != counter->counter_id ||
+			bits_of_double(ours[next].value) != bits_of_double(value)))
+			next++;
+		assert_true(next++ < our_count);
+		found++;
 	}
+	return found;
+}
+
+static bool check_counter_event(struct bytes in, const void *message)
+{
+	const Perfetto__GpuCounterEvent *theirs = message;
+	struct decoded_counter_event ours;
+	struct counter_reading *readings = xcalloc(MAX_READINGS(bytes_left(in)), sizeof(*readings));
+	bool is_decoded = decode_counter_event(in, &ours, readings);
+	size_t count = 0;
+	if (theirs)
+		count = find_readings(readings, ours.count, theirs->counters, theirs->n_counters) +
+			find_readings(readings, ours.count, theirs->gputap_counters,
+				      theirs->n_gputap_counters);
 	free(readings);
 	if (!theirs)
 		return is_decoded;
@@ -183,7 +199,7 @@ static bool check_counter_event(struct bytes in, const void *message)
 static bool check_ftrace_event(struct bytes in, const void *message)
 {
 	const Perfetto__FtraceEvent *theirs = message;
-	struct ftrace_event ours;
+	struct decoded_ftrace_event ours;
 	bool is_decoded = decode_ftrace_event(in, &ours);
 	if (!theirs)
 		return is_decoded;
@@ -191,10 +207,10 @@ static bool check_ftrace_event(struct bytes in, const void *message)
 	assert_int_equal(ours.pid, theirs->pid);
 	assert_int_equal(ours.payload_field, theirs->event_case);
 
-	struct record record;
+	struct wire_record record;
 	assert_true(decode_record(ours.payload, &record));
 	if (theirs->event_case == PERFETTO__FTRACE_EVENT__EVENT_TASK_NEWTASK) {
-		assert_int_equal(record_has(&record, 1), theirs->task_newtask->has_pid);
+		assert_int_equal(record_has(&record, NEWTASK_PID), theirs->task_newtask->has_pid);
 		assert_int_equal((int32_t)record.numbers[1], theirs->task_newtask->pid);
 		assert_same_text(record.bytes[2], theirs->task_newtask->comm);
 		assert_int_equal(record.numbers[3], theirs->task_newtask->clone_flags);
@@ -202,7 +218,8 @@ static bool check_ftrace_event(struct bytes in, const void *message)
 	return is_decoded;
 }
 
-static void check_annotation(struct annotation ours, const Perfetto__DebugAnnotation *theirs)
+static void check_annotation(struct decoded_annotation ours,
+			     const Perfetto__DebugAnnotation *theirs)
 {
 	bool is_text = theirs->value_case == PERFETTO__DEBUG_ANNOTATION__VALUE_STRING_VALUE;
 	assert_same_text(ours.name, theirs->name);
@@ -213,7 +230,7 @@ static void check_annotation(struct annotation ours, const Perfetto__DebugAnnota
 static bool check_track_event(struct bytes in, const void *message)
 {
 	const Perfetto__TrackEvent *theirs = message;
-	struct track_event ours;
+	struct decoded_track_event ours;
 	bool is_decoded = decode_track_event(in, &ours);
 	if (!theirs)
 		return is_decoded;

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "metrics/streak.h"
+#include "metrics/appender.h"
 
 #include <cmocka.h>
 
@@ -30,24 +30,24 @@ static double duration_of(const struct sample *sample)
 	return (double)(sample->end_ns - sample->begin_ns);
 }
 
-/* Through a streak where one can take it, as the reader does. */
-static void add(struct series *series, struct streak *streak, const struct sample *sample)
+/* Through an appender where one can take it, as the reader does. */
+static void add(struct series *series, struct appender *appender, const struct sample *sample)
 {
-	if (streak->end_ns == sample->begin_ns &&
-	    streak_extend(streak, sample->end_ns, sample->value))
+	if (appender->end_ns == sample->begin_ns &&
+	    appender_add(appender, sample->end_ns, sample->value))
 		return;
-	streak_close(streak);
+	appender_close(appender);
 	series_add(series, sample->begin_ns, sample->end_ns, sample->value,
 		   sample->end_ns - sample->begin_ns);
 	if (series->histogram.precision == HISTOGRAM_COUNTER_PRECISION)
-		streak_open(streak, series, sample->end_ns, INT64_MAX);
+		appender_open(appender, series, sample->end_ns, INT64_MAX);
 }
 
 /* Both signs, zeros and twelve powers of ten, with some gaps, and in runs that go back in time. */
 static void fill(struct series *series, unsigned precision)
 {
 	int64_t time_ns = 0;
-	struct streak streak = { 0 };
+	struct appender appender = { 0 };
 	series_init(series, precision, &memory_left);
 	for (size_t i = 0; i < COUNT; i++) {
 		if (i % 1000 == 0)
@@ -57,9 +57,9 @@ static void fill(struct series *series, unsigned precision)
 		sample->begin_ns = time_ns;
 		sample->end_ns = time_ns += 1 + nrand48(seed) % 2000000;
 		sample->value = (double)(nrand48(seed) % 8 - 2) * pow(10, 12 * erand48(seed) - 3);
-		add(series, &streak, sample);
+		add(series, &appender, sample);
 	}
-	streak_close(&streak);
+	appender_close(&appender);
 	series_flush(series);
 }
 

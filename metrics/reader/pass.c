@@ -1,0 +1,110 @@
+#include "metrics/reader/pass.h"
+
+#include <stdlib.h>
+
+#include "metrics/reader/clocks.h"
+#include "metrics/reader/counters.h"
+#include "metrics/reader/cursor.h"
+#include "metrics/reader/dump.h"
+#include "metrics/reader/frames.h"
+#include "metrics/reader/keys.h"
+#include "metrics/reader/packets.h"
+#include "metrics/reader/recordings.h"
+#include "metrics/reader/replay.h"
+#include "metrics/reader/system.h"
+#include "metrics/reader/track_events.h"
+
+static bool starts_with(struct byte_stream *stream, const char *magic)
+{
+	size_t length = strlen(magic);
+	return stream_peek(stream, length) >= length &&
+	       memcmp(stream->unread.next, magic, length) == 0;
+}
+
+static void read_content(struct reader *reader, struct byte_stream *stream)
+{
+	if (stream_peek(stream, 1) == 0 && !stream->is_damaged)
+		reader_fail(reader, "is empty");
+	else if (dump_is_next(stream))
+		dump_read(reader, stream);
+	else if (!packets_read(reader, stream))
+		reader->run->truncated = true;
+	reader->run->truncated |= stream->is_damaged;
+}
+
+static void read_file(struct reader *reader, struct trace_input *input)
+{
+	struct byte_stream file, expanded;
+	stream_init_file(&file, input);
+	bool is_gzip = starts_with(&file, "\x1f\x8b");
+	if (is_gzip || starts_with(&file, "\x28\xb5\x2f\xfd")) {
+		stream_init_expanding(&expanded, &file, is_gzip ? STREAM_DEFLATE : STREAM_ZSTD);
+		read_content(reader, &expanded);
+		stream_finish(&expanded);
+	} else {
+		read_content(reader, &file);
+	}
+	stream_finish(&file);
+
+	/* These two explain whatever else went wrong. */
+	if (input->read_error || input->is_bomb)
+		reader->has_failed = false;
+	if (input->read_error)
+		reader_fail(reader, "cannot be read: %s", strerror(-input->read_error));
+	else if (input->is_bomb)
+		reader_fail(reader, "expands to over %d times its size, as a compression bomb does",
+			    STREAM_MAX_EXPANSION);
+	else if (!reader->is_recognised && store_has_memory(reader->run))
+		reader_fail(reader, "is neither a Perfetto trace nor a timer dump");
+}
+
+static void set_bounds(struct reader *reader)
+{
+	struct run *run = reader->run;
+	system_note_bounds(reader);
+	run->last_ns = MAX(reader->last_ns, 0);
+	run->origin_ns = MIN(reader->first_ns, run->last_ns);
+	run->begin_ns = MAX(run->origin_ns, reader->plan.begin_ns);
+	run->end_ns = MAX(run->begin_ns, MIN(run->last_ns, reader->plan.end_ns));
+}
+
+void pass_run(struct reader *reader, struct trace_input *input)
+{
+	reader->run->memory_left = (int64_t)STORE_MAX_MEMORY_MIB << 20;
+	reader->first_ns = TIME_LIMIT_NS;
+	reader->last_ns = NO_TIME;
+	sorter_init(&reader->sorter);
+	reader->aggregator =
+		(struct aggregator){ reader->plan, reader->run, .sorter = &reader->sorter };
+	reader->pipeline = pipeline_create(&reader->aggregator);
+	reader->clocks = clocks_create();
+	reader->counters = counters_create();
+	reader->recordings = recordings_create();
+	reader->system = system_create();
+	reader->track_events = track_events_create();
+
+	read_file(reader, input);
+	pipeline_catch_up(reader->pipeline);
+	recordings_end(reader);
+	set_bounds(reader);
+	if (reader_is_ok(reader))
+		replay_events(reader);
+	cursors_finish(&reader->aggregator);
+	keys_assign(reader->run);
+	frames_finish(&reader->aggregator);
+	if (reader->sorter.error)
+		reader_fail(reader, "needs a temporary file in $TMPDIR to be sorted: %s",
+			    strerror(-reader->sorter.error));
+	if (!reader_is_ok(reader))
+		reader_fail(reader, "has more tracks and names than fit in %d MiB",
+			    STORE_MAX_MEMORY_MIB);
+
+	track_events_destroy(reader->track_events);
+	system_destroy(reader->system);
+	recordings_destroy(reader->recordings);
+	counters_destroy(reader->counters);
+	clocks_destroy(reader->clocks);
+	pipeline_destroy(reader->pipeline);
+	map_finish(&reader->aggregator.bindings, free);
+	sorter_finish(&reader->sorter);
+}

@@ -1,0 +1,43 @@
+/*
+ * Allocation that counts against a run's memory limit, since a small file can ask for a lot. Both
+ * threads may use it, but only the first may store texts.
+ */
+#ifndef METRICS_READER_STORE_H
+#define METRICS_READER_STORE_H
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "metrics/reader/wire.h"
+#include "metrics/run.h"
+
+#define STORE_MAX_MEMORY_MIB 1024
+#define STORE_MAX_TEXT_BYTES 4096
+
+/* Once the limit has been seen to be passed, no freeing makes up for it. */
+static inline bool store_has_memory(struct run *run)
+{
+	if (likely(run->memory_left >= 0))
+		return true;
+	run->memory_left = INT64_MIN / 2;
+	return false;
+}
+
+struct map_entry *store_enter_slowly(struct run *run, struct map *map, struct map_key key,
+				     size_t size);
+
+/* A key's value, which is `size` zeroed bytes if it is new. It counts against the memory limit. */
+ALWAYS_INLINE void *store_enter(struct run *run, struct map *map, struct map_key key, size_t size)
+{
+	const struct map_entry *entry = map_find_recent(map, key);
+	return (entry ? entry : store_enter_slowly(run, map, key, size))->value;
+}
+
+/* The run's one copy of a text, so that equal texts are equal pointers. */
+const char *store_text(struct run *run, struct bytes bytes);
+const char *store_string(struct run *run, const char *text);
+
+/* For rare messages. Returns NULL for a malformed one. Free it with store_free_message. */
+void *store_unpack(struct run *run, const ProtobufCMessageDescriptor *type, struct bytes bytes);
+void store_free_message(void *message);
+
+#endif
