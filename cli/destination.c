@@ -264,7 +264,8 @@ bool destination_close(struct destination *destination, enum destination_outcome
 {
 	if (destination->fd < 0)
 		return true;
-	bool is_wanted = outcome != DESTINATION_UNWANTED && destination->bytes > 0;
+	bool is_wanted = outcome == DESTINATION_WHOLE ||
+			 (outcome == DESTINATION_PARTIAL && destination->bytes > 0);
 	if (!is_wanted || !destination_restore(destination, problem)) {
 		discard(destination);
 		return !is_wanted;

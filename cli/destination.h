@@ -26,7 +26,7 @@ struct destination {
 
 enum destination_outcome {
 	DESTINATION_UNWANTED, /* removed */
-	DESTINATION_PARTIAL,  /* kept, but replaces nothing */
+	DESTINATION_PARTIAL,  /* kept unless it is empty, but replaces nothing */
 	DESTINATION_WHOLE,
 };
 
@@ -54,7 +54,7 @@ bool destination_write(struct destination *destination, const void *data, size_t
 /* Saves the file again if it, or its folder, has been removed. Closing does this too. */
 bool destination_restore(struct destination *destination, struct problem *problem);
 
-/* Returns once a kept file is on the disk. Accepts one that is not open. Keeps no empty file. */
+/* Returns once a kept file is on the disk. Accepts one that is not open. */
 bool destination_close(struct destination *destination, enum destination_outcome outcome,
 		       struct problem *problem);
 

@@ -8,7 +8,6 @@
 
 struct target {
 	const char *option; /* that chooses it, or NULL for the default */
-	bool is_remote;     /* its files are not this computer's */
 
 	/* Connects, sends the request and receives the first reply. */
 	bool (*ask)(struct connection *connection, const struct call *call,
@@ -23,8 +22,8 @@ struct target {
 	bool (*tidy)(const struct call *call, struct problem *problem);
 
 	/* For frames that are kept beside a trace: appends them to our copy, and removes them. */
-	bool (*add_frames)(const struct call *call, const char *trace_name, const char *path,
-			   struct problem *problem);
+	bool (*add_frames)(const struct call *call, const char *trace_name,
+			   struct destination *copy, struct problem *problem);
 	void (*remove_frames)(const struct call *call, const char *trace_name);
 };
 

@@ -12,7 +12,6 @@ static const struct target targets[] = {
 #ifndef GPUTAP_RECORDER_ONLY
 	{
 		.option = "adb",
-		.is_remote = true,
 		.ask = adb_ask,
 		.record = adb_record,
 		.tidy = adb_tidy,

@@ -4,12 +4,18 @@
 
 #include "cli/target.h"
 
-/* Gives the stamp of what was fetched. With no destination, the bytes are dropped. */
-bool transfer_fetch(const struct call *call, const char *name, struct destination *destination,
-		    Gputap__FileStamp *fetched, struct problem *problem);
+struct transfer {
+	const struct call *call;
+	const char *name;
+	Gputap__FileStamp fetched;
+	bool has_timed_out; /* the daemon is stopped or hung */
+};
+
+/* With no destination, the bytes are dropped. */
+bool transfer_fetch(struct transfer *transfer, struct destination *destination,
+		    struct problem *problem);
 
 /* Call this once our copy is closed. The daemon keeps a file that is not the one fetched. */
-bool transfer_remove(const struct call *call, const char *name, Gputap__FileStamp *fetched,
-		     struct problem *problem);
+bool transfer_remove(struct transfer *transfer, struct problem *problem);
 
 #endif

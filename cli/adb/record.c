@@ -2,7 +2,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -190,11 +189,10 @@ static bool start_work(struct remote *self, struct problem *problem)
 
 static bool add_frames(struct remote *self, struct problem *problem)
 {
-	struct destination *trace = self->trace;
-	if (!destination_restore(trace, problem) ||
-	    !adb_add_frames(self->call, self->trace_name, trace->written_path, problem))
+	off_t bytes_before = self->trace->bytes;
+	if (!adb_add_frames(self->call, self->trace_name, self->trace, problem))
 		return false;
-	if (lseek(trace->fd, 0, SEEK_END) > trace->bytes) {
+	if (self->trace->bytes > bytes_before) {
 		self->has_no_data = false;
 		return true;
 	}
@@ -212,16 +210,15 @@ static bool add_frames(struct remote *self, struct problem *problem)
 /* Even a trace that is not wanted is fetched, since the daemon removes no other. */
 static bool fetch(struct remote *self, bool is_wanted, struct problem *problem)
 {
-	Gputap__FileStamp fetched;
-	if (!transfer_fetch(self->call, self->trace_name, is_wanted ? self->trace : NULL, &fetched,
-			    problem) ||
+	struct transfer transfer = { .call = self->call, .name = self->trace_name };
+	if (!transfer_fetch(&transfer, is_wanted ? self->trace : NULL, problem) ||
 	    (is_wanted && self->package && !add_frames(self, problem)))
 		return false;
 	if (is_wanted && !self->has_no_data &&
 	    !destination_close(self->trace,
 			       self->is_partial ? DESTINATION_PARTIAL : DESTINATION_WHOLE, problem))
 		return false;
-	if (!transfer_remove(self->call, self->trace_name, &fetched, problem))
+	if (!transfer_remove(&transfer, problem))
 		log_info("%s", problem->text);
 	return true;
 }

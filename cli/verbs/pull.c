@@ -46,32 +46,29 @@ static bool put_in_place(const struct call *call, const char *name, struct desti
 		       problem_set(problem, false,
 				   "%s exists and is another file; pass --force to replace it",
 				   copy->path);
-	if (!copy->bytes)
-		return problem_set(problem, false, "%s is empty", name);
-	return (!target->add_frames ||
-		target->add_frames(call, name, copy->written_path, problem)) &&
+	return (!target->add_frames || target->add_frames(call, name, copy, problem)) &&
 	       destination_close(copy, DESTINATION_WHOLE, problem);
 }
 
-static bool fetch(const struct call *call, const char *name, const char *path, bool removes,
+static bool fetch(struct transfer *transfer, const char *path, bool removes,
 		  struct problem *problem)
 {
 	struct destination copy;
 	if (!destination_open_copy(&copy, path, problem))
 		return false;
 	signals_guard_file(copy.written_path);
-	Gputap__FileStamp fetched;
-	bool is_here = transfer_fetch(call, name, &copy, &fetched, problem) &&
-		       put_in_place(call, name, &copy, problem);
+	bool is_here = transfer_fetch(transfer, &copy, problem) &&
+		       put_in_place(transfer->call, transfer->name, &copy, problem);
 	signals_guard_file(NULL);
 	destination_close(&copy, DESTINATION_UNWANTED, problem);
 	if (!is_here && copy.is_kept)
 		unlink(copy.written_path);
-	return is_here && (!removes || transfer_remove(call, name, &fetched, problem));
+	return is_here && (!removes || transfer_remove(transfer, problem));
 }
 
-static int pull(const struct call *call, const Gputap__Trace *trace, struct table *table)
+static int pull(struct transfer *transfer, const Gputap__Trace *trace, struct table *table)
 {
+	const struct call *call = transfer->call;
 	const char *folder = call_option(call, "output"), *state = "in the daemon";
 	char path[PATH_MAX];
 	bool needs_slash = folder && folder[0] && folder[strlen(folder) - 1] != '/';
@@ -88,7 +85,7 @@ static int pull(const struct call *call, const Gputap__Trace *trace, struct tabl
 		state = "already here";
 	} else {
 		struct problem problem;
-		if (!fetch(call, trace->name, path, removes, &problem))
+		if (!fetch(transfer, path, removes, &problem))
 			status = call_fail(call, &problem);
 		state = status ? "failed" : removes ? "moved" : "copied";
 	}
@@ -133,8 +130,7 @@ static bool prepare_folder(const Gputap__Reply *reply, const struct call *call,
 		return problem_set(problem, false, "cannot create the folder %s: %s", folder,
 				   strerror(errno));
 	struct stat ours;
-	bool is_daemons = reply->folder && !call->target->is_remote &&
-			  stat(folder ? folder : ".", &ours) == 0 &&
+	bool is_daemons = reply->folder && stat(folder ? folder : ".", &ours) == 0 &&
 			  ours.st_dev == reply->folder->device &&
 			  ours.st_ino == reply->folder->inode;
 	if (is_daemons && (call_option(call, "remove") || call_option(call, "force")))
@@ -163,8 +159,10 @@ static int pull_all(const Gputap__Reply *reply, const struct call *call)
 	int status = EXIT_SUCCESS;
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
-	for (size_t i = 0; i < reply->n_traces; i++) {
-		if (is_wanted(call, reply->traces[i]->name) && pull(call, reply->traces[i], &table))
+	struct transfer transfer = { .call = call };
+	for (size_t i = 0; i < reply->n_traces && !transfer.has_timed_out; i++) {
+		transfer.name = reply->traces[i]->name;
+		if (is_wanted(call, transfer.name) && pull(&transfer, reply->traces[i], &table))
 			status = EXIT_FAILURE;
 	}
 	int printed = output_table(&table, call->format);

@@ -39,6 +39,7 @@ def frame(reply):
 def serve_half_a_trace(daemon, server):
     """Plays the daemon as far as the middle of a fetch, and returns that connection."""
     listing = ask(daemon, list_traces=True)
+    listing.traces.add(name="next.pftrace", bytes=1, is_open=False)
     for reply in listing, control_pb2.Reply(data=b"half"):
         connection = server.accept()[0]
         connection.recv(1024)
@@ -48,7 +49,7 @@ def serve_half_a_trace(daemon, server):
 
 @pytest.mark.parametrize("verb, mishap", [
     ("record", "disk full"), ("record", "killed"), ("record", "daemon dead"),
-    ("pull", "disk full"), ("pull", "killed"), ("pull", "daemon dead"),
+    ("pull", "disk full"), ("pull", "killed"), ("pull", "daemon dead"), ("pull", "daemon hung"),
     ("report", "disk full"), ("report", "killed"),
 ])
 def test_old_file_outlasts_a_verb_that_fails(daemon, verb, mishap):
@@ -77,9 +78,12 @@ def test_old_file_outlasts_a_verb_that_fails(daemon, verb, mishap):
         with socket.create_server("half", family=socket.AF_UNIX) as server:
             process = spawn(verb, "--force", *line, "--socket", "half")
             with serve_half_a_trace(daemon, server):
+                server.close()
                 wait_until(lambda: partial.exists() and partial.stat().st_size)
                 if mishap == "killed":
                     process.kill()
+                elif mishap == "daemon hung":
+                    assert "next.pftrace" not in process.stdout.read()
     errors = process.communicate()[1]
 
     assert process.returncode != 0 and "wrote" not in errors

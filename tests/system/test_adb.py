@@ -55,6 +55,12 @@ def wait_for_frames(phone):
     wait_until(lambda: frames.exists() and frames.stat().st_size > 2000)
 
 
+def signal_daemon(phone, name):
+    """The phone's pid namespace has no gputapd but its own."""
+    phone.run("adb", "shell", "for comm in $(grep -lx gputapd /proc/[0-9]*/comm); do "
+              f"kill -{name} $(echo $comm | cut -d/ -f3); done")
+
+
 def install_service(phone):
     shutil.copy(BUILD / "gputapd", phone.root / "system_ext/bin")
 
@@ -127,12 +133,52 @@ def test_pull_fetches_a_recording_that_was_left_behind(phone):
 def test_what_a_killed_daemon_wrote_is_fetched(phone):
     process, _ = start_recording(phone)
     record_a_new_frequency(phone, 700000000)
-    phone.run("adb", "shell", "for comm in $(grep -lx gputapd /proc/[0-9]*/comm); do "
-              "kill -9 $(echo $comm | cut -d/ -f3); done")
+    signal_daemon(phone, "KILL")
     assert process.wait() == 1
     errors = process.stderr.read()
     assert "gputapd has exited" in errors and "run.pftrace holds" in errors
     assert 700000 in frequencies(phone.work / "run.pftrace")
+
+
+@pytest.mark.parametrize("mishap", ["daemon dead", "daemon hung", "killed", "disk full"])
+def test_old_file_outlasts_a_recording_that_fails(phone, mishap):
+    phone.run("sh", "-c", "echo precious >run.pftrace")
+    limit = ["prlimit", "--fsize=200"] if mishap == "disk full" else []
+    process = phone.spawn(*limit, "/build/gputap", "--adb", "record", "--force", "-o", "run.pftrace")
+    partial = wait_until(lambda: list(phone.work.glob("*.partial")))[0]
+    pid = (phone.work / "pid").read_text().strip()
+    record_a_new_frequency(phone, 700000000)
+    if mishap.startswith("daemon"):
+        signal_daemon(phone, "KILL" if mishap == "daemon dead" else "STOP")
+    else:
+        phone.run("kill", "-KILL" if mishap == "killed" else "-INT", pid)
+    errors = process.communicate(timeout=40)[1]
+    assert process.returncode != 0 and (phone.work / "run.pftrace").read_text() == "precious\n"
+    assert 700000 in frequencies(partial if mishap == "daemon dead" else traces_on(phone)[0])
+    assert ("does not answer" in errors) == (mishap == "daemon hung")
+
+
+def test_an_app_without_frames_or_counters_replaces_nothing(phone):
+    shutil.rmtree(phone.folder / DEVFREQ)
+    (phone.products / "libgputap-layer-android.so").write_bytes(b"")
+    phone.run("sh", "-c", "echo precious >old")
+    result = phone.gputap("record", "--app", APP, "-d", "200ms", "--force", "-o", "old", status=1)
+    assert "drew no frame" in result.stderr and (phone.work / "old").read_text() == "precious\n"
+
+
+def test_a_file_that_is_removed_while_recording_is_saved_again(phone):
+    phone.gputap("record", "-o", "run.pftrace", "--", "sh", "-c", "sleep 0.1; rm run.pftrace")
+    assert frequencies(phone.work / "run.pftrace") == {500000}
+
+
+def test_pull_refuses_the_daemons_folder_on_a_device_that_shares_our_disk(phone):
+    phone.gputap("start")
+    phone.gputap("stop")
+    for folder in phone.pushed, phone.pushed / "traces":
+        folder.chmod(0o777)
+    folder = f"/{phone.pushed.relative_to(phone.folder)}/traces"
+    assert "daemon's own" in phone.gputap("pull", "--remove", "-o", folder, status=1).stderr
+    assert len(traces_on(phone)) == 1
 
 
 def test_a_command_on_the_computer_bounds_the_recording(phone):
