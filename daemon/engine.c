@@ -5,20 +5,19 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "daemon/encoder/frame_slices.h"
 #include "daemon/recording/subscription.h"
+#include "probes/linux/process.h"
 #include "protos/vocabulary.h"
 
 #define STOPPING_POLL_NS NS_PER_MS
 #define PROMPT_DRAIN_NS (250 * NS_PER_MS)
 #define APPS_JOIN_NS (400 * NS_PER_MS)
-#define SINK_PATIENCE_NS (5 * NS_PER_S)
+#define CONSUMER_PATIENCE_NS (5 * NS_PER_S)
 #define SHORTEST_SUSPEND_NS (100 * NS_PER_MS)
 
 static bool takes_samples(const struct recording *recording)
 {
-	return recording->state != RECORDING_AWAITS_SINK;
+	return recording->state != RECORDING_AWAITS_CONSUMER;
 }
 
 static void on_record(void *data, const struct sampler_record *record)
@@ -41,23 +40,25 @@ static void on_frames_dropped(void *data, uint64_t count)
 {
 	struct engine *engine = data;
 	array_for_each(struct recording *, recording, &engine->recordings)
-		(*recording)->dropped += count;
+		(*recording)->cost.dropped += count;
 }
 
 static void on_unfinished_frame(void *data, int32_t pid, uint32_t uid, int64_t since_ns)
 {
-	(void)uid;
 	struct engine *engine = data;
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if ((*recording)->state == RECORDING_RUNS)
-			recording_note_unfinished(*recording, pid, since_ns);
+			recording_note_unfinished(*recording, pid, uid, since_ns);
 	}
 }
 
 static void on_app_refused(void *data, int32_t pid, const char *name, const char *reason)
 {
-	(void)data;
-	log_debug("frames of %s (%d) are left out: %s", name, pid, reason);
+	struct engine *engine = data;
+	array_for_each(struct recording *, recording, &engine->recordings) {
+		if (takes_samples(*recording))
+			processes_note_refusal(&(*recording)->processes, pid, name, reason);
+	}
 }
 
 static void on_app_left(void *data, int32_t pid)
@@ -65,8 +66,7 @@ static void on_app_left(void *data, int32_t pid)
 	struct engine *engine = data;
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if (takes_samples(*recording))
-			encoder_end_frames(&(*recording)->encoder, clock_now_ns(), pid,
-					   process_has_exited(pid));
+			recording_end_frames(*recording, pid, process_has_exited(pid));
 	}
 }
 
@@ -88,22 +88,29 @@ bool engine_accept_frames(struct engine *engine, const char *socket_name)
 	return true;
 }
 
+static void gather_demand(struct sampled_device *device)
+{
+	for (size_t i = 0; i < device->source_count; i++) {
+		struct sampled_source *sampled = &device->sources[i];
+		sampled->demand = (struct source_demand){ 0 };
+		array_for_each(struct subscription *, subscription, &sampled->subscriptions) {
+			if (!(*subscription)->stop_ns)
+				demand_add(&sampled->demand, &(*subscription)->demand);
+		}
+	}
+	device_demand_work_signals(device);
+}
+
 static void plan(struct engine *engine, bool reads_once_more)
 {
-	const struct array *devices = inventory_devices(engine->inventory);
-	array_for_each(struct sampled_device *, device, devices) {
-		for (size_t i = 0; i < (*device)->source_count; i++) {
-			struct sampled_source *sampled = &(*device)->sources[i];
-			sampled->demand = (struct source_demand){ 0 };
-			array_for_each(struct subscription *, subscription,
-				       &sampled->subscriptions) {
-				if ((*subscription)->recording->state == RECORDING_RUNS)
-					subscription_add_demand(*subscription);
-			}
-		}
-		device_demand_work_signals(*device);
-	}
-	sampler_plan(&engine->sampler, devices, reads_once_more);
+	const struct array *gpus = inventory_devices(engine->inventory);
+	struct array devices = { 0 };
+	array_append(&devices, gpus->data, gpus->size);
+	array_add_pointer(&devices, inventory_system(engine->inventory));
+	array_for_each(struct sampled_device *, device, &devices)
+		gather_demand(*device);
+	sampler_plan(&engine->sampler, &devices, reads_once_more);
+	array_finish(&devices);
 }
 
 static void note_device_event(struct recording *recording, const char *name, int64_t gpu_id)
@@ -145,10 +152,28 @@ static void notice_resume(struct engine *engine)
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if (has_resumed && takes_samples(*recording)) {
 			(*recording)->rules.excused_until_ns = clock_now_ns();
-			packets_add_clocks(&(*recording)->encoder.out);
+			(*recording)->consumer->ops->note_resume((*recording)->consumer);
 			note_device_event(*recording, DEVICE_RESUMED, NO_NUMBER);
 		}
 	}
+}
+
+/* Tells the system's sources whose threads to follow. */
+static void publish_interest(struct engine *engine)
+{
+	struct sampled_device *system = inventory_system(engine->inventory);
+	if (!system || !system->source_count)
+		return;
+	struct array apps = { 0 }, ancestors = { 0 };
+	array_for_each(struct recording *, recording, &engine->recordings) {
+		const struct recording_processes *processes = &(*recording)->processes;
+		array_for_each(const struct drawing_app, app, &processes->apps)
+			array_append(&apps, &app->pid, sizeof(app->pid));
+		array_append(&ancestors, &processes->client_pid, sizeof(processes->client_pid));
+	}
+	device_set_interest(system, &apps, &ancestors);
+	array_finish(&apps);
+	array_finish(&ancestors);
 }
 
 static void drain(struct engine *engine)
@@ -157,26 +182,28 @@ static void drain(struct engine *engine)
 	sampler_drain(&engine->sampler);
 	if (engine->frames)
 		frame_server_drain(engine->frames);
+	publish_interest(engine);
 }
 
 static bool is_complete(struct recording *recording, int64_t now_ns)
 {
-	struct sink *sink = recording->sink;
-	bool is_busy = sink->ops->is_busy && sink->ops->is_busy(sink);
-	if (is_busy && now_ns - recording->stop_ns < SINK_PATIENCE_NS)
+	struct consumer *consumer = recording->consumer;
+	bool is_busy = consumer->ops->is_busy(consumer);
+	if (is_busy && now_ns - recording->stop_ns < CONSUMER_PATIENCE_NS)
 		return false;
-	if (sink->has_failed)
-		problem_set(&recording->failure, false, "%s", sink->error);
+	if (consumer->has_failed)
+		problem_set(&recording->failure, false, "%s", consumer->error);
 	else if (is_busy)
 		problem_set(&recording->failure, false, "the disk has yet to take the end of %s",
-			    sink->path);
+			    consumer->path);
 	return true;
 }
 
-/* Apps' rings must not fill, a rule must not fire late, and traced's buffer is small. */
+/* Apps' rings must not fill, and a rule must not fire late. */
 static int64_t drain_period_ns(const struct engine *engine, const struct recording *recording)
 {
-	bool is_prompt = recording->settings->watch || recording->sink->ops->take_counters ||
+	bool is_prompt = recording->kind == RECORDING_WATCH ||
+			 recording->consumer->ops->is_prompt ||
 			 recording->settings->expects_frames ||
 			 (engine->frames && frame_server_client_count(engine->frames) > 0);
 	return MIN(engine->sampler.drain_period_ns, is_prompt ? PROMPT_DRAIN_NS : INT64_MAX);
@@ -188,15 +215,14 @@ static int64_t advance(struct engine *engine, struct recording *recording, bool 
 	int64_t now_ns = clock_now_ns(), duration_ns = recording->settings->duration_ns;
 	int64_t end_ns = duration_ns ? recording->start_ns + duration_ns : INT64_MAX;
 	if (recording->state == RECORDING_RUNS) {
-		recording_write(recording, false);
-		if (now_ns < end_ns && !recording->sink->has_failed)
+		recording_flush(recording, false);
+		if (now_ns < end_ns && !recording->consumer->has_failed)
 			return MIN(end_ns, now_ns + drain_period_ns(engine, recording));
 		engine_stop(engine, recording);
 	} else if (recording->state == RECORDING_AWAITS_SAMPLES && is_settled) {
 		recording_end(recording);
-		recording->state = RECORDING_AWAITS_SINK;
 	}
-	if (recording->state == RECORDING_AWAITS_SINK && is_complete(recording, now_ns))
+	if (recording->state == RECORDING_AWAITS_CONSUMER && is_complete(recording, now_ns))
 		return 0;
 	return now_ns + MAX(STOPPING_POLL_NS, (now_ns - recording->stop_ns) / 8);
 }
@@ -218,7 +244,10 @@ static void on_timer(void *data, uint32_t events)
 	struct engine *engine = data;
 	drain(engine);
 
-	/* Asked before any recording stops below, which unsettles it for that one alone. */
+	/*
+	 * A recording that stops in the loop below asks the sampler for last readings. Those that
+	 * stopped earlier have had theirs, and must not wait for the new ones too.
+	 */
 	bool is_settled = sampler_is_settled(&engine->sampler);
 	int64_t next_ns = INT64_MAX;
 	for (size_t i = 0; i < array_count(&engine->recordings, struct recording *);) {
@@ -288,16 +317,19 @@ struct recording *engine_prepare(struct engine *engine, const Gputap__Settings *
 	return recording;
 }
 
-void engine_start(struct engine *engine, struct recording *recording, struct sink *sink)
+void engine_start(struct engine *engine, struct recording *recording, enum recording_kind kind,
+		  struct consumer *consumer)
 {
 	drain(engine);
 	recording->id = ++engine->last_id;
 	inventory_hold(engine->inventory, &recording->hold);
-	recording_begin(recording, sink);
+	recording_begin(recording, kind, consumer);
 	array_for_each(struct sampled_device *, device, inventory_devices(engine->inventory))
 		recording_add_device(recording, *device);
+	recording_add_device(recording, inventory_system(engine->inventory));
 	array_add_pointer(&engine->recordings, recording);
 
+	publish_interest(engine);
 	plan(engine, false);
 	if (engine->frames)
 		frame_server_set_recording(engine->frames, true);
@@ -308,10 +340,7 @@ void engine_stop(struct engine *engine, struct recording *recording)
 {
 	if (recording->state != RECORDING_RUNS)
 		return;
-	recording->state = RECORDING_AWAITS_SAMPLES;
-	recording->stop_ns = clock_now_ns();
-	array_for_each(struct subscription *, subscription, &recording->subscriptions)
-		(*subscription)->last_plan = (*subscription)->sampled->plan;
+	recording_stop(recording);
 	plan(engine, true);
 	timer_set_no_later(engine->timer, recording->stop_ns + STOPPING_POLL_NS);
 }
@@ -321,6 +350,6 @@ void engine_flush(struct engine *engine)
 	drain(engine);
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if (takes_samples(*recording))
-			recording_write(*recording, true);
+			recording_flush(*recording, true);
 	}
 }

@@ -34,16 +34,17 @@ bool engine_accept_frames(struct engine *engine, const char *socket_name);
 
 /*
  * Call these two when a hold on the inventory is ready. The first returns NULL with a problem, or
- * a recording to start or destroy. Starting gives the engine the recording and the sink.
+ * a recording to start or destroy. Starting gives the engine the recording and the consumer.
  */
 struct recording *engine_prepare(struct engine *engine, const Gputap__Settings *settings,
 				 struct problem *problem);
-void engine_start(struct engine *engine, struct recording *recording, struct sink *sink);
+void engine_start(struct engine *engine, struct recording *recording, enum recording_kind kind,
+		  struct consumer *consumer);
 
 /* recording->finished is called later, from the loop. Stopping twice is harmless. */
 void engine_stop(struct engine *engine, struct recording *recording);
 
-/* Brings every sink up to date now. */
+/* Brings every consumer up to date now. */
 void engine_flush(struct engine *engine);
 
 #endif

@@ -43,6 +43,7 @@ struct inventory {
 	struct loop_watch *timer;
 	struct array slots; /* struct slot */
 	struct array devices;
+	struct sampled_device *system;
 	struct array holds;   /* struct inventory_hold * */
 	struct array waiting; /* the holds whose `ready` is still to be called */
 	int64_t next_scan_ns;
@@ -209,6 +210,11 @@ static void update(void *data, uint32_t events)
 	struct inventory *inventory = data;
 	if (clock_now_ns() >= inventory->next_scan_ns)
 		scan(inventory);
+	if (!inventory->system) {
+		struct array sources = { 0 };
+		probes_attach_system(&sources);
+		inventory->system = device_create_system(&sources);
+	}
 
 	int64_t wait_ns = 0;
 	array_for_each(struct slot, slot, &inventory->slots) {
@@ -255,6 +261,7 @@ void inventory_destroy(struct inventory *inventory)
 		array_finish(&slot->switches);
 		free(slot->fingerprint);
 	}
+	device_unref(inventory->system);
 	watch_destroy(inventory->timer);
 	array_finish(&inventory->slots);
 	array_finish(&inventory->devices);
@@ -272,6 +279,10 @@ static void let_go_if_unheld(struct inventory *inventory)
 	array_for_each(struct slot, slot, &inventory->slots) {
 		if (!slot->device || slot->device->users == 1)
 			vacate(inventory, slot, false);
+	}
+	if (inventory->system && inventory->system->users == 1) {
+		device_unref(inventory->system);
+		inventory->system = NULL;
 	}
 }
 
@@ -296,6 +307,11 @@ void inventory_release(struct inventory *inventory, struct inventory_hold *hold)
 const struct array *inventory_devices(const struct inventory *inventory)
 {
 	return &inventory->devices;
+}
+
+struct sampled_device *inventory_system(const struct inventory *inventory)
+{
+	return inventory->system;
 }
 
 uint32_t inventory_counter_id(struct inventory *inventory, uint32_t gpu_id, const char *name)

@@ -33,6 +33,9 @@ void inventory_release(struct inventory *inventory, struct inventory_hold *hold)
 /* An array of struct sampled_device *, by GPU id. */
 const struct array *inventory_devices(const struct inventory *inventory);
 
+/* The sources that are not a GPU's. NULL until the first hold is ready. */
+struct sampled_device *inventory_system(const struct inventory *inventory);
+
 /* A counter's id in traces: unique across GPUs, and the same whenever the GPU returns. */
 uint32_t inventory_counter_id(struct inventory *inventory, uint32_t gpu_id, const char *name);
 

@@ -23,7 +23,8 @@ enum counter_flags {
 	COUNTER_ON_REQUEST = 0,
 	COUNTER_DEFAULT = 1 << 0,
 	COUNTER_PER_PROCESS = 1 << 1, /* computed from each process's row, not the device's */
-	COUNTER_RAW = 1 << 2,         /* made by source_add_raw_counter; globs pass over it */
+	COUNTER_PER_THREAD = 1 << 3 | COUNTER_PER_PROCESS, /* from each thread's row instead */
+	COUNTER_RAW = 1 << 2, /* made by source_add_raw_counter; globs pass over it */
 };
 
 /*
@@ -46,5 +47,10 @@ struct counter {
 	double peak;    /* 0 when unknown */
 	double ceiling; /* a value above it cannot be true of this device; 0 when unknown */
 };
+
+static inline bool counter_is_per_thread(const struct counter *counter)
+{
+	return (counter->spec.flags & COUNTER_PER_THREAD) == COUNTER_PER_THREAD;
+}
 
 #endif

@@ -212,6 +212,15 @@ static double larger(double left, double right)
 	return left > right || isnan(left) ? left : right;
 }
 
+bool formula_uses_time(const struct formula *formula)
+{
+	array_for_each(const struct step, step, &formula->steps) {
+		if (step->op == OP_SECONDS)
+			return true;
+	}
+	return false;
+}
+
 double formula_evaluate(const struct formula *formula, const double *inputs, double seconds)
 {
 	double below[STACK_DEPTH], top = NAN;

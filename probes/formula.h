@@ -26,6 +26,9 @@ void formula_init_input(struct formula *formula, unsigned index);
 void formula_init_number(struct formula *formula, double number);
 void formula_finish(struct formula *formula);
 
+/* Whether it uses `t`. */
+bool formula_uses_time(const struct formula *formula);
+
 bool formula_mentions(const char *text, const char *name);
 
 /* NaN if any input is NaN, or anything is divided by zero. */

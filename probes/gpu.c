@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "probes/absence.h"
-#include "probes/source.h"
 
 struct gpu *gpu_create(uint32_t id, const struct gpu_identity *identity)
 {
@@ -20,20 +19,25 @@ void gpu_destroy(struct gpu *gpu)
 {
 	if (!gpu)
 		return;
-	/* Last first, because a later source may borrow from an earlier one. */
-	struct source **sources = gpu->sources.data;
-	for (size_t i = array_count(&gpu->sources, struct source *); i > 0; i--)
-		source_destroy(sources[i - 1]);
+	sources_finish(&gpu->sources);
 	array_for_each(struct obstacle, obstacle, &gpu->obstacles) {
 		free(obstacle->reason);
 		free(obstacle->fix);
 		free(obstacle->switch_path);
 	}
-	array_finish(&gpu->sources);
 	array_finish(&gpu->obstacles);
 	absences_finish(&gpu->absences);
 	close_fd(&gpu->power.status_fd);
 	free(gpu);
+}
+
+struct source *source_create(struct gpu *gpu, const char *name, const struct source_ops *ops,
+			     void *data)
+{
+	struct source *source = source_create_in(&gpu->sources, name, ops, data);
+	source->gpu = gpu;
+	source->absences = &gpu->absences;
+	return source;
 }
 
 bool gpu_has_driver(const struct gpu *gpu, const char *driver)

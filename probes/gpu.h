@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/util.h"
 #include "probes/root.h"
+#include "probes/source.h"
 
 #define MAX_GPUS 64
 
@@ -54,6 +55,10 @@ struct gpu {
 
 struct gpu *gpu_create(uint32_t id, const struct gpu_identity *identity);
 void gpu_destroy(struct gpu *gpu);
+
+/* The GPU owns the source. */
+struct source *source_create(struct gpu *gpu, const char *name, const struct source_ops *ops,
+			     void *data);
 
 bool gpu_has_driver(const struct gpu *gpu, const char *driver);
 

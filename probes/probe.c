@@ -50,3 +50,11 @@ void probes_attach(struct gpu *gpu)
 			probes[i]->attach(gpu);
 	}
 }
+
+void probes_attach_system(struct array *sources)
+{
+	for (size_t i = 0; i < ARRAY_LEN(probes); i++) {
+		if (probes[i]->attach_system)
+			probes[i]->attach_system(sources);
+	}
+}

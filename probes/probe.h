@@ -16,6 +16,11 @@ struct probe {
 	 * runs on a thread per GPU. It must not wake a suspended GPU, nor leave the device open.
 	 */
 	void (*attach)(struct gpu *gpu);
+	/*
+	 * Optional. Adds sources that are not a GPU's, with source_create_in. It runs on the
+	 * control thread, so it only looks at sysfs and procfs.
+	 */
+	void (*attach_system)(struct array *sources);
 };
 
 /* Adds a GPU, unless an earlier probe found one with the same bus id. */
@@ -24,6 +29,7 @@ void probes_found(struct array *identities, const struct gpu_identity *identity)
 /* Fills an array of struct gpu_identity. */
 void probes_discover(struct array *identities);
 void probes_attach(struct gpu *gpu);
+void probes_attach_system(struct array *sources);
 
 extern const struct probe kgsl_probe;
 extern const struct probe msm_probe;

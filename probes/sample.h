@@ -6,8 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SAMPLE_MAX_PROCESSES 512
+#define SOURCE_MAX_INPUTS 768
+#define SAMPLE_MAX_PROCESSES 512 /* and threads, together */
 #define PROCESS_NAME_MAX 120
+#define THREAD_NAME_MAX 15
 
 /* All ones means missing: NaN as a level, and READING_MISSING as a total. */
 union reading {
@@ -19,7 +21,9 @@ union reading {
 
 struct sample_row {
 	int32_t pid;
-	char name[PROCESS_NAME_MAX + 4];
+	int32_t tid; /* 0 for a whole process */
+	char name[PROCESS_NAME_MAX + 1];
+	char thread_name[THREAD_NAME_MAX + 1];
 	union reading values[];
 };
 
@@ -34,7 +38,19 @@ struct sample {
 	size_t value_count;
 	unsigned char *rows;
 	size_t row_count;
+	bool has_restarted_inputs;
+	uint8_t restarted_inputs[SOURCE_MAX_INPUTS / 8];
 };
+
+/*
+ * This total has a good value, but does not continue from the previous sample. Only the counters
+ * that use it lose the interval. Give a gap_reason too.
+ */
+static inline void sample_restart_input(struct sample *sample, unsigned index)
+{
+	sample->has_restarted_inputs = true;
+	sample->restarted_inputs[index / 8] |= (uint8_t)(1U << index % 8);
+}
 
 static inline size_t sample_row_size(size_t value_count)
 {
@@ -46,6 +62,10 @@ static inline size_t sample_row_size(size_t value_count)
  * lists every process that uses the GPU, each once; one that is no longer listed has let go of it.
  */
 union reading *sample_add_process(struct sample *sample, int32_t pid, const char *name);
+
+/* The same for a thread, whose row serves the counters with COUNTER_PER_THREAD. */
+union reading *sample_add_thread(struct sample *sample, int32_t pid, const char *name, int32_t tid,
+				 const char *thread_name);
 
 /* The values of a process that is listed already, or NULL. */
 union reading *sample_find_process(const struct sample *sample, int32_t pid);

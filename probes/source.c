@@ -9,20 +9,20 @@
 
 #include "base/log.h"
 #include "base/parse.h"
+#include "base/util.h"
 #include "probes/absence.h"
-#include "probes/gpu.h"
 
 struct definition {
 	char *name;
 	struct formula formula;
 };
 
-struct source *source_create(struct gpu *gpu, const char *name, const struct source_ops *ops,
-			     void *data)
+struct source *source_create_in(struct array *sources, const char *name,
+				const struct source_ops *ops, void *data)
 {
 	struct source *source = xcalloc(1, sizeof(*source));
-	*source = (struct source){ .name = name, .ops = ops, .gpu = gpu, .data = data };
-	array_add_pointer(&gpu->sources, source);
+	*source = (struct source){ .name = name, .ops = ops, .data = data, .siblings = sources };
+	array_add_pointer(sources, source);
 	return source;
 }
 
@@ -46,7 +46,7 @@ void source_destroy(struct source *source)
 		return;
 	if (source->ops->destroy)
 		source->ops->destroy(source);
-	array_remove_pointer(&source->gpu->sources, source);
+	array_remove_pointer(source->siblings, source);
 
 	array_for_each(struct counter *, counter, &source->counters)
 		counter_destroy(*counter);
@@ -59,6 +59,14 @@ void source_destroy(struct source *source)
 	array_finish(&source->blocks);
 	array_finish(&source->inputs);
 	free(source);
+}
+
+void sources_finish(struct array *sources)
+{
+	/* Last first, because a later source may borrow from an earlier one. */
+	for (size_t i = array_count(sources, struct source *); i > 0; i--)
+		source_destroy(((struct source **)sources->data)[i - 1]);
+	array_finish(sources);
 }
 
 static void define(struct source *source, const char *name, struct formula formula)
@@ -113,8 +121,9 @@ bool source_define(struct source *source, const char *name, const char *text)
 {
 	struct formula formula;
 	if (!compile(source, text, &formula)) {
-		absences_pass_on(&source->gpu->absences, text,
-				 (struct absence){ .source = source->name, .name = name });
+		if (source->absences)
+			absences_pass_on(source->absences, text,
+					 (struct absence){ .source = source->name, .name = name });
 		return false;
 	}
 	define(source, name, formula);
@@ -132,7 +141,7 @@ static struct counter *find_counter(const struct source *source, const char *nam
 {
 	array_for_each(struct counter *, counter, &source->counters) {
 		const struct counter_spec *spec = &(*counter)->spec;
-		bool same_scope = !((spec->flags ^ flags) & COUNTER_PER_PROCESS);
+		bool same_scope = !((spec->flags ^ flags) & COUNTER_PER_THREAD);
 		if (same_scope && strcasecmp(spec->name, name) == 0)
 			return *counter;
 	}
@@ -141,7 +150,7 @@ static struct counter *find_counter(const struct source *source, const char *nam
 
 static bool is_taken(const struct source *source, const struct counter_spec *spec)
 {
-	array_for_each(struct source *, other, &source->gpu->sources) {
+	array_for_each(struct source *, other, source->siblings) {
 		if ((*other)->reports_changes == source->reports_changes &&
 		    find_counter(*other, spec->name, spec->flags))
 			return true;
@@ -156,8 +165,8 @@ static struct counter *add_counter(struct source *source, const struct counter_s
 	if (is_taken(source, spec))
 		return NULL;
 	if (!compile(source, spec->formula, &formula)) {
-		if (role != ROLE_NONE && !(spec->flags & COUNTER_PER_PROCESS))
-			absences_pass_on(&source->gpu->absences, spec->formula,
+		if (source->absences && role != ROLE_NONE && !(spec->flags & COUNTER_PER_PROCESS))
+			absences_pass_on(source->absences, spec->formula,
 					 (struct absence){ .role = role, .source = source->name });
 		return NULL;
 	}

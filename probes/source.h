@@ -6,6 +6,7 @@
 #ifndef PROBES_SOURCE_H
 #define PROBES_SOURCE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,7 +14,6 @@
 #include "probes/counter.h"
 #include "probes/sample.h"
 
-#define SOURCE_MAX_INPUTS 768
 #define SOURCE_NO_SAMPLE 1
 
 struct gpu;
@@ -68,7 +68,7 @@ struct source_ops {
 	int (*add_raw)(struct source *source, const char *block, unsigned index);
 	/*
 	 * Optional. Changes to other inputs while the source is open; the totals of those that stay
-	 * run on. Without it the daemon reads, closes, opens, reads again and joins the totals.
+	 * run on. Without it, or if it fails, the daemon reopens the source and joins the totals.
 	 */
 	int (*update)(struct source *source, const struct source_request *request);
 };
@@ -79,11 +79,21 @@ enum source_power {
 	SOURCE_AWAKE_WHILE_OPEN, /* so it is closed, not just paused */
 };
 
+/*
+ * The processes whose threads a source of the system should follow. The daemon changes it at any
+ * time, and a place that holds 0 is empty.
+ */
+struct process_interest {
+	_Atomic int32_t apps[64];      /* they draw frames */
+	_Atomic int32_t ancestors[16]; /* their descendants are the commands of `gputap record` */
+};
+
 struct source {
 	const char *name; /* a string constant, such as "hwmon" */
 	const struct source_ops *ops;
-	struct gpu *gpu;
+	struct gpu *gpu; /* NULL for a source of the system, which must be SOURCE_HARMLESS */
 	void *data;
+	const struct process_interest *interest; /* for those, once they are sampled */
 
 	/* The probe sets these while it attaches. */
 	enum source_power power;
@@ -91,8 +101,9 @@ struct source {
 	int64_t max_period_ns; /* for counters that overflow if left longer; 0 is no limit */
 	bool is_slow;          /* a read may take a millisecond, so it gets a thread to itself */
 	/*
-	 * The inputs and the period cannot change without a loss of samples. So while the source is
-	 * recorded, a recording that needs other inputs is refused, and all have the first's period.
+	 * The inputs and the period cannot change without a loss of samples. So the source opens
+	 * with the inputs of all its named counters, a later recording that needs others is
+	 * refused, and all have the first one's period.
 	 */
 	bool is_fixed_while_open;
 	/*
@@ -106,16 +117,19 @@ struct source {
 	/* Optional, from open or read: why it failed, where strerror would mislead. A constant. */
 	const char *failure;
 
-	struct array inputs;   /* struct source_input */
-	struct array blocks;   /* struct counter_block */
-	struct array counters; /* struct counter *, which never move */
-	struct array names;    /* private */
+	struct array inputs;    /* struct source_input */
+	struct array blocks;    /* struct counter_block */
+	struct array counters;  /* struct counter *, which never move */
+	struct array names;     /* private */
+	struct array *siblings; /* struct source *: all of its GPU, or all of the system */
+	struct array *absences; /* its GPU's, or NULL */
 };
 
-/* The GPU owns the source. */
-struct source *source_create(struct gpu *gpu, const char *name, const struct source_ops *ops,
-			     void *data);
+/* Adds a source to an array of struct source *, which owns it. For a GPU, see source_create. */
+struct source *source_create_in(struct array *sources, const char *name,
+				const struct source_ops *ops, void *data);
 void source_destroy(struct source *source);
+void sources_finish(struct array *sources);
 void source_free_data(struct source *source);
 
 /* Returns the input's index, or -ENOSPC. Formulas know it by `name`, which may be NULL. */

@@ -62,8 +62,7 @@ static void on_refused(void *data, int32_t pid, const char *name, const char *re
 	struct recording_event event = { CATEGORY_APP_REFUSED,
 					 reason,
 					 { NUMBER_NOTE("pid", pid) } };
-	packets_add_track(&merge->encoder.out, merge->encoder.recorder_track, 0, "gputap apps",
-			  NULL);
+	packets_add_track(&merge->encoder.out, merge->encoder.recorder_track, 0, "gputap apps");
 	packets_add_instant(&merge->encoder.out, merge->begin_ns, merge->encoder.recorder_track,
 			    &event);
 }

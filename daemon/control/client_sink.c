@@ -46,7 +46,6 @@ static void on_finished(void *data, const struct recording *recording)
 struct sink *client_sink_create(struct control_client *client, struct recording *recording)
 {
 	static const struct sink_ops ops = {
-		.kind = "foreground",
 		.write = write_packets,
 		.backlog = backlog,
 		.destroy = destroy,
@@ -59,13 +58,14 @@ struct sink *client_sink_create(struct control_client *client, struct recording 
 	return &self->sink;
 }
 
-void client_sink_stop(struct client_sink *self)
+void client_sink_stop(struct client_sink *self, const Gputap__CommandEnd *end)
 {
+	recording_end_command(self->recording, end);
 	engine_stop(self->client->service->engine, self->recording);
 }
 
 void client_sink_abandon(struct client_sink *self)
 {
-	client_sink_stop(self);
+	client_sink_stop(self, NULL);
 	self->client = NULL;
 }

@@ -3,11 +3,12 @@
 #define DAEMON_CONTROL_CLIENT_SINK_H
 
 #include "daemon/control/client.h"
+#include "daemon/sinks/sink.h"
 
 /* Sets client->sink until the recording has finished, which is the client's last reply. */
 struct sink *client_sink_create(struct control_client *client, struct recording *recording);
 
-void client_sink_stop(struct client_sink *self);
+void client_sink_stop(struct client_sink *self, const Gputap__CommandEnd *end);
 
 /* The client is going. */
 void client_sink_abandon(struct client_sink *self);

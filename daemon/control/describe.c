@@ -16,21 +16,21 @@ static char *unless_empty(const char *text)
 
 Gputap__Recording describe_recording(const struct recording *recording, bool is_finished)
 {
-	const struct sink *sink = recording->sink;
+	const struct consumer *consumer = recording->consumer;
 	Gputap__Recording description = GPUTAP__RECORDING__INIT;
 	description.id = recording->id;
-	description.kind = (char *)sink->ops->kind;
+	description.kind = (char *)recording_kind_name(recording->kind);
 	description.period_ns = recording->settings->period_ns;
 	description.elapsed_ns =
 		(recording->stop_ns ? recording->stop_ns : clock_now_ns()) - recording->start_ns;
 	description.counter_count = recording->counter_count;
 	description.frames = recording->frames;
-	description.bytes = recording->bytes;
-	description.dropped = recording->dropped;
+	description.bytes = consumer->bytes;
+	description.dropped = recording->cost.dropped;
 	description.is_finished = is_finished;
-	description.path = unless_empty(sink->path);
-	description.error =
-		unless_empty(recording->failure.text[0] ? recording->failure.text : sink->error);
+	description.path = unless_empty(consumer->path);
+	description.error = unless_empty(recording->failure.text[0] ? recording->failure.text
+								    : consumer->error);
 	return description;
 }
 

@@ -44,12 +44,12 @@ static bool is_running(const struct recording *recording)
 
 static bool is_watching(const struct recording *recording)
 {
-	return is_running(recording) && recording->sink->ops->save_history;
+	return is_running(recording) && recording->kind == RECORDING_WATCH;
 }
 
 static bool is_in_background(const struct recording *recording)
 {
-	return recording->sink->path[0] || recording->sink->ops->save_history;
+	return recording->kind == RECORDING_BACKGROUND || recording->kind == RECORDING_WATCH;
 }
 
 /*
@@ -60,7 +60,7 @@ static uint32_t implied_id(struct control_client *client)
 {
 	uint32_t id = 0;
 	array_for_each(struct recording *, recording, &client->service->engine->recordings) {
-		if (!is_in_background(*recording) || (*recording)->sink->ops->save_history)
+		if ((*recording)->kind != RECORDING_BACKGROUND)
 			continue;
 		if (id) {
 			client_fail(
@@ -172,7 +172,7 @@ static void interrupt(struct control_client *client, const Gputap__Request *requ
 	if (request->kind_case == GPUTAP__REQUEST__KIND_PING)
 		client_send(client, &(Gputap__Reply)GPUTAP__REPLY__INIT);
 	else if (request->kind_case == GPUTAP__REQUEST__KIND_STOP && client->sink)
-		client_sink_stop(client->sink);
+		client_sink_stop(client->sink, request->command_end);
 	else
 		client_fail(client, true, "a connection carries one request");
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "daemon/control/describe.h"
 #include "daemon/sinks/history_sink.h"
+#include "daemon/sinks/trace_consumer.h"
 #include "protos/message.h"
 
 #define MAX_FINISHED 8
@@ -35,17 +36,18 @@ static void on_finished(void *data, const struct recording *recording)
 	service->on_finished(service->data, recording->id);
 }
 
-static void start(struct service *service, struct recording *recording, struct sink *sink)
+static void start(struct service *service, struct recording *recording, enum recording_kind kind,
+		  struct sink *sink)
 {
 	recording->finished = on_finished;
 	recording->finished_data = service;
-	engine_start(service->engine, recording, sink);
+	engine_start(service->engine, recording, kind, trace_consumer_create(sink));
 }
 
 void service_start_recording(struct service *service, struct recording *recording,
 			     struct sink *file)
 {
-	start(service, recording, file);
+	start(service, recording, RECORDING_BACKGROUND, file);
 	service->unstopped_id = recording->id;
 }
 
@@ -57,5 +59,5 @@ void service_start_flight_recorder(struct service *service, struct recording *re
 				    rules_need_frames(&recording->rules)),
 	};
 	array_append(&service->flight_recorders, &recorder, sizeof(recorder));
-	start(service, recording, recorder.history);
+	start(service, recording, RECORDING_WATCH, recorder.history);
 }

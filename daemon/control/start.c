@@ -1,10 +1,13 @@
 #include "daemon/control/start.h"
 
+#include <sys/socket.h>
+
 #include "base/clock.h"
 #include "daemon/control/client_sink.h"
 #include "daemon/control/describe.h"
 #include "daemon/control/disk_request.h"
 #include "daemon/sinks/file_sink.h"
+#include "daemon/sinks/trace_consumer.h"
 
 /* Returns NULL after telling the client why. */
 static struct recording *prepare(struct control_client *client)
@@ -20,6 +23,15 @@ static struct recording *prepare(struct control_client *client)
 	return recording;
 }
 
+/* 0 if the client is in a pid namespace that the daemon cannot see. */
+static int32_t peer_pid(const struct control_client *client)
+{
+	struct ucred peer = { 0 };
+	getsockopt(watch_fd(client->watch), SOL_SOCKET, SO_PEERCRED, &peer,
+		   &(socklen_t){ sizeof(peer) });
+	return peer.pid;
+}
+
 static void start(struct control_client *client)
 {
 	struct engine *engine = client->service->engine;
@@ -27,8 +39,10 @@ static void start(struct control_client *client)
 	struct recording *recording = prepare(client);
 	if (!recording)
 		return;
+	recording->client_pid = peer_pid(client);
 	if (!is_background)
-		engine_start(engine, recording, client_sink_create(client, recording));
+		engine_start(engine, recording, RECORDING_FOREGROUND,
+			     trace_consumer_create(client_sink_create(client, recording)));
 	else if (client->file)
 		service_start_recording(client->service, recording, client->file);
 	else

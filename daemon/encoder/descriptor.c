@@ -14,6 +14,11 @@ static Perfetto__GpuCounterDescriptor__Spec *build_spec(struct pool *pool,
 	SET_OPTIONAL(spec, select_by_default, (from->flags & COUNTER_DEFAULT) != 0);
 	spec->name = (char *)from->name;
 	spec->description = (char *)from->description;
+	struct counter_key *key = pool_alloc(pool, 1, sizeof(*key));
+	*key = counter_key_of_name(from->name);
+	spec->gputap_key = key->text;
+	if (choice_is_rate(choice))
+		SET_OPTIONAL(spec, gputap_is_rate, true);
 
 	double peak = choice->counter->peak;
 	if (peak > 0 && peak < 0x1p62 && peak == (double)(int64_t)peak) {

@@ -2,18 +2,8 @@
 #define DAEMON_ENCODER_DESCRIPTOR_H
 
 #include "base/pool.h"
-#include "probes/source.h"
+#include "daemon/recording/choice.h"
 #include "protos/trace.pb-c.h"
-
-#define MIN_PERIOD_NS INT64_C(100000)
-#define MAX_PERIOD_NS INT64_C(3600000000000)
-
-/* A counter, with its id in traces. */
-struct counter_choice {
-	const struct source *source;
-	const struct counter *counter;
-	uint32_t id;
-};
 
 /*
  * Describes an array of struct counter_choice, in which those of one source stand together. The

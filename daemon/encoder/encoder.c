@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "daemon/encoder/descriptor.h"
 #include "daemon/encoder/runs.h"
 #include "protos/vocabulary.h"
 
@@ -16,11 +17,16 @@
 /* A value that no source has confirmed lately is restated as this old, plus a few periods. */
 #define OLDEST_RESTATED_NS (2 * NS_PER_S)
 
+struct gpu_label {
+	char name[sizeof((struct gpu_identity){ 0 }.name)]; /* empty if the id is not in use */
+	char pci_address[sizeof((struct gpu_identity){ 0 }.bus_id)];
+};
+
 static void write_own_tracks(const struct encoder *encoder, struct packets *out)
 {
 	packets_add_clocks(out);
-	packets_add_track(out, encoder->events_track, 0, "gputap events", NULL);
-	packets_add_track(out, encoder->recorder_track, 0, "gputap recorder", NULL);
+	packets_add_track(out, encoder->events_track, 0, "gputap events");
+	packets_add_track(out, encoder->recorder_track, 0, "gputap recorder");
 }
 
 void encoder_init(struct encoder *encoder, bool numbers_sequence)
@@ -37,12 +43,17 @@ void encoder_init(struct encoder *encoder, bool numbers_sequence)
 	write_own_tracks(encoder, &encoder->out);
 }
 
+static void track_destroy(struct trace_track *track)
+{
+	free(track->name);
+	free(track->counter_key);
+	free(track);
+}
+
 static void process_destroy(struct encoder_process *process)
 {
-	array_for_each(struct trace_track *, track, &process->tracks) {
-		free((*track)->name);
-		free(*track);
-	}
+	array_for_each(struct trace_track *, track, &process->tracks)
+		track_destroy(*track);
 	array_finish(&process->tracks);
 	free(process);
 }
@@ -53,16 +64,78 @@ void encoder_finish(struct encoder *encoder)
 		process_destroy(*process);
 	array_finish(&encoder->processes);
 	array_finish(&encoder->runs);
+	array_finish(&encoder->gpus);
+	array_finish(&encoder->described_ids);
 	packets_finish(&encoder->out);
 	packets_finish(&encoder->descriptors);
 	packets_finish(&encoder->facts);
 }
 
-void encoder_add_descriptor(struct encoder *encoder, uint32_t gpu_id,
-			    Perfetto__GpuCounterDescriptor *descriptor)
+/* A second spec for an id is an import error, so a GPU that returns is not described again. */
+static bool needs_spec(struct encoder *encoder, uint32_t id)
 {
-	packets_add_descriptor(&encoder->out, gpu_id, descriptor);
-	packets_add_descriptor(&encoder->descriptors, gpu_id, descriptor);
+	array_for_each(uint32_t, described, &encoder->described_ids) {
+		if (*described == id)
+			return false;
+	}
+	array_append(&encoder->described_ids, &id, sizeof(id));
+	return true;
+}
+
+static void label_gpu(struct encoder *encoder, const struct gpu *gpu)
+{
+	while (array_count(&encoder->gpus, struct gpu_label) <= gpu->id)
+		array_add(&encoder->gpus, sizeof(struct gpu_label));
+	struct gpu_label *label = (struct gpu_label *)encoder->gpus.data + gpu->id;
+	format_into(label->name, sizeof(label->name), "%s", gpu->identity.name);
+	format_into(label->pci_address, sizeof(label->pci_address), "%s",
+		    gpu->identity.pci_vendor ? gpu->identity.bus_id : "");
+	encoder->has_new_gpu = true;
+}
+
+void encoder_add_gpu(struct encoder *encoder, const struct gpu *gpu, const struct array *choices)
+{
+	label_gpu(encoder, gpu);
+	struct array undescribed = { 0 };
+	array_for_each(const struct counter_choice, choice, choices) {
+		if (needs_spec(encoder, choice->id))
+			array_append(&undescribed, choice, sizeof(*choice));
+	}
+	if (!undescribed.size)
+		return;
+	struct pool pool = { 0 };
+	Perfetto__GpuCounterDescriptor *descriptor = descriptor_build(&pool, &undescribed);
+	packets_add_descriptor(&encoder->out, gpu->id, descriptor);
+	packets_add_descriptor(&encoder->descriptors, gpu->id, descriptor);
+	pool_finish(&pool);
+	array_finish(&undescribed);
+}
+
+/* Viewers put the name in place of "GPU 0", so GPUs of one model must differ in it. */
+static void write_gpu_info(const struct encoder *encoder, struct packets *out)
+{
+	struct pool pool = { 0 };
+	Perfetto__GpuInfo info = PERFETTO__GPU_INFO__INIT;
+	info.gpus =
+		pool_alloc(&pool, array_count(&encoder->gpus, struct gpu_label), sizeof(void *));
+	array_for_each(struct gpu_label, label, &encoder->gpus) {
+		Perfetto__GpuInfo__Gpu *gpu = pool_alloc(&pool, 1, sizeof(*gpu));
+		perfetto__gpu_info__gpu__init(gpu);
+		unsigned namesakes = 0;
+		array_for_each(const struct gpu_label, other, &encoder->gpus)
+			namesakes += strcmp(other->name, label->name) == 0;
+		if (label->name[0]) {
+			size_t size = sizeof(label->name) + 8;
+			gpu->name = pool_alloc(&pool, size, 1);
+			format_into(gpu->name, size, namesakes > 1 ? "%s #%zu" : "%s", label->name,
+				    info.n_gpus);
+		}
+		gpu->pci_bdf = label->pci_address[0] ? label->pci_address : NULL;
+		info.gpus[info.n_gpus++] = gpu;
+	}
+	if (info.n_gpus)
+		packets_add_gpu_info(out, &info);
+	pool_finish(&pool);
 }
 
 void encoder_add_fact(struct encoder *encoder, int64_t time_ns, const struct recording_event *event)
@@ -140,11 +213,31 @@ void encoder_leave_process(struct encoder *encoder, int64_t time_ns,
 	process_destroy(process);
 }
 
+/* A thread's ids follow from what it is, so that none need be kept for all that come and go. */
+static uint64_t thread_uuid(const struct trace_track *track)
+{
+	return track->process->uuid * UINT64_C(0x9e3779b97f4a7c15) + ((uint64_t)track->tid << 32);
+}
+
+static uint64_t thread_track_uuid(const struct trace_track *track)
+{
+	uint32_t hash = 1;
+	for (const char *letter = track->name; *letter; letter++)
+		hash = hash * 31 + (unsigned char)*letter;
+	return thread_uuid(track) + hash;
+}
+
 static void write_track(const struct trace_track *track, struct packets *out)
 {
-	if (track->kind == TRACE_TRACK_COUNTER || track->kind == TRACE_TRACK_SLICES)
-		packets_add_track(out, track->uuid, track->process->uuid, track->name,
-				  track->kind == TRACE_TRACK_COUNTER ? track->unit : NULL);
+	uint64_t parent = track->tid ? thread_uuid(track) : track->process->uuid;
+	if (track->tid)
+		packets_add_thread(out, parent, track->process->pid, track->tid,
+				   track->thread_name);
+	if (track->kind == TRACE_TRACK_COUNTER)
+		packets_add_counter_track(out, track->uuid, parent, track->name, track->unit,
+					  track->counter_key);
+	else if (track->kind == TRACE_TRACK_SLICES)
+		packets_add_track(out, track->uuid, parent, track->name);
 }
 
 static struct trace_track *get_track(struct encoder *encoder, struct trace_track wanted,
@@ -153,7 +246,7 @@ static struct trace_track *get_track(struct encoder *encoder, struct trace_track
 	struct array *tracks = &wanted.process->tracks;
 	array_for_each(struct trace_track *, track, tracks) {
 		if ((*track)->key == wanted.key && (*track)->kind == wanted.kind &&
-		    strcmp((*track)->name, name) == 0)
+		    (*track)->tid == wanted.tid && strcmp((*track)->name, name) == 0)
 			return *track;
 	}
 	if (wanted.kind == TRACE_TRACK_SLICES && wanted.process != encoder->system &&
@@ -163,7 +256,8 @@ static struct trace_track *get_track(struct encoder *encoder, struct trace_track
 	struct trace_track *track = xcalloc(1, sizeof(*track));
 	*track = wanted;
 	track->name = xstrdup(name);
-	track->uuid = ++encoder->last_uuid;
+	track->counter_key = wanted.counter_key ? xstrdup(wanted.counter_key) : NULL;
+	track->uuid = track->tid ? thread_track_uuid(track) : ++encoder->last_uuid;
 	track->value = NAN;
 	array_add_pointer(tracks, track);
 	write_track(track, &encoder->out);
@@ -171,20 +265,46 @@ static struct trace_track *get_track(struct encoder *encoder, struct trace_track
 }
 
 struct trace_track *encoder_counter_track(struct encoder *encoder, struct encoder_process *process,
-					  uint32_t gpu_id, const struct counter_spec *counter)
+					  int32_t tid, const struct counter_choice *choice)
 {
-	struct trace_track wanted = { .kind = TRACE_TRACK_COUNTER,
-				      .process = process,
-				      .key = gpu_id };
-	if (strcmp(counter->name, NAME_MEMORY) == 0)
+	const struct gpu *gpu = choice->source->gpu;
+	const struct counter *counter = choice->counter;
+	struct counter_key key = counter_key_of_name(counter->spec.name);
+	struct trace_track wanted = {
+		.kind = TRACE_TRACK_COUNTER,
+		.process = process,
+		.key = gpu ? gpu->id : NO_GPU,
+		.counter_key = key.text,
+		.tid = tid,
+	};
+	if (gpu && !tid && counter->role == ROLE_MEMORY)
 		wanted.kind = TRACE_TRACK_MEMORY;
-	else if (strcmp(counter->name, NAME_FREQUENCY) == 0 && process == encoder->system)
+	else if (gpu && process == encoder->system && counter->role == ROLE_FREQUENCY)
 		wanted.kind = TRACE_TRACK_FREQUENCY;
-	unit_format_packed(wanted.unit, sizeof(wanted.unit), counter->unit);
+	unit_format_packed(wanted.unit, sizeof(wanted.unit), counter->spec.unit);
 
 	char name[160];
-	format_into(name, sizeof(name), PROCESS_COUNTER_FORMAT, counter->name, gpu_id);
+	format_into(name, sizeof(name), gpu ? PROCESS_COUNTER_FORMAT : "%s", counter->spec.name,
+		    wanted.key);
 	return get_track(encoder, wanted, name);
+}
+
+void encoder_name_thread(struct encoder *encoder, struct trace_track *track, const char *name)
+{
+	char valid[sizeof(track->thread_name)] = "";
+	memcpy(valid, name, strnlen(name, sizeof(valid) - 1));
+	text_make_utf8(valid);
+	if (strcmp(valid, track->thread_name) == 0)
+		return;
+	memcpy(track->thread_name, valid, sizeof(valid));
+	packets_add_thread(&encoder->out, thread_uuid(track), track->process->pid, track->tid,
+			   valid);
+}
+
+void encoder_forget_track(struct trace_track *track)
+{
+	array_remove_pointer(&track->process->tracks, track);
+	track_destroy(track);
 }
 
 struct trace_track *encoder_frame_time_track(struct encoder *encoder,
@@ -231,8 +351,9 @@ static void write_gap(const struct trace_track *track, int64_t time_ns, struct p
 	struct recording_event event = {
 		CATEGORY_GAP,
 		gap->reason,
-		{ NUMBER_NOTE("gpu_id", track->key), TEXT_NOTE("source", gap->source),
-		  FLAG_NOTE("frequency", gap->frequency), FLAG_NOTE("memory", gap->memory) },
+		{ NUMBER_NOTE("gpu_id", track->key == NO_GPU ? NO_NUMBER : track->key),
+		  TEXT_NOTE("source", gap->source), FLAG_NOTE("frequency", gap->frequency),
+		  FLAG_NOTE("memory", gap->memory) },
 	};
 	if (gap->reason[0])
 		packets_add_begin(out, time_ns, track->uuid, &event);
@@ -251,10 +372,19 @@ void encoder_set_gap(struct encoder *encoder, struct trace_track *track, int64_t
 	write_gap(track, track->time_ns, &encoder->out);
 }
 
-void encoder_close_runs(struct encoder *encoder)
+void encoder_end_write(struct encoder *encoder, const struct recording_cost *cost, bool is_last)
 {
+	if (encoder->has_new_gpu)
+		write_gpu_info(encoder, &encoder->out);
+	encoder->has_new_gpu = false;
+	array_for_each(struct trace_track *, track, &encoder->system->tracks) {
+		if (is_last)
+			encoder_set_gap(encoder, *track, cost->time_ns, &(struct gap_slice){ 0 });
+	}
 	array_for_each(struct value_runs *, runs, &encoder->runs)
 		runs_close(*runs, &encoder->out);
+	encoder->cost = *cost;
+	encoder_write_cost(encoder, is_last, &encoder->out);
 }
 
 void encoder_write_cost(const struct encoder *encoder, bool is_last, struct packets *out)
@@ -280,6 +410,7 @@ void encoder_write_header(const struct encoder *encoder, struct header_extent ex
 			  int64_t time_ns, struct packets *out)
 {
 	write_own_tracks(encoder, out);
+	write_gpu_info(encoder, out);
 	array_append(&out->bytes, encoder->descriptors.bytes.data, extent.descriptor_bytes);
 	packets_add_with_time(out, time_ns, encoder->facts.bytes.data, extent.fact_bytes);
 }

@@ -5,15 +5,19 @@
 #ifndef DAEMON_ENCODER_ENCODER_H
 #define DAEMON_ENCODER_ENCODER_H
 
-#include "base/frame.h"
 #include "daemon/encoder/packet.h"
-#include "probes/counter.h"
-#include "probes/sample.h"
+#include "daemon/recording/consumer.h"
+
+/* While more than this waits to be delivered, a recording drops samples and counts them. */
+#define ENCODER_MAX_BACKLOG ((size_t)8 * 1024 * 1024)
+
+/* The key of a track whose source is not a GPU's. */
+#define NO_GPU UINT32_MAX
 
 enum trace_track_kind {
 	TRACE_TRACK_FREQUENCY,
 	TRACE_TRACK_MEMORY,
-	TRACE_TRACK_COUNTER, /* a process's own */
+	TRACE_TRACK_COUNTER, /* of a process, a thread or the system */
 	TRACE_TRACK_SLICES,
 };
 
@@ -31,6 +35,9 @@ struct trace_track {
 	uint64_t uuid;
 	char *name;
 	char unit[32];
+	char *counter_key; /* NULL if the track is for viewers only */
+	int32_t tid;       /* 0 unless it is a thread's */
+	char thread_name[THREAD_NAME_MAX + 1];
 	double value;    /* the one in force, or NaN */
 	int64_t time_ns; /* when it was last known to be; for slices, where the last one ended */
 	struct gap_slice gap;
@@ -47,15 +54,6 @@ struct encoder_process {
 	struct array tracks; /* struct trace_track * */
 };
 
-/* What the recorder has spent so far. */
-struct recording_cost {
-	int64_t time_ns;
-	uint64_t ticks;
-	uint64_t missed_ticks;
-	uint64_t dropped;
-	int64_t cpu_ns;
-};
-
 /* How much the header held at some point; what came later is among the packets since then. */
 struct header_extent {
 	size_t descriptor_bytes;
@@ -63,24 +61,27 @@ struct header_extent {
 };
 
 struct encoder {
-	struct packets out;         /* the recording empties this into its sink */
+	struct packets out;         /* the consumer empties this */
 	struct packets descriptors; /* with `facts`, what any trace of the recording starts with */
 	struct packets facts;
 	struct array processes; /* struct encoder_process * */
 	struct array runs;      /* struct value_runs *, which their owners add and remove */
+	struct array gpus;      /* struct gpu_label, by GPU id */
+	bool has_new_gpu;
+	struct array described_ids; /* uint32_t */
 	struct encoder_process *system;
 	uint64_t events_track;
 	uint64_t recorder_track;
 	uint64_t last_uuid;
 	int64_t period_ns;          /* of the recording */
-	struct recording_cost cost; /* the recording keeps this up to date */
+	struct recording_cost cost; /* at the latest write */
 };
 
 void encoder_init(struct encoder *encoder, bool numbers_sequence);
 void encoder_finish(struct encoder *encoder);
 
-void encoder_add_descriptor(struct encoder *encoder, uint32_t gpu_id,
-			    Perfetto__GpuCounterDescriptor *descriptor);
+/* Names the GPU, and describes its GPU counter tracks: an array of struct counter_choice. */
+void encoder_add_gpu(struct encoder *encoder, const struct gpu *gpu, const struct array *choices);
 
 /* An instant that holds for the whole recording, such as a GPU's name. */
 void encoder_add_fact(struct encoder *encoder, int64_t time_ns,
@@ -97,11 +98,15 @@ struct encoder_process *encoder_find_process(const struct encoder *encoder, int3
 
 /* These find or make a track. The last gives NULL once a process has too many. */
 struct trace_track *encoder_counter_track(struct encoder *encoder, struct encoder_process *process,
-					  uint32_t gpu_id, const struct counter_spec *counter);
+					  int32_t tid, const struct counter_choice *choice);
 struct trace_track *encoder_frame_time_track(struct encoder *encoder,
 					     struct encoder_process *process);
 struct trace_track *encoder_slice_track(struct encoder *encoder, struct encoder_process *process,
 					uint32_t key, const char *name);
+
+/* For a thread's track. One that is forgotten has the same id in the trace if it is made again. */
+void encoder_name_thread(struct encoder *encoder, struct trace_track *track, const char *name);
+void encoder_forget_track(struct trace_track *track);
 
 /* The value holds from this time on. */
 void encoder_set_value(struct encoder *encoder, struct trace_track *track, int64_t time_ns,
@@ -111,8 +116,8 @@ void encoder_set_value(struct encoder *encoder, struct trace_track *track, int64
 void encoder_set_gap(struct encoder *encoder, struct trace_track *track, int64_t time_ns,
 		     const struct gap_slice *gap);
 
-/* Writes the samples that are held back. */
-void encoder_close_runs(struct encoder *encoder);
+/* Adds what is held back and the cost, so that the trace is right if it ends here. */
+void encoder_end_write(struct encoder *encoder, const struct recording_cost *cost, bool is_last);
 
 /* Each write ends with this, and the last write of a file says that it is finished. */
 void encoder_write_cost(const struct encoder *encoder, bool is_last, struct packets *out);

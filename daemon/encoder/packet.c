@@ -8,10 +8,11 @@
 #include "protos/framing.h"
 #include "protos/optional.h"
 
-#define TAG_TIMESTAMP 0x40      /* TracePacket.timestamp */
-#define TAG_SEQUENCE_ID 0x50    /* TracePacket.trusted_packet_sequence_id */
-#define TAG_COUNTER_EVENT 0x1a2 /* TracePacket.gpu_counter_event */
-#define TAG_COUNTER 0x12        /* GpuCounterEvent.counters */
+#define TAG_TIMESTAMP 0x40        /* TracePacket.timestamp */
+#define TAG_SEQUENCE_ID 0x50      /* TracePacket.trusted_packet_sequence_id */
+#define TAG_COUNTER_EVENT 0x1a2   /* TracePacket.gpu_counter_event */
+#define TAG_COUNTER 0x12          /* GpuCounterEvent.counters */
+#define TAG_HIDDEN_COUNTER 0x1f42 /* GpuCounterEvent.gputap_counters */
 #define TAG_COUNTER_ID 0x08
 #define TAG_INT_VALUE 0x10
 #define TAG_DOUBLE_VALUE 0x19
@@ -83,18 +84,51 @@ void packets_add_clocks(struct packets *packets)
 	packets_add(packets, 0, &packet);
 }
 
+static void add_track(struct packets *packets, int64_t time_ns, uint64_t uuid, uint64_t parent_uuid,
+		      Perfetto__TrackDescriptor *track)
+{
+	SET_OPTIONAL(track, uuid, uuid);
+	if (parent_uuid)
+		SET_OPTIONAL(track, parent_uuid, parent_uuid);
+	PACKET_OF(track_descriptor, TRACK_DESCRIPTOR, track);
+	packets_add(packets, time_ns, &packet);
+}
+
 void packets_add_track(struct packets *packets, uint64_t uuid, uint64_t parent_uuid,
-		       const char *name, const char *counter_unit)
+		       const char *name)
+{
+	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
+	track.name = (char *)name;
+	add_track(packets, 0, uuid, parent_uuid, &track);
+}
+
+void packets_add_counter_track(struct packets *packets, uint64_t uuid, uint64_t parent_uuid,
+			       const char *name, const char *unit, const char *key)
 {
 	Perfetto__TrackDescriptor__Counter counter = PERFETTO__TRACK_DESCRIPTOR__COUNTER__INIT;
-	counter.unit_name = (char *)counter_unit;
+	counter.unit_name = (char *)unit;
+	counter.gputap_key = (char *)key;
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
-	SET_OPTIONAL(&track, uuid, uuid);
-	if (parent_uuid)
-		SET_OPTIONAL(&track, parent_uuid, parent_uuid);
 	track.name = (char *)name;
-	track.counter = counter_unit ? &counter : NULL;
-	PACKET_OF(track_descriptor, TRACK_DESCRIPTOR, &track);
+	track.counter = &counter;
+	add_track(packets, 0, uuid, parent_uuid, &track);
+}
+
+void packets_add_thread(struct packets *packets, uint64_t uuid, int32_t pid, int32_t tid,
+			const char *name)
+{
+	Perfetto__TrackDescriptor__Thread thread = PERFETTO__TRACK_DESCRIPTOR__THREAD__INIT;
+	SET_OPTIONAL(&thread, pid, pid);
+	SET_OPTIONAL(&thread, tid, tid);
+	thread.thread_name = name[0] ? (char *)name : NULL;
+	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
+	track.thread = &thread;
+	add_track(packets, 0, uuid, 0, &track);
+}
+
+void packets_add_gpu_info(struct packets *packets, Perfetto__GpuInfo *info)
+{
+	PACKET_OF(gpu_info, GPU_INFO, info);
 	packets_add(packets, 0, &packet);
 }
 
@@ -105,10 +139,8 @@ static void add_process_track(struct packets *packets, int64_t time_ns, uint64_t
 	SET_OPTIONAL(&process, pid, pid);
 	process.process_name = name[0] ? (char *)name : NULL;
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
-	SET_OPTIONAL(&track, uuid, uuid);
 	track.process = &process;
-	PACKET_OF(track_descriptor, TRACK_DESCRIPTOR, &track);
-	packets_add(packets, time_ns, &packet);
+	add_track(packets, time_ns, uuid, 0, &track);
 }
 
 void packets_add_process(struct packets *packets, int64_t time_ns, uint64_t uuid, int32_t pid,
@@ -248,7 +280,12 @@ void packets_add_descriptor(struct packets *packets, uint32_t gpu_id,
 static size_t put_counter(uint8_t *out, const struct counter_value *counter)
 {
 	double value = counter->value;
-	uint8_t *at = out + 2;
+	uint8_t *at = out;
+	if (counter->is_hidden)
+		at += put_varint(at, TAG_HIDDEN_COUNTER);
+	else
+		*at++ = TAG_COUNTER;
+	uint8_t *length = at++;
 	*at++ = TAG_COUNTER_ID;
 	at += put_varint(at, counter->id);
 	if (!signbit(value) && value < 0x1p53 && value == (double)(int64_t)value) {
@@ -259,8 +296,7 @@ static size_t put_counter(uint8_t *out, const struct counter_value *counter)
 		memcpy(at, &value, sizeof(value));
 		at += sizeof(value);
 	}
-	out[0] = TAG_COUNTER;
-	out[1] = (uint8_t)(at - out - 2);
+	*length = (uint8_t)(at - length - 1);
 	return (size_t)(at - out);
 }
 

@@ -5,42 +5,13 @@
 #include <stdbool.h>
 
 #include "base/array.h"
-#include "base/frame.h"
+#include "daemon/recording/event.h"
 #include "protos/trace.pb-c.h"
-
-#define MAX_ANNOTATIONS 8
-#define NO_NUMBER FRAME_UNKNOWN /* so what a frame lacks is left out */
 
 struct packets {
 	struct array bytes;
 	uint32_t sequence_id; /* 0 leaves it to Perfetto's service */
 	struct array scratch;
-};
-
-/* Text if there is any, else the number. One with neither (NULL and NO_NUMBER) is left out. */
-struct event_note {
-	const char *name;
-	const char *text;
-	int64_t number;
-};
-
-#define TEXT_NOTE(name, value) \
-	{ \
-		name, value, NO_NUMBER \
-	}
-#define NUMBER_NOTE(name, value) \
-	{ \
-		name, NULL, value \
-	}
-#define FLAG_NOTE(name, is_set) \
-	{ \
-		name, NULL, (is_set) ? 1 : NO_NUMBER \
-	}
-
-struct recording_event {
-	const char *category;
-	const char *name;
-	struct event_note annotations[MAX_ANNOTATIONS];
 };
 
 void packets_finish(struct packets *packets);
@@ -51,7 +22,12 @@ void packets_add_with_time(struct packets *packets, int64_t time_ns, const uint8
 
 void packets_add_clocks(struct packets *packets);
 void packets_add_track(struct packets *packets, uint64_t uuid, uint64_t parent_uuid,
-		       const char *name, const char *counter_unit);
+		       const char *name);
+void packets_add_counter_track(struct packets *packets, uint64_t uuid, uint64_t parent_uuid,
+			       const char *name, const char *unit, const char *key);
+void packets_add_thread(struct packets *packets, uint64_t uuid, int32_t pid, int32_t tid,
+			const char *name);
+void packets_add_gpu_info(struct packets *packets, Perfetto__GpuInfo *info);
 void packets_add_process(struct packets *packets, int64_t time_ns, uint64_t uuid, int32_t pid,
 			 const char *name);
 void packets_add_process_exit(struct packets *packets, int64_t time_ns, int32_t pid);
@@ -68,6 +44,7 @@ void packets_add_value(struct packets *packets, int64_t time_ns, uint64_t track,
 
 struct counter_value {
 	uint32_t id;
+	bool is_hidden; /* from all readers but ours */
 	double value;
 };
 

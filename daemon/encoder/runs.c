@@ -12,7 +12,7 @@ enum run_state {
 	RUN_WRITTEN,
 };
 
-struct run {
+struct value_run {
 	struct counter_value latest;
 	enum run_state state;
 };
@@ -21,7 +21,7 @@ void runs_init(struct value_runs *runs, const uint32_t *ids, size_t count)
 {
 	*runs = (struct value_runs){
 		.count = count,
-		.runs = xcalloc(count, sizeof(struct run)),
+		.runs = xcalloc(count, sizeof(struct value_run)),
 		.scratch = xcalloc(count, sizeof(struct counter_value)),
 	};
 	for (size_t i = 0; i < count; i++)
@@ -45,7 +45,7 @@ void runs_add(struct value_runs *runs, struct packets *out, int64_t time_ns,
 {
 	size_t due = 0;
 	const struct counter_value *next = values;
-	for (struct run *run = runs->runs; run < runs->runs + runs->count; run++) {
+	for (struct value_run *run = runs->runs; run < runs->runs + runs->count; run++) {
 		bool has_next = next < values + count && next->id == run->latest.id;
 		double value = run->latest.value;
 		bool continues = has_next && run->state != RUN_NONE &&
@@ -64,7 +64,7 @@ void runs_add(struct value_runs *runs, struct packets *out, int64_t time_ns,
 void runs_close(struct value_runs *runs, struct packets *out)
 {
 	size_t due = 0;
-	for (struct run *run = runs->runs; run < runs->runs + runs->count; run++) {
+	for (struct value_run *run = runs->runs; run < runs->runs + runs->count; run++) {
 		if (run->state == RUN_FIRST || run->state == RUN_CONTINUES) {
 			runs->scratch[due++] = run->latest;
 			run->state = RUN_WRITTEN;
@@ -76,7 +76,7 @@ void runs_close(struct value_runs *runs, struct packets *out)
 void runs_restate(const struct value_runs *runs, struct packets *out)
 {
 	size_t due = 0;
-	for (const struct run *run = runs->runs; run < runs->runs + runs->count; run++) {
+	for (const struct value_run *run = runs->runs; run < runs->runs + runs->count; run++) {
 		if (run->state != RUN_NONE)
 			runs->scratch[due++] = run->latest;
 	}

@@ -10,7 +10,7 @@
 struct value_runs {
 	size_t count;
 	int64_t time_ns; /* of the tick that is held back */
-	struct run *runs;
+	struct value_run *runs;
 	struct counter_value *scratch;
 };
 

@@ -13,8 +13,7 @@
 #define MAX_DESCRIPTOR_BYTES (PORT_MAX_FRAME_BYTES - 4096)
 #define MAX_NAMES 1000
 
-/* Gives an array of struct counter_choice. A GPU counter track can be neither a process's nor
- * changes. */
+/* Gives an array of struct counter_choice, with those that can be GPU counter tracks. */
 static struct array choose(struct inventory *inventory, const char *pattern)
 {
 	Gputap__Settings settings = GPUTAP__SETTINGS__INIT;
@@ -22,12 +21,9 @@ static struct array choose(struct inventory *inventory, const char *pattern)
 	struct counter_selection selection;
 	selection_init(&selection, &settings, inventory);
 	struct array chosen = { 0 }, usable = { 0 };
-	array_for_each(struct sampled_device *, device, inventory_devices(inventory)) {
-		array_for_each(struct source *, source, &(*device)->gpu->sources)
-			selection_choose(&selection, *source, &chosen);
-	}
+	selection_choose_all(&selection, &chosen);
 	array_for_each(const struct counter_choice, choice, &chosen) {
-		if (choice->id && !choice->source->reports_changes)
+		if (choice_is_gpu_series(choice))
 			array_append(&usable, choice, sizeof(*choice));
 	}
 	array_finish(&chosen);

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "daemon/perfetto/data_source.h"
-#include "daemon/perfetto/traced_sink.h"
+#include "daemon/perfetto/traced_consumer.h"
 #include "protos/message.h"
 #include "protos/optional.h"
 #include "protos/vocabulary.h"
@@ -31,7 +31,7 @@ static void report(struct traced_instance *instance, struct problem *problem)
 		{ TEXT_NOTE("reason", problem->text),
 		  TEXT_NOTE("fix", "see `gputap list` and `gputap doctor`") },
 	};
-	packets_add_track(&instance->writer.queue, track, 0, "gputap problems", NULL);
+	packets_add_track(&instance->writer.queue, track, 0, "gputap problems");
 	packets_add_instant(&instance->writer.queue, now_ns, track, &event);
 	buffer_send(instance->buffer);
 }
@@ -56,8 +56,8 @@ static void start_recording(struct traced_instance *instance, const Gputap__Sett
 	instance->recording = recording;
 	recording->finished = on_finished;
 	recording->finished_data = instance;
-	engine_start(instance->engine, recording,
-		     traced_sink_create(recording, instance->buffer, &instance->writer));
+	engine_start(instance->engine, recording, RECORDING_PERFETTO,
+		     traced_consumer_create(instance->buffer, &instance->writer));
 }
 
 static void on_inventory_ready(void *data)
@@ -108,7 +108,7 @@ void instance_destroy(struct traced_instance *instance)
 	struct recording *recording = instance->recording;
 	if (recording) {
 		recording->finished = NULL;
-		traced_sink_abandon(recording->sink);
+		traced_consumer_abandon(recording->consumer);
 		engine_stop(instance->engine, recording);
 	}
 	inventory_release(instance->engine->inventory, &instance->hold);

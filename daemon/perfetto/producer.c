@@ -8,7 +8,7 @@
 #include "daemon/perfetto/connector.h"
 #include "daemon/perfetto/data_source.h"
 #include "daemon/perfetto/instance.h"
-#include "daemon/perfetto/traced_sink.h"
+#include "daemon/perfetto/traced_consumer.h"
 #include "protos/message.h"
 #include "protos/optional.h"
 
@@ -116,7 +116,7 @@ static void flush(struct producer *producer, const Perfetto__Command__Instances 
 	for (size_t i = 0; i < order->n_instance_ids; i++) {
 		struct recording *recording = find_recording(producer, order->instance_ids[i]);
 		if (recording)
-			traced_sink_flush(recording->sink);
+			traced_consumer_write_ticks(recording->consumer);
 	}
 	producer->buffer.flush_id = order->flush_id;
 	buffer_send(&producer->buffer);
@@ -127,7 +127,7 @@ static void restate(struct producer *producer, const Perfetto__Command__Instance
 	for (size_t i = 0; i < order->n_instance_ids; i++) {
 		struct recording *recording = find_recording(producer, order->instance_ids[i]);
 		if (recording)
-			traced_sink_restate(recording->sink);
+			traced_consumer_restate(recording->consumer);
 	}
 	buffer_send(&producer->buffer);
 }

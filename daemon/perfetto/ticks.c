@@ -11,12 +11,12 @@
 #define LONGEST_HOLD_NS (500 * NS_PER_MS)
 
 /* One counter. */
-struct series {
+struct counter_series {
 	int64_t last_ns;
-	bool is_in_run;       /* of zeros and gaps */
-	bool owes_last_zero;  /* at last_ns, unless the run goes on */
-	int64_t zero_lead_ns; /* the run's time at zero, less its time in gaps */
-	uint64_t tick_count;  /* of the source, if this is its first counter */
+	bool is_in_run;      /* of zeros and gaps */
+	bool owes_last_zero; /* at last_ns, unless the run goes on */
+	bool is_in_gap;
+	uint64_t tick_count; /* of the source, if this is its first counter */
 };
 
 struct source_sample {
@@ -28,7 +28,7 @@ struct source_sample {
 	size_t value_count;
 };
 
-struct tick {
+struct merged_tick {
 	const struct source_sample *first;
 	const struct source_sample *end;
 	const struct source_sample *quickest;
@@ -42,12 +42,12 @@ void ticks_finish(struct traced_ticks *ticks)
 	array_finish(&ticks->scratch);
 }
 
-static struct series *get_series(struct traced_ticks *ticks, uint32_t id)
+static struct counter_series *get_series(struct traced_ticks *ticks, uint32_t id)
 {
-	size_t count = array_count(&ticks->series, struct series);
+	size_t count = array_count(&ticks->series, struct counter_series);
 	if (id >= count)
-		array_add(&ticks->series, (id + 1 - count) * sizeof(struct series));
-	return (struct series *)ticks->series.data + id;
+		array_add(&ticks->series, (id + 1 - count) * sizeof(struct counter_series));
+	return (struct counter_series *)ticks->series.data + id;
 }
 
 static void add_sample(struct traced_ticks *ticks, struct source_sample sample,
@@ -59,16 +59,21 @@ static void add_sample(struct traced_ticks *ticks, struct source_sample sample,
 	array_append(&ticks->values, values, sample.value_count * sizeof(*values));
 }
 
-/* One value must stand for the whole run, so it is whichever took more of the time. */
-static void end_run(struct traced_ticks *ticks, uint32_t id, struct series *series)
+static void pay_last_zero(struct traced_ticks *ticks, uint32_t id, struct counter_series *series,
+			  bool is_hidden)
 {
-	struct counter_value last = { id, series->zero_lead_ns > 0 ? 0 : GAP_AS_ZERO };
+	struct counter_value last = { id, is_hidden, series->is_in_gap ? GAP_AS_ZERO : 0 };
 	if (series->owes_last_zero)
 		add_sample(ticks,
 			   (struct source_sample){ .time_ns = series->last_ns, .value_count = 1 },
 			   &last);
-	series->is_in_run = series->owes_last_zero = false;
-	series->zero_lead_ns = 0;
+	series->owes_last_zero = false;
+}
+
+static void end_run(struct traced_ticks *ticks, uint32_t id, struct counter_series *series)
+{
+	pay_last_zero(ticks, id, series, false);
+	series->is_in_run = false;
 }
 
 void ticks_add(struct traced_ticks *ticks, int64_t time_ns, const struct counter_value *values,
@@ -83,7 +88,7 @@ void ticks_add(struct traced_ticks *ticks, int64_t time_ns, const struct counter
 	ticks->scratch.size = 0;
 	struct counter_value *kept = array_add(&ticks->scratch, count * sizeof(*kept));
 	for (const struct counter_value *next = values; next < values + count; next++) {
-		struct series *series = get_series(ticks, next->id);
+		struct counter_series *series = get_series(ticks, next->id);
 		bool is_gap = isnan(next->value);
 		if (!is_gap && next->value != 0) {
 			if (series->is_in_run)
@@ -92,11 +97,13 @@ void ticks_add(struct traced_ticks *ticks, int64_t time_ns, const struct counter
 		} else if (!series->is_in_run) {
 			series->is_in_run = true;
 			kept[sample.value_count++] =
-				(struct counter_value){ next->id, is_gap ? GAP_AS_ZERO : 0 };
+				(struct counter_value){ next->id, false, is_gap ? GAP_AS_ZERO : 0 };
 		} else {
+			if (is_gap != series->is_in_gap)
+				pay_last_zero(ticks, next->id, series, true);
 			series->owes_last_zero = true;
-			series->zero_lead_ns += (time_ns - series->last_ns) * (is_gap ? -1 : 1);
 		}
+		series->is_in_gap = is_gap;
 		series->last_ns = time_ns;
 	}
 	add_sample(ticks, sample, kept);
@@ -104,7 +111,7 @@ void ticks_add(struct traced_ticks *ticks, int64_t time_ns, const struct counter
 
 void ticks_end_runs(struct traced_ticks *ticks)
 {
-	for (uint32_t id = 0; id < array_count(&ticks->series, struct series); id++)
+	for (uint32_t id = 0; id < array_count(&ticks->series, struct counter_series); id++)
 		end_run(ticks, id, get_series(ticks, id));
 }
 
@@ -116,7 +123,7 @@ static int compare_samples(const void *left, const void *right)
 	return a->order < b->order ? -1 : 1;
 }
 
-static bool has_source(const struct tick *tick, uint32_t source)
+static bool has_source(const struct merged_tick *tick, uint32_t source)
 {
 	for (const struct source_sample *sample = tick->first; sample < tick->end; sample++) {
 		if (source && sample->source == source)
@@ -129,10 +136,11 @@ static bool has_source(const struct tick *tick, uint32_t source)
  * A tick has the time of its quickest source, so that a slow one cannot make it irregular. It ends
  * half a period later, or when one of its sources comes again.
  */
-static struct tick find_tick(const struct traced_ticks *ticks, const struct source_sample *first,
-			     const struct source_sample *end)
+static struct merged_tick find_tick(const struct traced_ticks *ticks,
+				    const struct source_sample *first,
+				    const struct source_sample *end)
 {
-	struct tick tick = { first, first + 1, first };
+	struct merged_tick tick = { first, first + 1, first };
 	for (; tick.end < end && !has_source(&tick, tick.end->source) &&
 	       tick.end->time_ns - tick.quickest->time_ns <= ticks->period_ns / 2;
 	     tick.end++) {
@@ -150,7 +158,8 @@ static void copy_values(const struct traced_ticks *ticks, const struct source_sa
 			     sample->value_count * sizeof(struct counter_value));
 }
 
-static void write_tick(struct traced_ticks *ticks, const struct tick *tick, struct packets *out)
+static void write_tick(struct traced_ticks *ticks, const struct merged_tick *tick,
+		       struct packets *out)
 {
 	ticks->scratch.size = 0;
 	for (const struct source_sample *sample = tick->first; sample < tick->end; sample++)
@@ -182,7 +191,7 @@ static size_t write_before(struct traced_ticks *ticks, int64_t limit_ns, struct 
 	size_t size_before = out->bytes.size;
 	qsort(samples, count, sizeof(*samples), compare_samples);
 	while (written < count) {
-		struct tick tick = find_tick(ticks, samples + written, samples + count);
+		struct merged_tick tick = find_tick(ticks, samples + written, samples + count);
 		if (tick.end[-1].time_ns >= limit_ns)
 			break;
 		write_tick(ticks, &tick, out);
@@ -200,7 +209,7 @@ size_t ticks_write_settled(struct traced_ticks *ticks, struct packets *out)
 		latest_ns = MAX(latest_ns, sample->time_ns);
 
 	int64_t limit_ns = latest_ns - ticks->period_ns, earliest_ns = limit_ns - LONGEST_HOLD_NS;
-	array_for_each(const struct series, series, &ticks->series) {
+	array_for_each(const struct counter_series, series, &ticks->series) {
 		if (series->owes_last_zero && series->last_ns >= earliest_ns)
 			limit_ns = MIN(limit_ns, series->last_ns);
 	}

@@ -1,7 +1,8 @@
 /*
  * Shapes counters as Android's CTS wants them: one packet per tick for all sources together, no
  * NaN, and only the first and last of a run of zeros. A gap is a zero too, GAP_AS_ZERO, or the
- * value after it would seem to cover it.
+ * value after it would seem to cover it. Where a run turns from true zeros to a gap or back, the
+ * sample is kept, but hidden from all readers but ours.
  */
 #ifndef DAEMON_PERFETTO_TICKS_H
 #define DAEMON_PERFETTO_TICKS_H
@@ -11,7 +12,7 @@
 /* All zeros but `period_ns` is empty. */
 struct traced_ticks {
 	int64_t period_ns;
-	struct array series;  /* struct series, by counter id */
+	struct array series;  /* struct counter_series, by counter id */
 	struct array samples; /* struct source_sample, not yet written */
 	struct array values;  /* struct counter_value, those of the samples */
 	struct array scratch;

@@ -6,9 +6,11 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-/* Drivers add a job's time when it ends. More than this is jobs that overlap, not one that was
- * late. */
+/* Drivers add a job's time when it ends. More than this is jobs that overlap, not a late one. */
 #define MAX_CARRIED_BUSY_NS (100 * NS_PER_MS)
+
+/* An interval of which more than this, and more than half, was not seen has no rates. */
+#define MAX_UNSEEN_NS (100 * NS_PER_MS)
 
 #define PERCENT_WITH_SKEW 105
 
@@ -34,9 +36,9 @@ void meter_init(struct meter *meter, const struct array *choices)
 			is_added[*index] = true;
 			width = MAX(width, *index + 1);
 			struct meter_input input = {
-				*index,
-				source_input(choice->source, *index)->kind,
-				READING_MISSING,
+				.index = *index,
+				.kind = source_input(choice->source, *index)->kind,
+				.baseline = READING_MISSING,
 			};
 			array_append(&meter->inputs, &input, sizeof(input));
 		}
@@ -78,10 +80,51 @@ static double take_rise(struct meter *meter, struct meter_input *input, uint64_t
 	return (double)rise;
 }
 
+void meter_bank(struct meter *meter, const union reading *readings, int64_t time_ns)
+{
+	uint64_t elapsed_ns = (uint64_t)(time_ns - meter->baseline_ns);
+	meter->baseline_ns = time_ns;
+	array_for_each(struct meter_input, input, &meter->inputs) {
+		if (input->kind != INPUT_LEVEL)
+			input->banked +=
+				take_rise(meter, input, readings[input->index].total, elapsed_ns);
+	}
+}
+
+void meter_rebase(struct meter *meter, const union reading *readings, int64_t time_ns)
+{
+	bool is_at_once = time_ns == meter->baseline_ns;
+	meter->unseen_ns += time_ns - meter->baseline_ns;
+	meter->baseline_ns = time_ns;
+	array_for_each(struct meter_input, input, &meter->inputs) {
+		if (input->baseline == READING_MISSING && !is_at_once)
+			input->banked = NAN;
+		input->baseline = readings[input->index].total;
+	}
+}
+
+static void add_banked(struct meter *meter, int64_t elapsed_ns)
+{
+	int64_t seen_ns = elapsed_ns - meter->unseen_ns;
+	double scale = (double)elapsed_ns / (double)seen_ns;
+	if (seen_ns <= 0 || meter->unseen_ns > MAX(seen_ns, MAX_UNSEEN_NS))
+		scale = NAN;
+	meter->unseen_ns = 0;
+	array_for_each(struct meter_input, input, &meter->inputs) {
+		double *value = &meter->values[input->index];
+		if (input->kind != INPUT_LEVEL &&
+		    isnan(*value = (*value + input->banked) * scale) && !meter->problem)
+			meter->problem = "the counters were restarted";
+		input->banked = 0;
+	}
+}
+
 void meter_advance(struct meter *meter, const union reading *readings, int64_t time_ns)
 {
 	int64_t elapsed_ns = meter->time_ns ? time_ns - meter->time_ns : 0;
-	meter->time_ns = time_ns;
+	uint64_t since_baseline_ns = (uint64_t)(time_ns - meter->baseline_ns);
+	bool has_banked = meter->baseline_ns != meter->time_ns;
+	meter->time_ns = meter->baseline_ns = time_ns;
 	meter->seconds = (double)elapsed_ns / (double)NS_PER_S;
 	meter->problem = NULL;
 
@@ -89,10 +132,12 @@ void meter_advance(struct meter *meter, const union reading *readings, int64_t t
 		const union reading *reading = &readings[input->index];
 		double *value = &meter->values[input->index];
 		if (input->kind != INPUT_LEVEL)
-			*value = take_rise(meter, input, reading->total, (uint64_t)elapsed_ns);
+			*value = take_rise(meter, input, reading->total, since_baseline_ns);
 		else if (isnan(*value = reading->level))
 			meter->problem = "the device gave no reading";
 	}
+	if (has_banked)
+		add_banked(meter, elapsed_ns);
 }
 
 double meter_evaluate(struct meter *meter, const struct counter *counter)
@@ -114,13 +159,4 @@ double meter_evaluate(struct meter *meter, const struct counter *counter)
 		return NAN;
 	value += 0.0; /* never -0.0, which marks a gap where NaN cannot */
 	return counter->spec.unit == UNIT_PERCENT ? MIN(value, 100) : value;
-}
-
-bool choice_has_totals(const struct counter_choice *choice)
-{
-	array_for_each(const unsigned, input, &choice->counter->formula.inputs) {
-		if (source_input(choice->source, *input)->kind != INPUT_LEVEL)
-			return true;
-	}
-	return false;
 }

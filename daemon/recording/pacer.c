@@ -16,18 +16,27 @@ static bool is_interruption(enum record_state state)
 static bool is_due(const struct pacer *pacer, const struct sampler_record *record, int64_t stop_ns)
 {
 	enum record_state state = record->state;
-	if (state == RECORD_READ && !pacer->has_read)
+	if (state == RECORD_READ && (!pacer->has_read || record->bounds_loss))
 		return true;
 	if (state != pacer->state && (is_interruption(state) || is_interruption(pacer->state)))
 		return true;
 
 	bool is_last = stop_ns && record->time_ns >= stop_ns;
+	if (record->is_extra && !is_last && pacer->last_ns)
+		return false;
 	int64_t period_ns = MAX(pacer->period_ns, record->period_ns);
 	if (state == RECORD_READ &&
 	    record->time_ns - pacer->last_ns < shortest_interval_ns(period_ns, is_last))
 		return false;
 	return is_last || record->period_ns >= pacer->period_ns ||
 	       record->time_ns >= pacer->next_due_ns - record->period_ns / 2;
+}
+
+const struct sampler_record *pacer_take_skipped(struct pacer *pacer)
+{
+	const struct sampler_record *skipped = pacer->skipped.size ? pacer->skipped.data : NULL;
+	pacer->skipped.size = 0;
+	return skipped;
 }
 
 size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int64_t stop_ns,
@@ -45,8 +54,9 @@ size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int6
 	}
 
 	size_t count = 0;
-	const struct sampler_record *skipped = pacer->skipped.size ? pacer->skipped.data : NULL;
-	if (skipped && record->state != RECORD_READ && skipped->time_ns < record->time_ns &&
+	const struct sampler_record *skipped = pacer_take_skipped(pacer);
+	if (skipped && (record->state != RECORD_READ || record->bounds_loss) &&
+	    skipped->time_ns < record->time_ns &&
 	    skipped->time_ns - pacer->last_ns >= shortest_interval_ns(pacer->period_ns, true))
 		taken[count++] = skipped;
 	taken[count++] = record;
@@ -58,6 +68,5 @@ size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int6
 	pacer->last_ns = record->time_ns;
 	pacer->state = record->state;
 	pacer->has_read |= record->state == RECORD_READ;
-	pacer->skipped.size = 0;
 	return count;
 }

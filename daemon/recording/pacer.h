@@ -1,5 +1,4 @@
-/* Picks a recording's ticks out of a sampled source's records, which may come more often for
- * others. */
+/* Picks a recording's ticks out of a source's records, which may come more often for others. */
 #ifndef DAEMON_RECORDING_PACER_H
 #define DAEMON_RECORDING_PACER_H
 
@@ -19,9 +18,12 @@ void pacer_finish(struct pacer *pacer);
 
 /*
  * Fills `taken` and returns how many: none, the record, or the reading that was skipped and then
- * the record that ends the readings. `stop_ns` is when the recording was stopped, or 0.
+ * the record with which a loss begins or ends. `stop_ns` is when the recording was stopped, or 0.
  */
 size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int64_t stop_ns,
 		  const struct sampler_record *taken[2]);
+
+/* Gives up the reading that was skipped, or NULL. It is valid until the next pacer_take. */
+const struct sampler_record *pacer_take_skipped(struct pacer *pacer);
 
 #endif

@@ -2,62 +2,45 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "daemon/recording/meter.h"
-#include "daemon/recording/track_writer.h"
-#include "probes/gpu.h"
+#include "probes/linux/process.h"
 
-struct row {
-	struct encoder_process *process;
+struct metered_row {
+	struct consumer_row out;
 	struct meter meter;
-	size_t count;
-	struct track_writer writers[]; /* one for each choice */
+	double values[]; /* one for each choice */
 };
 
-bool process_has_exited(int32_t pid)
+static bool is_reading_of(const struct sample_row *read, const struct metered_row *row)
 {
-	char status[512];
-	if (root_read(status, sizeof(status), "/proc/%d/stat", pid) < 0)
-		return !root_exists("/proc/%d", pid);
-	const char *name_end = strrchr(status, ')');
-	return name_end && name_end[1] && (name_end[2] == 'Z' || name_end[2] == 'X');
+	return read->pid == row->out.pid && read->tid == row->out.tid;
 }
 
-static struct row *get_row(struct process_rows *rows, const struct sample_row *read,
-			   int64_t time_ns)
+static struct metered_row *get_row(struct process_rows *rows, const struct sample_row *read)
 {
-	array_for_each(struct row *, row, &rows->rows) {
-		if ((*row)->process->pid == read->pid)
+	array_for_each(struct metered_row *, row, &rows->rows) {
+		if (is_reading_of(read, *row))
 			return *row;
 	}
 
 	size_t count = array_count(&rows->choices, struct counter_choice);
-	struct row *row = xcalloc(1, sizeof(*row) + count * sizeof(struct track_writer));
-	row->process = encoder_use_process(rows->encoder, time_ns, read->pid, read->name);
+	struct metered_row *row = xcalloc(1, sizeof(*row) + count * sizeof(double));
+	row->out = (struct consumer_row){ &rows->choices, .pid = read->pid, .tid = read->tid };
 	meter_init(&row->meter, &rows->choices);
-	array_for_each(const struct counter_choice, choice, &rows->choices) {
-		const struct source *source = choice->source;
-		struct trace_track *track = encoder_counter_track(
-			rows->encoder, row->process, source->gpu->id, &choice->counter->spec);
-		track_writer_init(&row->writers[row->count++], track, source->reports_changes);
-	}
 	array_add_pointer(&rows->rows, row);
+	processes_note_row(rows->processes, read->pid);
 	return row;
 }
 
-static void remove_row(struct process_rows *rows, struct row *row, int64_t time_ns, bool is_gone)
+static void remove_row(struct process_rows *rows, struct metered_row *row, int64_t time_ns,
+		       bool is_gone)
 {
-	bool has_exited = is_gone && process_has_exited(row->process->pid);
-	for (size_t i = 0; i < row->count; i++) {
-		struct track_writer *writer = &row->writers[i];
-		if (writer->track->kind == TRACE_TRACK_COUNTER && is_gone)
-			track_writer_put(writer, rows->encoder, row->meter.time_ns, NAN);
-		else if (is_gone && !has_exited)
-			track_writer_put(writer, rows->encoder, time_ns, 0);
-		track_writer_lose(writer);
-	}
-	encoder_leave_process(rows->encoder, time_ns, row->process, has_exited);
+	enum row_end end = ROW_STAYS;
+	if (is_gone)
+		end = process_has_exited(row->out.pid) ? ROW_EXITED : ROW_LET_GO;
+	row->out.time_ns = row->meter.time_ns;
+	rows->consumer->ops->end_row(rows->consumer, &row->out, time_ns, end);
 	array_remove_pointer(&rows->rows, row);
 	meter_finish(&row->meter);
 	free(row);
@@ -66,32 +49,37 @@ static void remove_row(struct process_rows *rows, struct row *row, int64_t time_
 static void add_reading(struct process_rows *rows, const struct sample_row *read, int64_t time_ns,
 			bool restarts)
 {
-	struct row *row = get_row(rows, read, time_ns);
-	encoder_rename_process(rows->encoder, time_ns, row->process, read->name);
-	int64_t previous_ns = row->meter.time_ns;
+	struct metered_row *row = get_row(rows, read);
+	row->out.name = read->name;
+	row->out.thread_name = read->thread_name;
+	row->out.previous_ns = row->meter.time_ns;
+	row->out.time_ns = time_ns;
+	row->out.values = row->values;
 	if (restarts)
 		meter_restart(&row->meter);
 	meter_advance(&row->meter, read->values, time_ns);
 
-	struct track_writer *writer = row->writers;
+	bool has_let_go = false;
+	double *value = row->values;
 	array_for_each(const struct counter_choice, choice, &rows->choices) {
-		double value = meter_evaluate(&row->meter, choice->counter);
+		*value = meter_evaluate(&row->meter, choice->counter);
 		/* A source of changes has no other way to say that a process has let go. */
-		if (choice->source->reports_changes && value == 0) {
-			remove_row(rows, row, time_ns, true);
-			return;
+		if (choice->source->reports_changes && *value == 0) {
+			has_let_go = true;
+			*value = NAN;
 		}
-		bool covers_the_past = previous_ns && choice_has_totals(choice);
-		track_writer_put(writer++, rows->encoder, covers_the_past ? previous_ns : time_ns,
-				 value);
+		value++;
 	}
+	rows->consumer->ops->take_row(rows->consumer, &row->out);
+	if (has_let_go)
+		remove_row(rows, row, time_ns, true);
 }
 
 static void remove_rows_not_read_at(struct process_rows *rows, int64_t read_ns, int64_t time_ns,
 				    bool are_gone)
 {
-	struct row **all = rows->rows.data;
-	for (size_t i = array_count(&rows->rows, struct row *); i > 0; i--) {
+	struct metered_row **all = rows->rows.data;
+	for (size_t i = array_count(&rows->rows, struct metered_row *); i > 0; i--) {
 		if (all[i - 1]->meter.time_ns != read_ns)
 			remove_row(rows, all[i - 1], time_ns, are_gone);
 	}
@@ -101,26 +89,49 @@ void process_rows_add_record(struct process_rows *rows, const struct sampler_rec
 			     bool restarts)
 {
 	const struct counter_choice *first = rows->choices.data;
-	if (!first)
+	if (!first || !record->lists_rows)
 		return;
 	for (size_t i = 0; i < record->row_count; i++) {
-		if (record_row(record, i)->pid > 0)
-			add_reading(rows, record_row(record, i), record->time_ns, restarts);
+		const struct sample_row *read = record_row(record, i);
+		if (read->pid > 0 && (read->tid != 0) == rows->are_threads)
+			add_reading(rows, read, record->time_ns, restarts);
 	}
 	if (!first->source->reports_changes)
 		remove_rows_not_read_at(rows, record->time_ns, record->time_ns, true);
 }
 
+static const union reading *find_reading(const struct sampler_record *record,
+					 const struct metered_row *row)
+{
+	for (size_t i = 0; record && i < record->row_count; i++) {
+		if (is_reading_of(record_row(record, i), row))
+			return record_row(record, i)->values;
+	}
+	return NULL;
+}
+
+void process_rows_rejoin(struct process_rows *rows, const struct sampler_record *before,
+			 const struct sampler_record *after)
+{
+	array_for_each(struct metered_row *, row, &rows->rows) {
+		const union reading *readings = find_reading(before, *row);
+		if (readings)
+			meter_bank(&(*row)->meter, readings, before->time_ns);
+		readings = find_reading(after, *row);
+		if (readings)
+			meter_rebase(&(*row)->meter, readings, after->time_ns);
+		else
+			meter_restart(&(*row)->meter);
+	}
+}
+
 void process_rows_interrupt(struct process_rows *rows, int64_t time_ns)
 {
-	array_for_each(struct row *, item, &rows->rows) {
-		struct row *row = *item;
-		meter_restart(&row->meter);
-		for (size_t i = 0; i < row->count; i++) {
-			track_writer_lose(&row->writers[i]);
-			if (row->writers[i].track->kind == TRACE_TRACK_COUNTER)
-				track_writer_put(&row->writers[i], rows->encoder, time_ns, NAN);
-		}
+	array_for_each(struct metered_row *, row, &rows->rows) {
+		meter_restart(&(*row)->meter);
+		(*row)->out.time_ns = time_ns;
+		(*row)->out.values = NULL;
+		rows->consumer->ops->take_row(rows->consumer, &(*row)->out);
 	}
 }
 

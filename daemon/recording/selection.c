@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "daemon/encoder/descriptor.h"
 
 #define DEFAULT_PATTERN "default"
 
@@ -74,7 +73,8 @@ bool selection_has_gpu(const struct counter_selection *selection, uint32_t gpu_i
 
 bool pattern_matches(const char *pattern, const char *name)
 {
-	return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+	return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0 ||
+	       strcasecmp(pattern, counter_key_of_name(name).text) == 0;
 }
 
 static bool chooses(const struct pattern *pattern, struct source *source,
@@ -94,7 +94,7 @@ static struct counter_choice choice_of(struct counter_selection *selection,
 				       const struct source *source, const struct counter *counter)
 {
 	struct counter_choice choice = { source, counter, 0 };
-	if (!(counter->spec.flags & COUNTER_PER_PROCESS))
+	if (source->gpu && !(counter->spec.flags & COUNTER_PER_PROCESS))
 		choice.id = inventory_counter_id(selection->inventory, source->gpu->id,
 						 counter->spec.name);
 	return choice;
@@ -126,6 +126,19 @@ void selection_choose(struct counter_selection *selection, struct source *source
 		struct counter_choice choice = choice_of(selection, source, first);
 		array_append(choices, &choice, sizeof(choice));
 	}
+}
+
+void selection_choose_all(struct counter_selection *selection, struct array *choices)
+{
+	array_for_each(struct sampled_device *, device, inventory_devices(selection->inventory)) {
+		if (!selection_has_gpu(selection, (*device)->gpu->id))
+			continue;
+		array_for_each(struct source *, source, &(*device)->gpu->sources)
+			selection_choose(selection, *source, choices);
+	}
+	struct sampled_device *system = inventory_system(selection->inventory);
+	for (size_t i = 0; system && i < system->source_count; i++)
+		selection_choose(selection, system->sources[i].source, choices);
 }
 
 const char *selection_unmatched(const struct counter_selection *selection)

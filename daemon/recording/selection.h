@@ -3,6 +3,7 @@
 #define DAEMON_RECORDING_SELECTION_H
 
 #include "daemon/inventory.h"
+#include "daemon/recording/choice.h"
 #include "protos/control.pb-c.h"
 
 struct counter_selection {
@@ -24,10 +25,14 @@ bool selection_has_gpu(const struct counter_selection *selection, uint32_t gpu_i
 void selection_choose(struct counter_selection *selection, struct source *source,
 		      struct array *choices);
 
+/* The same for every source of the chosen GPUs, and of the system. */
+void selection_choose_all(struct counter_selection *selection, struct array *choices);
+
 /* A pattern that has matched nothing so far, or NULL. */
 const char *selection_unmatched(const struct counter_selection *selection);
 
-/* Whether a name is the pattern, or matches it as a glob, in any letter case. */
+/* Whether a name or its key is the pattern, or the name matches it as a glob, in any letter case.
+ */
 bool pattern_matches(const char *pattern, const char *name);
 
 #endif

@@ -5,21 +5,19 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "daemon/recording/recording.h"
-#include "daemon/recording/track_writer.h"
+#include "protos/vocabulary.h"
 
 /* Past this, a level that is read now says nothing about the time since the last one. */
 #define HOLE_PERIODS 4
 #define HOLE_NS NS_PER_S
 
-struct output {
+#define GAP_REASON_PAUSED "paused, so that the idle GPU can sleep"
+
+struct metered_counter {
 	const struct counter *counter;
-	uint32_t id;
 	bool has_totals;
-	bool is_frequency;
-	bool is_busy;
-	struct track_writer writer; /* for the two with tracks of their own; else no track */
-	struct array checks;        /* struct rule_check */
+	bool counts_work;    /* a rate that is 0 while the GPU is off */
+	struct array checks; /* struct rule_check */
 };
 
 enum absence {
@@ -28,349 +26,274 @@ enum absence {
 	ABSENCE_GPU_OFF,
 };
 
-static struct encoder *encoder_of(const struct subscription *subscription)
+static size_t value_count(const struct subscription *self)
 {
-	return &subscription->recording->encoder;
+	return array_count(&self->out.choices, struct counter_choice);
 }
 
-static void add_output(struct subscription *subscription, const struct counter_choice *choice,
-		       struct array *ids)
+static struct array *choices_of_scope(struct subscription *self, const struct counter *counter)
 {
-	const struct counter_spec *spec = &choice->counter->spec;
-	struct output *output = array_add(&subscription->outputs, sizeof(*output));
-	output->counter = choice->counter;
-	output->id = choice->id;
-	output->has_totals = choice_has_totals(choice);
-	output->is_frequency = strcmp(spec->name, NAME_FREQUENCY) == 0;
-	output->is_busy = strcmp(spec->name, NAME_BUSY) == 0;
-	rules_bind(&subscription->recording->rules, spec, &output->checks);
-
-	struct encoder *encoder = encoder_of(subscription);
-	if (recording_uses_own_track(subscription->recording, spec))
-		track_writer_init(&output->writer,
-				  encoder_counter_track(encoder, encoder->system,
-							choice->source->gpu->id, spec),
-				  choice->source->reports_changes);
-	else
-		array_append(ids, &choice->id, sizeof(choice->id));
+	if (counter_is_per_thread(counter))
+		return &self->threads.choices;
+	return counter->spec.flags & COUNTER_PER_PROCESS ? &self->processes.choices
+							 : &self->out.choices;
 }
 
-static struct trace_track *gap_track(struct encoder *encoder, const struct source *source)
+static void init_counters(struct subscription *self)
 {
-	unsigned namesakes = 0;
-	array_for_each(struct source *, other, &source->gpu->sources) {
-		if (*other == source)
-			break;
-		namesakes += strcmp((*other)->name, source->name) == 0;
+	self->values = xcalloc(value_count(self), sizeof(*self->values));
+	self->counters = xcalloc(value_count(self), sizeof(*self->counters));
+	struct metered_counter *metered = self->counters;
+	array_for_each(const struct counter_choice, choice, &self->out.choices) {
+		metered->counter = choice->counter;
+		metered->has_totals = choice_has_totals(choice);
+		metered->counts_work = choice->source->power == SOURCE_AWAKE_WHILE_OPEN &&
+				       choice_is_rate(choice) &&
+				       choice->counter->spec.unit != UNIT_WATT;
+		rules_bind(self->subscriber.rules, &choice->counter->spec, &metered->checks);
+		metered++;
 	}
-	char name[96];
-	format_into(name, sizeof(name), namesakes ? "GPU %u gaps: %s %u" : "GPU %u gaps: %s",
-		    source->gpu->id, source->name, namesakes + 1);
-	return encoder_slice_track(encoder, encoder->system, source->gpu->id, name);
+	meter_init(&self->meter, &self->out.choices);
 }
 
-struct subscription *subscription_create(struct recording *recording,
+struct subscription *subscription_create(const struct subscriber *subscriber,
 					 struct sampled_source *sampled,
 					 const struct array *choices)
 {
-	struct subscription *subscription = xcalloc(1, sizeof(*subscription));
-	subscription->recording = recording;
-	subscription->sampled = sampled;
-	subscription->first_plan = sampled->plan + 1;
-	subscription->last_plan = UINT32_MAX;
-	subscription->pacer.period_ns = recording->settings->period_ns;
-	subscription->counter_count = array_count(choices, struct counter_choice);
-	subscription->processes.encoder = encoder_of(subscription);
-	subscription->gaps = gap_track(encoder_of(subscription), sampled->source);
-
-	struct array of_device = { 0 }, ids = { 0 };
+	struct subscription *self = xcalloc(1, sizeof(*self));
+	self->subscriber = *subscriber;
+	self->sampled = sampled;
+	self->out.source = sampled->source;
+	self->pacer.period_ns = self->demand.period_ns = subscriber->period_ns;
+	self->processes.consumer = subscriber->consumer;
+	self->processes.processes = subscriber->processes;
+	self->threads = self->processes;
+	self->threads.are_threads = true;
 	array_for_each(const struct counter_choice, choice, choices) {
-		bool is_per_process = choice->counter->spec.flags & COUNTER_PER_PROCESS;
-		array_append(is_per_process ? &subscription->processes.choices : &of_device, choice,
-			     sizeof(*choice));
-		if (!is_per_process)
-			add_output(subscription, choice, &ids);
+		array_append(choices_of_scope(self, choice->counter), choice, sizeof(*choice));
+		demand_add_counter(&self->demand, choice->counter);
+		self->counter_count++;
 	}
-	meter_init(&subscription->meter, &of_device);
-	runs_init(&subscription->runs, ids.data, array_count(&ids, uint32_t));
-	subscription->values = xcalloc(subscription->runs.count, sizeof(*subscription->values));
-	array_finish(&of_device);
-	array_finish(&ids);
+	init_counters(self);
 
-	array_add_pointer(&encoder_of(subscription)->runs, &subscription->runs);
-	array_add_pointer(&sampled->subscriptions, subscription);
-	return subscription;
+	/* The next plan has a new number only if it must read more than the present one. */
+	bool is_served = demand_covers(&sampled->planned, &self->demand);
+	self->first_plan = sampled->plan + !is_served;
+	self->last_plan = UINT32_MAX;
+	self->start_ns = is_served ? clock_now_ns() : 0;
+	array_add_pointer(&sampled->subscriptions, self);
+	subscriber->consumer->ops->begin_source(subscriber->consumer, &self->out);
+	return self;
 }
 
-static void demand_inputs(struct source_demand *demand, const struct counter *counter)
+void subscription_stop(struct subscription *self, int64_t time_ns)
 {
-	array_for_each(const unsigned, input, &counter->formula.inputs)
-		demand->inputs[*input] = true;
+	self->stop_ns = time_ns;
+	self->last_plan = self->sampled->plan;
 }
 
-void subscription_add_demand(const struct subscription *subscription)
+int64_t subscription_period_ns(const struct subscription *self)
 {
-	struct source_demand *demand = &subscription->sampled->demand;
-	demand_add_period(demand, subscription->recording->settings->period_ns);
-	array_for_each(const struct output, output, &subscription->outputs) {
-		demand_inputs(demand, output->counter);
-		demand->frequency |= output->is_frequency;
-	}
-	array_for_each(const struct counter_choice, choice, &subscription->processes.choices) {
-		demand_inputs(demand, choice->counter);
-		demand->processes = true;
-	}
+	return MAX(self->subscriber.period_ns, self->sampled->period_ns);
 }
 
-int64_t subscription_period_ns(const struct subscription *subscription)
+static void set_value(struct subscription *self, size_t index, double value, int64_t time_ns,
+		      bool gpu_is_off)
 {
-	return MAX(subscription->recording->settings->period_ns, subscription->sampled->period_ns);
-}
-
-/* The values of one tick, on their way out. */
-struct tick {
-	int64_t time_ns;
-	size_t count;
-	bool gpu_is_off;
-	bool lacks_frequency;
-	bool lacks_memory;
-};
-
-static void put(struct subscription *subscription, struct tick *tick, struct output *output,
-		double value)
-{
-	const struct trace_track *track = output->writer.track;
-	if (track)
-		track_writer_put(&output->writer, encoder_of(subscription), tick->time_ns, value);
-	else
-		subscription->values[tick->count++] = (struct counter_value){ output->id, value };
-
-	if (!isnan(value)) {
-		subscription->recording->has_data = true;
+	self->values[index] = value;
+	if (isnan(value))
+		return;
+	self->has_data = true;
+	array_for_each(struct rule_check, check, &self->counters[index].checks) {
 		/* The zeros of a sleeping GPU are not what a rule about low values means. */
-		array_for_each(struct rule_check, check, &output->checks) {
-			if (!tick->gpu_is_off || value != 0)
-				recording_fire(subscription->recording,
-					       rule_check_value(check, value), tick->time_ns);
-		}
-	} else if (track && !track->is_followed && !output->writer.reports_changes) {
-		*(output->is_frequency ? &tick->lacks_frequency : &tick->lacks_memory) = true;
+		if (!gpu_is_off || value != 0)
+			self->subscriber.on_rule(self->subscriber.data,
+						 rule_check_value(check, value), time_ns);
 	}
 }
 
-/* A value covers the time since the tick before, and so does the gap that explains its absence. */
-static void end_tick(struct subscription *subscription, const struct tick *tick,
-		     const char *gap_reason)
+static void send_tick(struct subscription *self, struct consumer_tick *tick)
 {
-	struct sink *sink = subscription->recording->sink;
-	if (sink->ops->take_counters)
-		sink->ops->take_counters(sink, tick->time_ns, subscription->values, tick->count);
-	else
-		runs_add(&subscription->runs, &encoder_of(subscription)->out, tick->time_ns,
-			 subscription->values, tick->count);
-
-	if (gap_reason || subscription->gaps->gap.reason[0]) {
-		struct gap_slice gap = { .source = subscription->sampled->source->name };
-		if (gap_reason) {
-			memcpy(gap.reason, gap_reason, strnlen(gap_reason, sizeof(gap.reason) - 1));
-			gap.frequency = tick->lacks_frequency;
-			gap.memory = tick->lacks_memory;
-		}
-		/* Frequency and memory stay unknown until the moment that they are read again. */
-		const struct gap_slice *open = &subscription->gaps->gap;
-		bool ends_now = !gap_reason && (open->frequency || open->memory);
-		encoder_set_gap(encoder_of(subscription), subscription->gaps,
-				subscription->last_ns && !ends_now ? subscription->last_ns
-								   : tick->time_ns,
-				&gap);
-	}
-	subscription->last_ns = MAX(subscription->last_ns, tick->time_ns);
+	struct consumer *consumer = self->subscriber.consumer;
+	tick->previous_ns = self->last_ns;
+	tick->values = self->values;
+	consumer->ops->take_tick(consumer, &self->out, tick);
+	self->gap_reason = tick->gap_reason;
+	self->last_ns = MAX(self->last_ns, tick->time_ns);
 }
 
-static void write_absence(struct subscription *subscription, int64_t time_ns, enum absence absence,
-			  const char *reason)
+static void send_absence(struct subscription *self, int64_t time_ns, enum absence absence,
+			 const char *reason)
 {
-	struct tick tick = { .time_ns = time_ns, .gpu_is_off = absence == ABSENCE_GPU_OFF };
-	array_for_each(struct output, output, &subscription->outputs) {
-		if (output->writer.track)
-			track_writer_lose(&output->writer);
-		/* Busy time is about the past, when the GPU may still have been awake. */
-		bool was_idle = !subscription->last_ns ||
-				subscription->last_state == RECORD_ASLEEP ||
-				subscription->last_state == RECORD_PAUSED;
-		if (tick.gpu_is_off && (output->is_frequency || (output->is_busy && was_idle)))
-			put(subscription, &tick, output, 0);
-		else if (absence != ABSENCE_UNREAD || !output->has_totals)
-			put(subscription, &tick, output, NAN);
+	/* Busy time and rates are about the past, when the GPU may still have been awake. */
+	bool was_asleep = !self->last_ns || self->last_state == RECORD_ASLEEP;
+	bool was_idle = was_asleep || self->last_state == RECORD_PAUSED;
+	for (size_t i = 0; i < value_count(self); i++) {
+		enum role role = self->counters[i].counter->role;
+		bool is_zero = absence == ABSENCE_GPU_OFF &&
+			       (role == ROLE_FREQUENCY || (role == ROLE_BUSY && was_idle) ||
+				(self->counters[i].counts_work && was_asleep));
+		set_value(self, i, is_zero ? 0 : NAN, time_ns, true);
 	}
 	if (absence != ABSENCE_UNREAD) {
-		meter_restart(&subscription->meter);
-		process_rows_interrupt(&subscription->processes, subscription->last_ns);
+		meter_restart(&self->meter);
+		process_rows_interrupt(&self->processes, self->last_ns);
+		process_rows_interrupt(&self->threads, self->last_ns);
 	}
-	end_tick(subscription, &tick, reason);
+	send_tick(self, &(struct consumer_tick){ .time_ns = time_ns,
+						 .gap_reason = reason,
+						 .totals_run_on = absence == ABSENCE_UNREAD });
 }
 
-static void write_reading(struct subscription *subscription, const struct sampler_record *record)
+static void send_reading(struct subscription *self, const struct sampler_record *record)
 {
-	bool is_series = !subscription->sampled->source->reports_changes;
-	const char *reason =
-		subscription->restart_reason ? subscription->restart_reason : record->reason;
-	bool loses_totals = subscription->restarts && subscription->meter.time_ns &&
-			    subscription->last_state != RECORD_ASLEEP;
-	if (subscription->restarts)
-		meter_restart(&subscription->meter);
+	bool is_series = !self->out.source->reports_changes;
+	const char *reason = self->restart_reason ? self->restart_reason : record->reason;
+	bool loses_totals =
+		self->restarts && self->meter.time_ns && self->last_state != RECORD_ASLEEP;
+	if (self->restarts)
+		meter_restart(&self->meter);
 	if (!is_series && reason)
-		write_absence(subscription, record->time_ns, ABSENCE_LOST, reason);
-	meter_advance(&subscription->meter, record->values, record->time_ns);
+		send_absence(self, record->time_ns, ABSENCE_LOST, reason);
+	meter_advance(&self->meter, record->values, record->time_ns);
 
-	/* The first value after the GPU's return would seem to cover the time that it was away. */
-	bool follows_removal = !subscription->last_ns && subscription->gaps->gap.reason[0];
 	bool lost_a_total = false;
-	struct tick tick = { .time_ns = record->time_ns, .gpu_is_off = record->gpu_is_off };
-	array_for_each(struct output, output, &subscription->outputs) {
-		double value = meter_evaluate(&subscription->meter, output->counter);
-		if (output->is_frequency && record->gpu_is_off)
+	for (size_t i = 0, count = value_count(self); i < count; i++) {
+		const struct counter *counter = self->counters[i].counter;
+		double value = meter_evaluate(&self->meter, counter);
+		if (record->gpu_is_off && counter->role == ROLE_FREQUENCY)
 			value = 0;
-		put(subscription, &tick, output,
-		    follows_removal && !output->writer.track ? NAN : value);
-		lost_a_total |= loses_totals && output->has_totals;
+		set_value(self, i, value, record->time_ns, record->gpu_is_off);
+		lost_a_total |= loses_totals && self->counters[i].has_totals;
 	}
-	process_rows_add_record(&subscription->processes, record, subscription->restarts);
-	subscription->recording->has_data |= subscription->processes.rows.size > 0;
+	process_rows_add_record(&self->processes, record, self->restarts);
+	process_rows_add_record(&self->threads, record, self->restarts);
+	self->has_data |= self->processes.rows.size || self->threads.rows.size;
 
-	const char *problem = is_series ? subscription->meter.problem : NULL;
+	const char *problem = is_series ? self->meter.problem : NULL;
 	if (!problem && lost_a_total)
 		problem = "the counters were restarted";
-	end_tick(subscription, &tick, problem && reason ? reason : problem);
-	subscription->restarts = false;
-	subscription->restart_reason = NULL;
+	send_tick(self, &(struct consumer_tick){ .time_ns = record->time_ns,
+						 .gap_reason = problem && reason ? reason : problem,
+						 .is_reading = true });
+	self->restarts = false;
+	self->restart_reason = NULL;
 }
 
-static void write_failure(struct subscription *subscription, const struct sampler_record *record)
+static void mark_hole_before(struct subscription *self, const struct sampler_record *record)
 {
-	char reason[sizeof(subscription->gaps->gap.reason)];
-	format_into(reason, sizeof(reason), "%s",
-		    record->reason ? record->reason : strerror(record->error));
-	write_absence(subscription, record->time_ns, ABSENCE_LOST, reason);
+	int64_t period_ns = subscription_period_ns(self), hole_ns = record->time_ns - self->last_ns;
+	/* The source may have been slower when the record was read than it is now. */
+	period_ns = MAX(period_ns, record->period_ns);
+	bool is_hole = self->lost_samples ? hole_ns > 2 * period_ns
+					  : hole_ns > HOLE_PERIODS * period_ns + HOLE_NS;
+	if (is_hole && self->last_ns && record->state != RECORD_STALLED &&
+	    !self->out.source->reports_changes)
+		send_absence(self, record->time_ns - period_ns, ABSENCE_UNREAD,
+			     self->lost_samples ? "samples were dropped" : "no samples were taken");
+	self->lost_samples = false;
 }
 
-static void mark_hole_before(struct subscription *subscription, const struct sampler_record *record)
+static void send_record(struct subscription *self, const struct sampler_record *record)
 {
-	int64_t period_ns = subscription_period_ns(subscription),
-		hole_ns = record->time_ns - subscription->last_ns;
-	bool is_hole = subscription->lost_samples ? hole_ns > 2 * period_ns
-						  : hole_ns > HOLE_PERIODS * period_ns + HOLE_NS;
-	if (is_hole && subscription->last_ns && record->state != RECORD_STALLED &&
-	    !subscription->sampled->source->reports_changes)
-		write_absence(subscription, record->time_ns - period_ns, ABSENCE_UNREAD,
-			      subscription->lost_samples ? "samples were dropped"
-							 : "no samples were taken");
-	subscription->lost_samples = false;
-}
-
-static void write_record(struct subscription *subscription, const struct sampler_record *record)
-{
-	struct recording *recording = subscription->recording;
-	if (recording->sink_is_full) {
-		recording->dropped++;
-		subscription->lost_samples = true;
+	const struct subscriber *subscriber = &self->subscriber;
+	if (subscriber->consumer->is_full) {
+		self->dropped++;
+		self->lost_samples = true;
 		return;
 	}
 
-	mark_hole_before(subscription, record);
+	mark_hole_before(self, record);
 	switch ((enum record_state)record->state) {
 	case RECORD_READ:
-		write_reading(subscription, record);
+		send_reading(self, record);
 		break;
 	case RECORD_PAUSED:
-		recording->has_data = true;
+		self->has_data = true;
 		/* At the first tick a work signal has nothing to differ from, idle GPU or not. */
-		if (subscription->ticks > 0)
-			write_absence(subscription, record->time_ns, ABSENCE_UNREAD,
-				      "paused, so that the idle GPU can sleep");
+		if (self->ticks > 0)
+			send_absence(self, record->time_ns, ABSENCE_UNREAD, GAP_REASON_PAUSED);
 		break;
 	case RECORD_ASLEEP:
-		recording->has_data = true;
-		write_absence(subscription, record->time_ns, ABSENCE_GPU_OFF, "the GPU is asleep");
+		self->has_data = true;
+		send_absence(self, record->time_ns, ABSENCE_GPU_OFF, GAP_REASON_ASLEEP);
 		break;
 	case RECORD_FAILED:
-		write_failure(subscription, record);
+		send_absence(self, record->time_ns, ABSENCE_LOST,
+			     record->reason ? record->reason : strerror(record->error));
 		break;
 	case RECORD_STALLED:
-		write_absence(subscription, record->time_ns, ABSENCE_LOST,
-			      "the driver does not answer");
-		if (subscription->last_state != RECORD_STALLED)
-			recording_fire(recording, rules_find(&recording->rules, RULE_STALL),
-				       record->time_ns);
+		send_absence(self, record->time_ns, ABSENCE_LOST, "the driver does not answer");
+		if (self->last_state != RECORD_STALLED)
+			subscriber->on_rule(subscriber->data,
+					    rules_find(subscriber->rules, RULE_STALL),
+					    record->time_ns);
 		break;
 	}
-	subscription->last_state = record->state;
-	subscription->ticks +=
-		record->state != RECORD_STALLED && !subscription->sampled->source->reports_changes;
+	self->last_state = record->state;
+	self->ticks += record->state != RECORD_STALLED && !self->out.source->reports_changes;
 }
 
-void subscription_take(struct subscription *subscription, const struct sampler_record *record)
+/* The totals of `after` may have new origins. What they rose by before it still counts. */
+static void rejoin(struct subscription *self, const struct sampler_record *after)
 {
-	struct recording *recording = subscription->recording;
-	if (record->plan < subscription->first_plan || record->plan > subscription->last_plan)
+	const struct sampler_record *before = pacer_take_skipped(&self->pacer);
+	if (before)
+		meter_bank(&self->meter, before->values, before->time_ns);
+	meter_rebase(&self->meter, after->values, after->time_ns);
+	process_rows_rejoin(&self->processes, before, after);
+	process_rows_rejoin(&self->threads, before, after);
+}
+
+void subscription_take(struct subscription *self, const struct sampler_record *record)
+{
+	if (record->plan < self->first_plan || record->plan > self->last_plan ||
+	    record->time_ns < self->start_ns || (self->stop_ns && self->last_ns >= self->stop_ns))
 		return;
 
-	subscription->missed_ns += record->missed_ticks * record->period_ns;
-	recording->dropped += record->dropped;
-	subscription->lost_samples |= record->dropped > 0;
-	if (record->restarted) {
-		subscription->restarts = true;
-		subscription->restart_reason =
-			record->gpu_was_reset ? "the GPU was reset" : record->reason;
-	}
+	self->missed_ns += record->missed_ticks * record->period_ns;
+	self->dropped += record->dropped;
+	self->lost_samples |= record->dropped > 0;
 	if (record->gpu_was_reset)
-		recording_note_reset(recording, subscription->sampled->source->gpu->id,
-				     record->time_ns);
+		self->subscriber.on_reset(self->subscriber.data, self->out.source->gpu->id,
+					  record->time_ns);
+	if (record->is_baseline && self->pacer.has_read && !record->restarted) {
+		rejoin(self, record);
+		return;
+	}
 
 	const struct sampler_record *taken[2] = { record };
-	size_t count =
-		subscription->sampled->source->reports_changes
-			? 1
-			: pacer_take(&subscription->pacer, record, recording->stop_ns, taken);
-	for (size_t i = 0; i < count; i++)
-		write_record(subscription, taken[i]);
-}
-
-/* A first value covers no time, so a very short recording would have nothing to show. */
-static void hold_only_reading(struct subscription *subscription, int64_t until_ns)
-{
-	struct tick tick = { .time_ns = until_ns };
-	array_for_each(struct output, output, &subscription->outputs) {
-		if (!output->has_totals && !output->writer.track)
-			put(subscription, &tick, output,
-			    meter_evaluate(&subscription->meter, output->counter));
+	size_t count = self->out.source->reports_changes
+			       ? 1
+			       : pacer_take(&self->pacer, record, self->stop_ns, taken);
+	if (count == 2)
+		send_record(self, taken[0]);
+	if (record->restarted) {
+		self->restarts = true;
+		self->restart_reason = record->gpu_was_reset ? "the GPU was reset" : record->reason;
 	}
-	end_tick(subscription, &tick,
-		 subscription->gaps->gap.reason[0] ? subscription->gaps->gap.reason : NULL);
+	if (count > 0)
+		send_record(self, record);
 }
 
-void subscription_destroy(struct subscription *subscription, int64_t time_ns, const char *reason)
+void subscription_destroy(struct subscription *self, int64_t time_ns, const char *reason)
 {
-	struct encoder *encoder = encoder_of(subscription);
-	time_ns = MAX(time_ns, subscription->last_ns + 1);
-	if (reason)
-		write_absence(subscription, time_ns, ABSENCE_LOST, reason);
-	else if (subscription->last_state == RECORD_PAUSED)
-		write_absence(subscription, time_ns, ABSENCE_LOST, subscription->gaps->gap.reason);
-	else if (subscription->ticks == 1 && subscription->last_state == RECORD_READ &&
-		 !subscription->recording->sink->ops->take_counters)
-		hold_only_reading(subscription, time_ns);
-	runs_close(&subscription->runs, &encoder->out);
-	process_rows_finish(&subscription->processes, time_ns, reason != NULL);
+	struct consumer *consumer = self->subscriber.consumer;
+	time_ns = MAX(time_ns, self->last_ns + 1);
+	if (reason || self->last_state == RECORD_PAUSED)
+		send_absence(self, time_ns, ABSENCE_LOST, reason ? reason : self->gap_reason);
+	if (consumer->ops->end_source)
+		consumer->ops->end_source(consumer, &self->out, time_ns);
+	process_rows_finish(&self->threads, time_ns, reason != NULL);
+	process_rows_finish(&self->processes, time_ns, reason != NULL);
 
-	array_remove_pointer(&encoder->runs, &subscription->runs);
-	array_remove_pointer(&subscription->sampled->subscriptions, subscription);
-	array_for_each(struct output, output, &subscription->outputs)
-		array_finish(&output->checks);
-	array_finish(&subscription->outputs);
-	pacer_finish(&subscription->pacer);
-	meter_finish(&subscription->meter);
-	runs_finish(&subscription->runs);
-	free(subscription->values);
-	free(subscription);
+	array_remove_pointer(&self->sampled->subscriptions, self);
+	for (size_t i = 0; i < value_count(self); i++)
+		array_finish(&self->counters[i].checks);
+	array_finish(&self->out.choices);
+	pacer_finish(&self->pacer);
+	meter_finish(&self->meter);
+	free(self->counters);
+	free(self->values);
+	free(self);
 }

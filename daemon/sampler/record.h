@@ -17,19 +17,22 @@ enum record_state {
 struct sampler_record {
 	struct sampled_source *sampled;
 	int64_t time_ns;
-	int64_t period_ns;  /* of the thread */
+	int64_t period_ns;  /* of the source */
 	const char *reason; /* for missing values or a failure; may be NULL */
 	int16_t error;      /* a failure's errno */
 	uint8_t state;      /* enum record_state */
 	bool restarted;
+	bool bounds_loss; /* a loss begins or ends here, so no recording skips it */
+	bool is_baseline; /* the totals have new origins, but the interval goes on */
+	bool is_extra;    /* between ticks, for a recording that starts or stops */
+	bool lists_rows;
 	bool gpu_was_reset;
 	bool gpu_is_off; /* looked up only for the sake of the frequency */
 	uint16_t value_count;
 	uint16_t row_count;
 	uint32_t dropped; /* records that the ring had no room for, just before this one */
 	uint32_t missed_ticks;
-	uint32_t plan; /* the sampled source's, when this was read: other plans may read other
-			  inputs */
+	uint32_t plan;          /* which decides the inputs that were read */
 	union reading values[]; /* then the rows */
 };
 

@@ -45,7 +45,7 @@ static bool runs_alone(const struct sampled_source *sampled)
 }
 
 /*
- * Waking a thread costs more than a quick read. So a sampled source that refreshes slowly rides on
+ * Waking a thread costs more than a quick read. So a source that refreshes slowly rides on
  * every nth tick of the quickest thread, if those leave time for any read that is not slow.
  */
 static int64_t thread_period_ns(const struct sampler *sampler, const struct sampled_source *sampled)
@@ -61,52 +61,109 @@ static int64_t thread_period_ns(const struct sampler *sampler, const struct samp
 	return rides ? quickest_ns : sampled->period_ns;
 }
 
-static void start_thread(struct sampler *sampler, const struct sampled_source *leader)
+/* Fills `sources` with those that share a thread with this one, if it is the first of them. */
+static bool gather(const struct sampler *sampler, const struct sampled_source *leader,
+		   struct array *sources)
 {
 	int64_t period_ns = thread_period_ns(sampler, leader);
-	struct array sources = { 0 };
+	sources->size = 0;
 	array_for_each(struct sampled_source *, sampled, &sampler->sources) {
 		if (*sampled == leader || (!runs_alone(leader) && !runs_alone(*sampled) &&
 					   thread_period_ns(sampler, *sampled) == period_ns))
-			array_add_pointer(&sources, *sampled);
+			array_add_pointer(sources, *sampled);
 	}
-	if (sources.data && *(struct sampled_source **)sources.data == leader) {
-		struct sampler_thread *thread = sampler_thread_create(
-			&sources, period_ns, DRAINS_PER_RING * sampler->drain_period_ns);
-		if (thread)
-			array_add_pointer(&sampler->threads, thread);
-		else
-			log_error("cannot start sampling: %s", strerror(errno));
-		sampler->needs_new_threads |= !thread;
-	}
-	array_finish(&sources);
+	return sources->data && *(struct sampled_source **)sources->data == leader;
 }
 
-static void replace_threads(struct sampler *sampler, bool reads_once_more)
+static int64_t buffer_ns(const struct sampler *sampler)
 {
-	array_for_each(struct sampler_thread *, thread, &sampler->threads)
-		sampler_thread_retire(*thread, reads_once_more);
+	return DRAINS_PER_RING * sampler->drain_period_ns;
+}
 
-	sampler->needs_new_threads = false;
+/* Removes from `unused` the thread that does this work already, and returns it, or NULL. */
+static struct sampler_thread *claim_thread(const struct sampler *sampler, struct array *unused,
+					   const struct array *sources, int64_t period_ns)
+{
+	array_for_each(struct sampler_thread *, item, unused) {
+		struct sampler_thread *thread = *item;
+		if (sampler_thread_matches(thread, sources, period_ns, buffer_ns(sampler))) {
+			array_remove_pointer(unused, thread);
+			return thread;
+		}
+	}
+	return NULL;
+}
+
+static void start_thread(struct sampler *sampler, const struct array *sources, int64_t period_ns)
+{
+	struct sampler_thread *thread =
+		sampler_thread_create(sources, period_ns, buffer_ns(sampler));
+	if (thread)
+		array_add_pointer(&sampler->threads, thread);
+	else
+		log_error("cannot start sampling: %s", strerror(errno));
+	sampler->needs_new_threads |= !thread;
+}
+
+static void plan_periods(struct sampler *sampler)
+{
 	int64_t shortest_ns = INT64_MAX;
 	array_for_each(struct sampled_source *, item, &sampler->sources) {
 		struct sampled_source *sampled = *item;
+		const struct source *source = sampled->source;
 		sampled->planned_cost_ns = slow_cost_ns(sampled);
 		sampled->planned_rows = MAX(sampled->planned_rows, MIN_PLANNED_ROWS);
-		sampled->period_ns =
-			MAX(MAX(sampled->demand.period_ns, sampled->source->min_period_ns),
-			    PERIOD_PER_SLOW_READ * sampled->planned_cost_ns);
-		if (sampled->source->max_period_ns)
-			sampled->period_ns =
-				MIN(sampled->period_ns, sampled->source->max_period_ns);
+		sampled->period_ns = MAX(MAX(sampled->planned.period_ns, source->min_period_ns),
+					 PERIOD_PER_SLOW_READ * sampled->planned_cost_ns);
+		if (source->max_period_ns)
+			sampled->period_ns = MIN(sampled->period_ns, source->max_period_ns);
 		shortest_ns = MIN(shortest_ns, sampled->period_ns);
 	}
 	sampler->drain_period_ns = drain_period_for(shortest_ns);
-	array_for_each(struct sampled_source *, sampled, &sampler->sources)
-		start_thread(sampler, *sampled);
 }
 
-/* Harmless sampled sources go first, so that the gate has their news within the same tick. */
+static void assign_threads(struct sampler *sampler, bool kept_read_now, bool reads_once_more)
+{
+	sampler->needs_new_threads = false;
+	plan_periods(sampler);
+
+	struct array unused = { 0 }, sources = { 0 }, unserved = { 0 };
+	array_append(&unused, sampler->threads.data, sampler->threads.size);
+	array_for_each(struct sampled_source *, leader, &sampler->sources) {
+		if (!gather(sampler, *leader, &sources))
+			continue;
+		struct sampler_thread *kept = claim_thread(sampler, &unused, &sources,
+							   thread_period_ns(sampler, *leader));
+		if (!kept)
+			array_add_pointer(&unserved, *leader);
+		else if (kept_read_now)
+			sampler_thread_read_now(kept);
+	}
+	array_for_each(struct sampler_thread *, thread, &unused)
+		sampler_thread_retire(*thread, reads_once_more);
+	array_for_each(struct sampled_source *, leader, &unserved) {
+		gather(sampler, *leader, &sources);
+		start_thread(sampler, &sources, thread_period_ns(sampler, *leader));
+	}
+	array_finish(&unused);
+	array_finish(&sources);
+	array_finish(&unserved);
+}
+
+static void plan_inputs(struct sampled_source *sampled)
+{
+	struct source_demand *demand = &sampled->demand, *planned = &sampled->planned;
+	if (sampled->source->is_fixed_while_open && planned->period_ns) {
+		demand_add(demand, planned);
+		demand->period_ns = planned->period_ns;
+	} else if (sampled->source->is_fixed_while_open) {
+		demand_add_named(demand, sampled->source);
+	}
+	sampled->plan += !demand_covers(planned, demand) || !demand_covers(demand, planned);
+	*planned = *demand;
+}
+
+/* Harmless sources go first, so that the gate has their news within the same tick. */
 static void add_sources(struct sampler *sampler, const struct array *devices, bool harmless)
 {
 	array_for_each(struct sampled_device *, device, devices) {
@@ -115,7 +172,7 @@ static void add_sources(struct sampler *sampler, const struct array *devices, bo
 			if (!sampled->demand.period_ns ||
 			    (sampled->source->power == SOURCE_HARMLESS) != harmless)
 				continue;
-			sampled->plan++;
+			plan_inputs(sampled);
 			atomic_store(&sampled->is_wanted, true);
 			device_ref(*device);
 			array_add_pointer(&sampler->sources, sampled);
@@ -125,17 +182,24 @@ static void add_sources(struct sampler *sampler, const struct array *devices, bo
 
 void sampler_plan(struct sampler *sampler, const struct array *devices, bool reads_once_more)
 {
-	struct array previous = sampler->sources;
+	struct array previous = sampler->sources, unwanted = { 0 };
 	sampler->sources = (struct array){ 0 };
-	array_for_each(struct sampled_source *, sampled, &previous)
-		atomic_store(&(*sampled)->is_wanted, false);
 	add_sources(sampler, devices, true);
 	add_sources(sampler, devices, false);
-	replace_threads(sampler, reads_once_more);
+
+	array_append(&unwanted, previous.data, previous.size);
+	array_for_each(struct sampled_source *, sampled, &sampler->sources)
+		array_remove_pointer(&unwanted, *sampled);
+	array_for_each(struct sampled_source *, sampled, &unwanted) {
+		(*sampled)->planned = (struct source_demand){ 0 };
+		atomic_store(&(*sampled)->is_wanted, false);
+	}
+	assign_threads(sampler, true, reads_once_more);
 
 	array_for_each(struct sampled_source *, sampled, &previous)
 		device_unref((*sampled)->device);
 	array_finish(&previous);
+	array_finish(&unwanted);
 }
 
 static void pass_on(void *data, const struct sampler_record *record)
@@ -197,13 +261,13 @@ void sampler_drain(struct sampler *sampler)
 	array_for_each(struct sampled_source *, sampled, &sampler->sources)
 		watch_over(sampler, *sampled);
 	if (sampler->needs_new_threads)
-		replace_threads(sampler, false);
+		assign_threads(sampler, false, false);
 }
 
 bool sampler_is_settled(const struct sampler *sampler)
 {
 	array_for_each(struct sampler_thread *, thread, &sampler->threads) {
-		if (sampler_thread_is_ending(*thread))
+		if (sampler_thread_is_awaited(*thread))
 			return false;
 	}
 	return true;

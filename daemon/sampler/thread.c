@@ -8,8 +8,9 @@
 
 #include "base/clock.h"
 #include "daemon/sampler/device.h"
+#include "daemon/sampler/task.h"
 
-#define LONGEST_WAIT_FOR_END_NS NS_PER_S
+#define LONGEST_WAIT_NS NS_PER_S
 
 enum order {
 	ORDER_RUN,
@@ -21,11 +22,22 @@ struct sampler_thread {
 	pthread_t handle;
 	int timer_fd;
 	int64_t period_ns;
-	int64_t retired_ns;
+	int64_t buffer_ns;
+	int64_t next_tick_ns; /* the thread's own */
 	struct ring ring;
 	struct array tasks; /* struct sampler_task */
 	_Atomic enum order order;
 	atomic_bool has_ended;
+
+	/* The timer is also how the control thread wakes it, so the lock is for setting that. */
+	pthread_mutex_t lock;
+	atomic_bool is_called;
+	_Atomic unsigned calls;
+	_Atomic unsigned calls_answered;
+
+	/* The control thread's. */
+	unsigned calls_drained;
+	int64_t called_ns;
 };
 
 static void set_timer(const struct sampler_thread *thread, int64_t first_ns, int64_t period_ns)
@@ -65,25 +77,51 @@ static bool start_over_soon(struct sampler_thread *thread)
 	}
 	if (delay_ns == thread->period_ns)
 		return false;
-	set_timer(thread, clock_now_ns() + delay_ns, thread->period_ns);
-	/* That may have undone the wake-up of sampler_thread_retire. */
-	if (atomic_load(&thread->order) != ORDER_RUN)
-		set_timer(thread, clock_now_ns(), 0);
+	thread->next_tick_ns = clock_now_ns() + delay_ns;
+	pthread_mutex_lock(&thread->lock);
+	if (!atomic_load(&thread->is_called))
+		set_timer(thread, thread->next_tick_ns, thread->period_ns);
+	pthread_mutex_unlock(&thread->lock);
+	return true;
+}
+
+/* Returns false if the thread is to end. A tick that the call has displaced comes after it. */
+static bool answer_call(struct sampler_thread *thread, bool is_first)
+{
+	pthread_mutex_lock(&thread->lock);
+	atomic_store(&thread->is_called, false);
+	unsigned calls = atomic_load(&thread->calls);
+	enum order order = atomic_load(&thread->order);
+	set_timer(thread, thread->next_tick_ns, thread->period_ns);
+	pthread_mutex_unlock(&thread->lock);
+
+	if (order != ORDER_RUN) {
+		tick(thread, 1, is_first ? 0 : shortest_interval_ns(thread->period_ns, true));
+		return false;
+	}
+	array_for_each(struct sampler_task, task, &thread->tasks)
+		task_run_extra(task, &thread->ring);
+	atomic_store(&thread->calls_answered, calls);
 	return true;
 }
 
 static void *run(void *data)
 {
 	struct sampler_thread *thread = data;
-	bool is_first = true, starts_over = false;
-	for (enum order order = ORDER_RUN; order == ORDER_RUN; is_first = false) {
+	for (bool is_first = true, starts_over = false;;) {
 		uint64_t ticks;
 		if (read(thread->timer_fd, &ticks, sizeof(ticks)) < 0)
 			continue;
-		order = atomic_load(&thread->order);
-		int64_t min_gap_ns = shortest_interval_ns(thread->period_ns, order != ORDER_RUN);
+		if (atomic_load(&thread->is_called)) {
+			if (answer_call(thread, is_first))
+				continue;
+			break;
+		}
+		thread->next_tick_ns += (int64_t)ticks * thread->period_ns;
+		int64_t min_gap_ns = shortest_interval_ns(thread->period_ns, false);
 		tick(thread, ticks, is_first || starts_over ? 0 : min_gap_ns);
 		starts_over = is_first && start_over_soon(thread);
+		is_first = false;
 	}
 	array_for_each(struct sampler_task, task, &thread->tasks)
 		task_leave(task);
@@ -116,6 +154,7 @@ static void free_thread(struct sampler_thread *thread)
 	array_finish(&thread->tasks);
 	ring_finish(&thread->ring);
 	close_fd(&thread->timer_fd);
+	pthread_mutex_destroy(&thread->lock);
 	free(thread);
 }
 
@@ -134,6 +173,8 @@ struct sampler_thread *sampler_thread_create(const struct array *sources, int64_
 	struct sampler_thread *thread = xcalloc(1, sizeof(*thread));
 	thread->timer_fd = timer_fd;
 	thread->period_ns = period_ns;
+	thread->buffer_ns = buffer_ns;
+	pthread_mutex_init(&thread->lock, NULL);
 	int64_t first_ns = clock_now_ns();
 	array_for_each(struct sampled_source *, sampled, sources) {
 		if ((*sampled)->period_ns == period_ns)
@@ -148,6 +189,7 @@ struct sampler_thread *sampler_thread_create(const struct array *sources, int64_
 			task->due_in_ns += MAX(refreshed_at_ns(*sampled) - first_ns, 0);
 	}
 	ring_init(&thread->ring, ring_capacity(thread, buffer_ns));
+	thread->next_tick_ns = first_ns;
 	set_timer(thread, first_ns, thread->period_ns);
 
 	int error = pthread_create(&thread->handle, NULL, run, thread);
@@ -160,13 +202,46 @@ struct sampler_thread *sampler_thread_create(const struct array *sources, int64_
 	return thread;
 }
 
+static bool is_retired(const struct sampler_thread *thread)
+{
+	return atomic_load(&thread->order) != ORDER_RUN;
+}
+
+bool sampler_thread_matches(const struct sampler_thread *thread, const struct array *sources,
+			    int64_t period_ns, int64_t buffer_ns)
+{
+	if (is_retired(thread) || thread->period_ns != period_ns || thread->buffer_ns < buffer_ns ||
+	    array_count(&thread->tasks, struct sampler_task) != array_count(sources, void *))
+		return false;
+	struct sampled_source *const *sampled = sources->data;
+	array_for_each(const struct sampler_task, task, &thread->tasks) {
+		if (task->sampled != *sampled++ || !task_is_as_planned(task))
+			return false;
+	}
+	return true;
+}
+
+static void call(struct sampler_thread *thread, enum order order)
+{
+	thread->called_ns = clock_now_ns();
+	pthread_mutex_lock(&thread->lock);
+	atomic_store(&thread->order, order);
+	atomic_fetch_add(&thread->calls, 1);
+	atomic_store(&thread->is_called, true);
+	set_timer(thread, thread->called_ns, 0);
+	pthread_mutex_unlock(&thread->lock);
+}
+
+void sampler_thread_read_now(struct sampler_thread *thread)
+{
+	call(thread, ORDER_RUN);
+}
+
 void sampler_thread_retire(struct sampler_thread *thread, bool reads_once_more)
 {
-	if (thread->retired_ns)
-		return;
-	thread->retired_ns = clock_now_ns();
-	atomic_store(&thread->order, reads_once_more ? ORDER_READ_AND_END : ORDER_END);
-	set_timer(thread, thread->retired_ns, 0);
+	bool owes_reading = atomic_load(&thread->calls) != atomic_load(&thread->calls_answered);
+	if (!is_retired(thread))
+		call(thread, reads_once_more || owes_reading ? ORDER_READ_AND_END : ORDER_END);
 }
 
 bool sampler_thread_has_ended(const struct sampler_thread *thread)
@@ -174,9 +249,10 @@ bool sampler_thread_has_ended(const struct sampler_thread *thread)
 	return atomic_load(&thread->has_ended);
 }
 
-bool sampler_thread_is_ending(const struct sampler_thread *thread)
+bool sampler_thread_is_awaited(const struct sampler_thread *thread)
 {
-	return thread->retired_ns && clock_now_ns() - thread->retired_ns < LONGEST_WAIT_FOR_END_NS;
+	return thread->calls_drained != atomic_load(&thread->calls) &&
+	       clock_now_ns() - thread->called_ns < LONGEST_WAIT_NS;
 }
 
 void sampler_thread_destroy(struct sampler_thread *thread)
@@ -187,6 +263,7 @@ void sampler_thread_destroy(struct sampler_thread *thread)
 
 void sampler_thread_drain(struct sampler_thread *thread, record_handler handler, void *data)
 {
+	thread->calls_drained = atomic_load(&thread->calls_answered);
 	/* A bound, so that a thread that writes faster than we read cannot keep us here. */
 	size_t limit = thread->ring.capacity / sizeof(struct sampler_record);
 	for (const struct sampler_record *record;

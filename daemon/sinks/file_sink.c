@@ -49,7 +49,6 @@ static void on_file_changed(void *data, int64_t owner, const char *path, const c
 struct sink *file_sink_create(struct trace_dir *dir)
 {
 	static const struct sink_ops ops = {
-		.kind = "background",
 		.write = write_packets,
 		.backlog = backlog,
 		.is_busy = is_busy,

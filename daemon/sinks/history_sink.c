@@ -187,7 +187,7 @@ static bool is_busy(struct sink *sink)
 	return close_incidents((struct history_sink *)sink);
 }
 
-static void save_history_for(struct sink *sink, const struct encoder *encoder, int64_t owner)
+static void save_history(struct sink *sink, const struct encoder *encoder, int64_t owner)
 {
 	struct history_sink *self = (struct history_sink *)sink;
 	int64_t end_ns = clock_now_ns() + self->after_ns;
@@ -208,11 +208,6 @@ static void save_history_for(struct sink *sink, const struct encoder *encoder, i
 		begin_incident(self, encoder, owner, end_ns);
 }
 
-static void save_history(struct sink *sink, const struct encoder *encoder)
-{
-	save_history_for(sink, encoder, OWNER_DAEMON);
-}
-
 static void destroy(struct sink *sink)
 {
 	struct history_sink *self = (struct history_sink *)sink;
@@ -231,7 +226,6 @@ struct sink *history_sink_create(struct trace_dir *dir, const Gputap__Watch *wat
 				 bool has_frame_rule)
 {
 	static const struct sink_ops ops = {
-		.kind = "watch",
 		.write = write_packets,
 		.backlog = backlog,
 		.is_busy = is_busy,

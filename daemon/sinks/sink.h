@@ -5,12 +5,11 @@
 #include "daemon/encoder/encoder.h"
 
 /* While a sink is further behind than this, its recording drops samples and counts them. */
-#define SINK_MAX_BACKLOG ((size_t)8 * 1024 * 1024)
+#define SINK_MAX_BACKLOG ENCODER_MAX_BACKLOG
 
 struct sink;
 
 struct sink_ops {
-	const char *kind;
 	/* Whole packets. The encoder's state is that at the end of them. */
 	void (*write)(struct sink *sink, const struct encoder *encoder, const void *data,
 		      size_t size);
@@ -20,15 +19,8 @@ struct sink_ops {
 	bool (*is_busy)(struct sink *sink);
 	void (*destroy)(struct sink *sink);
 
-	/* Optional. A rule has fired. */
-	void (*save_history)(struct sink *sink, const struct encoder *encoder);
-	/*
-	 * Optional. Takes each source's values of each tick, gaps as NaN, instead of finding them
-	 * thinned among the packets. Frequency and memory are then counters like any other,
-	 * processes' counters are left out, and packets have no sequence id.
-	 */
-	void (*take_counters)(struct sink *sink, int64_t time_ns,
-			      const struct counter_value *values, size_t count);
+	/* Optional. A rule has fired; see OWNER_DAEMON. */
+	void (*save_history)(struct sink *sink, const struct encoder *encoder, int64_t owner);
 };
 
 struct sink {

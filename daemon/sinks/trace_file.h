@@ -5,9 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A file's owner is the uid whose frames set the incident off, or one of these. */
-#define OWNER_DAEMON INT64_C(-1)     /* of every other incident */
-#define OWNER_RECORDINGS INT64_C(-2) /* of all that is not an incident */
+#include "daemon/recording/consumer.h"
+
+/* An incident has the owner of its trigger, and every other file has this one. */
+#define OWNER_RECORDINGS INT64_C(-2)
 
 struct trace_file {
 	char name[96];

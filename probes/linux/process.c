@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "probes/linux/number_list.h"
 #include "probes/root.h"
 
+#define MAX_GENERATIONS 256
 #define INITIAL_PID_NAMESPACE_INODE 0xeffffffc
 
 bool process_read_name(int32_t pid, char *name, size_t size)
@@ -26,6 +28,33 @@ bool process_read_name(int32_t pid, char *name, size_t size)
 	if (next >= (size_t)length || !name[next])
 		name[strcspn(name, " ")] = '\0';
 	return true;
+}
+
+/* Returns what follows the name in /proc/PID/stat, as in " S 1 ...", or NULL. */
+static const char *read_stat(int32_t pid, char *text, size_t size)
+{
+	const char *name_end =
+		root_read(text, size, "/proc/%d/stat", pid) > 0 ? strrchr(text, ')') : NULL;
+	return name_end && name_end[1] && name_end[2] ? name_end + 1 : NULL;
+}
+
+bool process_has_exited(int32_t pid)
+{
+	char text[512];
+	const char *fields = read_stat(pid, text, sizeof(text));
+	return fields ? fields[1] == 'Z' || fields[1] == 'X' : !root_exists("/proc/%d", pid);
+}
+
+bool process_descends_from(int32_t pid, int32_t ancestor)
+{
+	for (int generation = 0; generation < MAX_GENERATIONS && pid > 1; generation++) {
+		char text[512];
+		const char *fields = read_stat(pid, text, sizeof(text));
+		pid = fields ? (int32_t)strtol(fields + 2, NULL, 10) : 0;
+		if (pid == ancestor)
+			return true;
+	}
+	return false;
 }
 
 bool process_table_is_live(void)

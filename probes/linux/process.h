@@ -12,6 +12,12 @@
  */
 bool process_read_name(int32_t pid, char *name, size_t size);
 
+/* Whether a process has ended, as opposed to letting go of the GPU. */
+bool process_has_exited(int32_t pid);
+
+/* Whether a process is a child of `ancestor`, or of one that descends from it. */
+bool process_descends_from(int32_t pid, int32_t ancestor);
+
 /* Whether /proc shows the processes that our own system calls reach, and is not a copy. */
 bool process_table_is_live(void);
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "daemon/encoder/descriptor.h"
 #include "daemon/recording/meter.h"
 #include "probes/gpu.h"
 #include "tests/support/unit.h"

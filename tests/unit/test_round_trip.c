@@ -72,7 +72,8 @@ static void encode(uint64_t seed, struct packets *out, struct expected *expected
 			/* The first counter changes at every tick, the last in one of 28. */
 			if (random_below(&seed, 1 + i * i * i) == 0)
 				counter->value = random_value(&seed);
-			values[count++] = (struct counter_value){ ids[i], counter->value };
+			values[count++] =
+				(struct counter_value){ .id = ids[i], .value = counter->value };
 			if (!isnan(counter->value))
 				counter->spans[counter->count++] = (struct weighted){
 					counter->value,

@@ -12,10 +12,23 @@
 
 static void add(struct traced_ticks *ticks, int64_t time_ms, uint32_t id, double value)
 {
-	ticks_add(ticks, time_ms * NS_PER_MS, &(struct counter_value){ id, value }, 1);
+	ticks_add(ticks, time_ms * NS_PER_MS, &(struct counter_value){ .id = id, .value = value },
+		  1);
 }
 
-/* Checks the packets, each worded as "TIME: ID=VALUE...;", and takes them away. */
+static void print_counters(FILE *file, Perfetto__GpuCounterEvent__Counter *const *counters,
+			   size_t count, bool are_hidden)
+{
+	for (size_t i = 0; i < count; i++) {
+		const Perfetto__GpuCounterEvent__Counter *counter = counters[i];
+		bool is_integer = counter->value_case ==
+				  PERFETTO__GPU_COUNTER_EVENT__COUNTER__VALUE_INT_VALUE;
+		fprintf(file, are_hidden ? " (%u=%g)" : " %u=%g", counter->counter_id,
+			is_integer ? (double)counter->int_value : counter->double_value);
+	}
+}
+
+/* Checks the packets, each worded as "TIME: ID=VALUE... (HIDDEN)...;", and takes them away. */
 static void expect(struct packets *out, const char *wanted)
 {
 	char text[512] = "";
@@ -24,13 +37,8 @@ static void expect(struct packets *out, const char *wanted)
 	for (size_t i = 0; i < trace->n_packet; i++) {
 		const Perfetto__GpuCounterEvent *event = trace->packet[i]->gpu_counter_event;
 		fprintf(file, "%d:", (int)((int64_t)trace->packet[i]->timestamp / NS_PER_MS));
-		for (size_t j = 0; j < event->n_counters; j++) {
-			const Perfetto__GpuCounterEvent__Counter *counter = event->counters[j];
-			bool is_integer = counter->value_case ==
-					  PERFETTO__GPU_COUNTER_EVENT__COUNTER__VALUE_INT_VALUE;
-			fprintf(file, " %u=%g", counter->counter_id,
-				is_integer ? (double)counter->int_value : counter->double_value);
-		}
+		print_counters(file, event->counters, event->n_counters, false);
+		print_counters(file, event->gputap_counters, event->n_gputap_counters, true);
 		fputs("; ", file);
 	}
 	fclose(file);
@@ -72,11 +80,12 @@ static void a_gap_is_closed_with_a_negative_zero(void **state)
 	EXPECT_SERIES("10: 1=5; 20: 1=-0; 30:; 40: 1=-0; 50: 1=7; ", 5, NAN, NAN, NAN, 7);
 }
 
-static void a_run_of_zeros_and_gaps_is_what_it_mostly_was(void **state)
+static void where_zeros_turn_to_gaps_a_hidden_sample_says_so(void **state)
 {
 	(void)state;
-	EXPECT_SERIES("10: 1=0; 20:; 30:; 40: 1=0; ", 0, 0, 0, NAN);
-	EXPECT_SERIES("10: 1=0; 20:; 30:; 40: 1=-0; ", 0, NAN, NAN, 0);
+	EXPECT_SERIES("10: 1=0; 20:; 30: (1=0); 40: 1=-0; ", 0, 0, 0, NAN);
+	EXPECT_SERIES("10: 1=0; 20:; 30: (1=-0); 40: 1=0; ", 0, NAN, NAN, 0);
+	EXPECT_SERIES("10: 1=0; 20: (1=0); 30: (1=-0); 40: 1=0; 50: 1=5; ", 0, 0, NAN, 0, 5);
 }
 
 static void sources_share_a_packet_at_the_time_of_the_quickest(void **state)
@@ -135,7 +144,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_run_of_zeros_keeps_its_ends_and_its_ticks),
 		cmocka_unit_test(a_gap_is_closed_with_a_negative_zero),
-		cmocka_unit_test(a_run_of_zeros_and_gaps_is_what_it_mostly_was),
+		cmocka_unit_test(where_zeros_turn_to_gaps_a_hidden_sample_says_so),
 		cmocka_unit_test(sources_share_a_packet_at_the_time_of_the_quickest),
 		cmocka_unit_test(a_source_that_comes_early_begins_a_new_tick),
 		cmocka_unit_test(ticks_wait_for_a_slow_sources_last_zero),

@@ -1,4 +1,4 @@
-#include "daemon/recording/track_writer.h"
+#include "daemon/encoder/track_writer.h"
 
 #include <math.h>
 

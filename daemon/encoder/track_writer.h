@@ -1,6 +1,6 @@
 /* Writes one source's readings to a track whose value holds until the next, and only changes. */
-#ifndef DAEMON_RECORDING_TRACK_WRITER_H
-#define DAEMON_RECORDING_TRACK_WRITER_H
+#ifndef DAEMON_ENCODER_TRACK_WRITER_H
+#define DAEMON_ENCODER_TRACK_WRITER_H
 
 #include "daemon/encoder/encoder.h"
 
