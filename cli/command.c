@@ -26,6 +26,7 @@
 #define KILL_AFTER_NS (5 * NS_PER_S)    /* SIGTERM */
 #define GIVE_UP_AFTER_NS (2 * NS_PER_S) /* SIGKILL */
 #define SETTLE_NS NS_PER_S
+#define DAEMON_AFTER_NS (10 * NS_PER_S) /* the last change, for a detached game to load */
 #define CHECK_PERIOD_NS (200 * NS_PER_MS)
 
 void command_init(struct command_run *command, char **arguments, Gputap__Settings *settings)
@@ -33,6 +34,7 @@ void command_init(struct command_run *command, char **arguments, Gputap__Setting
 	if (!arguments[0])
 		return;
 	*command = (struct command_run){ arguments, GPUTAP__COMMAND__INIT,
+					 .has_duration = settings->duration_ns > 0,
 					 .end = GPUTAP__COMMAND_END__INIT };
 	Gputap__Command *description = settings->command = &command->description;
 	description->program = (char *)path_name(arguments[0]);
@@ -124,7 +126,7 @@ static void reap(struct command_run *command)
 		bool counts = is_first ||
 			      (!command->pid && !command_exit_status(command) && is_crash(status) &&
 			       process_tree_has(&command->processes, pid));
-		command->changed_ns = clock_now_ns();
+		command->changed_ns = command->list_ns = clock_now_ns();
 		if (is_first) {
 			command->pid = 0;
 			command->returned_ns = command->changed_ns;
@@ -215,18 +217,39 @@ static void say_what_is_awaited(struct command_run *command)
 			      command->terminate_ns ? " to end" : "; Ctrl-C again ends it");
 }
 
+/*
+ * Reading all of /proc is slow, so it is done only after a change: for a while, since a server gets
+ * its name only after it is forked, and once more when a game has had time to load.
+ */
+static void review_leftovers(struct command_run *command, int64_t now_ns)
+{
+	list_processes(command);
+	int64_t quiet_ns = now_ns - command->changed_ns;
+	command->list_ns = quiet_ns < 3 * SETTLE_NS ? now_ns + CHECK_PERIOD_NS
+						    : command->changed_ns + DAEMON_AFTER_NS;
+	if (quiet_ns < DAEMON_AFTER_NS)
+		return;
+	command->list_ns = INT64_MAX;
+	if (!command->has_duration && is_running(command) &&
+	    process_tree_is_only_daemons(&command->processes)) {
+		log_processes(command, "no longer waiting for",
+			      ": it is detached, and uses no GPU");
+		command->processes.size = 0;
+	}
+}
+
 static void follow(struct command_run *command)
 {
 	reap(command);
 	int64_t now_ns = clock_now_ns();
 	if (command->pid && !command->interrupted_ns)
 		return;
-	/* Reading all of /proc costs time. A server may have been forked, and not yet have its
-	 * name. */
 	if (!has_children())
 		command->processes.size = 0;
-	else if (command->interrupted_ns || now_ns - command->changed_ns < 3 * SETTLE_NS)
+	else if (command->interrupted_ns)
 		list_processes(command);
+	else if (now_ns >= command->list_ns)
+		review_leftovers(command, now_ns);
 
 	if (is_running(command) && !command->has_named_processes &&
 	    now_ns - (command->interrupted_ns ? command->interrupted_ns : command->returned_ns) >

@@ -68,6 +68,10 @@ static bool follow(struct foreground *self, struct problem *problem)
 static bool run(struct foreground *self, const struct call *call, struct problem *problem)
 {
 	const Gputap__Started *started = self->connection.reply->started;
+	if (!started)
+		return problem_set(problem, false, "gputapd started no recording");
+	if (!destination_open(self->trace, problem))
+		return false;
 	output_obstacles(started->inventory);
 	progress_init(&self->progress, call, self->duration_ns);
 	self->end_ns = self->duration_ns ? clock_now_ns() + self->duration_ns : INT64_MAX;
@@ -90,18 +94,6 @@ static bool run(struct foreground *self, const struct call *call, struct problem
 	return is_whole;
 }
 
-static bool record(struct foreground *self, const struct call *call, Gputap__Settings *settings,
-		   struct problem *problem)
-{
-	bool is_whole =
-		target_ask(&self->connection, call, &REQUEST(RECORD, record, settings), problem) &&
-		(self->connection.reply->started ||
-		 problem_set(problem, false, "gputapd started no recording")) &&
-		destination_open(self->trace, problem) && run(self, call, problem);
-	connection_close(&self->connection);
-	return is_whole;
-}
-
 bool foreground_record(const struct call *call, Gputap__Settings *settings,
 		       struct destination *trace, struct command_run *command,
 		       struct problem *problem)
@@ -110,15 +102,19 @@ bool foreground_record(const struct call *call, Gputap__Settings *settings,
 		return problem_set(problem, true,
 				   "--app needs --adb; here, put the app's command after --");
 	SET_OPTIONAL(settings, expects_frames, call->operand_count > 0);
-	struct foreground self = { .command = command,
+	struct foreground self = { .connection = CONNECTION_INIT,
+				   .command = command,
 				   .trace = trace,
 				   .duration_ns = settings->duration_ns };
 
 	restore_switches(call);
 	int undo_fd = -1;
-	bool is_whole = (!call_option(call, "unlock") ||
-			 unlock_switches(call, settings, &undo_fd, problem)) &&
-			record(&self, call, settings, problem);
+	bool is_whole =
+		(!call_option(call, "unlock") ||
+		 unlock_switches(call, settings, &undo_fd, problem)) &&
+		target_ask(&self.connection, call, &REQUEST(RECORD, record, settings), problem) &&
+		run(&self, call, problem);
+	connection_close(&self.connection);
 	close_fd(&undo_fd);
 	restore_switches(call);
 	return is_whole;

@@ -18,6 +18,12 @@ static const char *const servers[] = {
 	"Xorg",       "Xvfb",        "Xvnc",        "Xwayland",
 };
 
+/* Parts of the paths that a process has mapped once it draws or computes. */
+static const char *const gpu_files[] = {
+	"/libGL",  "/libEGL", "/libOpenGL", "/libvulkan", "/libOpenCL", "/libcuda",    "/libamdhip",
+	"/libze_", "/libdrm", "/dev/dri/",  "/dev/kgsl",  "/dev/mali",  "/dev/nvidia",
+};
+
 static bool read_process(pid_t pid, struct tree_process *process)
 {
 	char text[256];
@@ -25,7 +31,7 @@ static bool read_process(pid_t pid, struct tree_process *process)
 	int fd = open(text, O_RDONLY | O_CLOEXEC);
 	bool is_read = fd >= 0 && reread_text(fd, text, sizeof(text)) > 0;
 	close_fd(&fd);
-	/* "PID (NAME) STATE PARENT GROUP ...", where the name may hold any character. */
+	/* "PID (NAME) STATE PARENT GROUP SESSION ...", where the name may hold any character. */
 	char *name = is_read ? strchr(text, '(') : NULL, *rest = name ? strrchr(name, ')') : NULL;
 	if (!rest || strlen(rest) < strlen(") S "))
 		return false;
@@ -33,7 +39,8 @@ static bool read_process(pid_t pid, struct tree_process *process)
 	*process = (struct tree_process){ .pid = pid };
 	format_into(process->name, sizeof(process->name), "%s", name + 1);
 	process->parent = (pid_t)strtol(rest + strlen(") S "), &rest, 10);
-	process->group = (pid_t)strtol(rest, NULL, 10);
+	process->group = (pid_t)strtol(rest, &rest, 10);
+	process->session = (pid_t)strtol(rest, NULL, 10);
 	return true;
 }
 
@@ -64,18 +71,32 @@ static bool is_server(const struct tree_process *process)
 	return false;
 }
 
-static bool has_mark(pid_t pid, const char *mark)
+/* Whether one of a process's files in /proc has an entry that holds one of the texts. */
+static bool mentions(pid_t pid, const char *name, int delimiter, const char *const *texts,
+		     size_t count)
 {
-	char path[32], *variable = NULL;
-	format_into(path, sizeof(path), "/proc/%d/environ", pid);
+	char path[32], *entry = NULL;
+	format_into(path, sizeof(path), "/proc/%d/%s", pid, name);
 	FILE *file = fopen(path, "re");
 	bool is_found = false;
-	for (size_t size = 0; file && !is_found && getdelim(&variable, &size, '\0', file) > 0;)
-		is_found = strcmp(variable, mark) == 0;
-	free(variable);
+	for (size_t size = 0; file && !is_found && getdelim(&entry, &size, delimiter, file) > 0;) {
+		for (size_t i = 0; i < count; i++)
+			is_found |= strstr(entry, texts[i]) != NULL;
+	}
+	free(entry);
 	if (file)
 		fclose(file);
 	return is_found;
+}
+
+bool process_tree_is_only_daemons(const struct array *tree)
+{
+	array_for_each(const struct tree_process, process, tree) {
+		if (process->session == getsid(0) ||
+		    mentions(process->pid, "maps", '\n', gpu_files, ARRAY_LEN(gpu_files)))
+			return false;
+	}
+	return true;
 }
 
 bool process_tree_has(const struct array *tree, pid_t pid)
@@ -96,12 +117,15 @@ void process_tree_list(struct array *tree, pid_t first, const char *mark)
 	array_for_each(const struct tree_process, process, &all) {
 		if (process->parent == self &&
 		    (process->pid == first ||
-		     (!is_server(process) && (!mark || has_mark(process->pid, mark)))))
+		     (!is_server(process) &&
+		      (!mark || mentions(process->pid, "environ", '\0', &mark, 1)))))
 			array_append(tree, process, sizeof(*process));
 	}
 	if (first && !process_tree_has(tree, first))
-		array_append(tree, &(struct tree_process){ first, self, getpgrp(), "the command" },
-			     sizeof(struct tree_process));
+		array_append(
+			tree,
+			&(struct tree_process){ first, self, getpgrp(), getsid(0), "the command" },
+			sizeof(struct tree_process));
 	for (size_t i = 0; i < array_count(tree, struct tree_process); i++) {
 		pid_t parent = ((struct tree_process *)tree->data)[i].pid;
 		array_for_each(const struct tree_process, process, &all) {

@@ -11,6 +11,7 @@ struct tree_process {
 	pid_t pid;
 	pid_t parent;
 	pid_t group;
+	pid_t session;
 	char name[16];
 };
 
@@ -22,5 +23,8 @@ struct tree_process {
 void process_tree_list(struct array *tree, pid_t first, const char *mark);
 
 bool process_tree_has(const struct array *tree, pid_t pid);
+
+/* Whether all have left our session, as daemons do, and none has loaded what a GPU's user needs. */
+bool process_tree_is_only_daemons(const struct array *tree);
 
 #endif

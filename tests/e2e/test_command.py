@@ -91,6 +91,20 @@ def test_server_that_is_meant_to_stay_is_neither_awaited_nor_ended(board, rest, 
     os.kill(pid_in(), signal.SIGKILL)
 
 
+def test_unknown_daemon_is_left_running_unless_it_uses_a_gpu(board):
+    mapped = pathlib.Path("/proc/self/maps").read_text().split()
+    shutil.copy(next(word for word in mapped if "/libm." in word), "libvulkan.so")
+    game = GAME.replace("pid", "game")
+    drawing = spawn(*arguments(board, f"LD_PRELOAD=./libvulkan.so setsid {game} &", "-o", "other"))
+    game_pid = pid_in("game")
+    result = gputap(*arguments(board, f"sleep 1; setsid {GAME} >/dev/null 2>&1 &"))
+    assert "no longer waiting for sleep" in result.stderr and state(pid_in()) in "RS"
+    os.kill(pid_in(), signal.SIGKILL)
+    assert drawing.poll() is None
+    os.kill(game_pid, signal.SIGTERM)
+    assert drawing.wait() == 0
+
+
 def test_children_that_gputap_inherits_are_left_alone(board):
     orphan = f"({READY}; sleep 600 & echo $! >orphan) >/dev/null 2>&1 &"
     line = shlex.join(map(str, [BUILD / "gputap", *arguments(board, f"{GAME} &")]))

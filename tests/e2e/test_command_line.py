@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from support.control import ask
-from support.harness import BUILD, gputap, query, record, spawn, wait_until
+from support.harness import BUILD, Daemon, gputap, query, record, spawn, wait_until
 from support.trace import Trace, eventually
 
 
@@ -138,31 +138,30 @@ def test_interrupted_pull_leaves_no_half_file(daemon, tmp_path, number):
     assert os.listdir(tmp_path / "out") == []
 
 
-def test_every_verb_gives_up_on_a_stopped_daemon(daemon, board, path):
-    running = spawn("--socket", daemon.socket, "record", "-o", path, "--duration", "3s", "--",
-                    "sleep", "600")
-    eventually(path, lambda t: t.frequencies_khz())
-    daemon.process.send_signal(signal.SIGSTOP)
-    try:
-        lines = ["list", "doctor", "record", "start", "stop", "status", "watch", "trigger",
-                 "mark x", "pull"]
-        processes = [spawn("--socket", daemon.socket, *line.split(), cwd=path.parent)
-                     for line in lines]
-        for process in processes + [running]:
-            assert "does not answer" in process.communicate(timeout=30)[1]
-            assert process.returncode == 1
-    finally:
-        daemon.process.send_signal(signal.SIGCONT)
+def test_only_a_stopped_daemon_is_given_up(daemon, board, path, tmp_path_factory):
+    """Meanwhile, through a live one: a period, and a client's own suspension, that last longer."""
+    other = tmp_path_factory.mktemp("live")
+    with Daemon(other, "--root", board.root) as live:
+        slow, paused = [spawn("--socket", live.socket, "record", "--period", "1h", "-o", name,
+                              cwd=other) for name in ("slow", "paused")]
+        wait_until(lambda: (other / "slow").exists() and (other / "paused").exists())
+        paused.send_signal(signal.SIGSTOP)
+        running = spawn("--socket", daemon.socket, "record", "-o", path, "--duration", "5s", "--",
+                        "sleep", "600")
+        eventually(path, lambda t: t.frequencies_khz())
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            lines = ["list", "doctor", "record", "start", "stop", "status", "watch", "trigger",
+                     "mark x", "pull"]
+            processes = [spawn("--socket", daemon.socket, *line.split(), cwd=path.parent)
+                         for line in lines]
+            for process in processes + [running]:
+                assert "does not answer" in process.communicate(timeout=30)[1]
+                assert process.returncode == 1
+        finally:
+            for process in daemon.process, paused:
+                process.send_signal(signal.SIGCONT)
+            for process in slow, paused:
+                process.terminate()
+        assert (slow.wait(), paused.wait()) == (0, 0)
     assert list(path.parent.glob("*.pftrace*")) == [path]
-
-
-def test_recording_outlasts_its_clients_suspension_and_a_long_period(daemon, path):
-    process = spawn("--socket", daemon.socket, "record", "-o", path, "--period", "1h",
-                    "--duration", "7500ms")
-    paused = spawn("--socket", daemon.socket, "record", "-o", path.with_name("paused"))
-    wait_until(path.with_name("paused").exists)
-    paused.send_signal(signal.SIGSTOP)
-    status = process.wait()
-    paused.send_signal(signal.SIGCONT)
-    paused.terminate()
-    assert (status, paused.wait()) == (0, 0)
