@@ -57,8 +57,9 @@ struct frame {
 	const char *pass_name; /* NULL for a whole frame, and only for that */
 
 	int64_t cpu_begin_ns;
-	int64_t cpu_ns;
-	int64_t gpu_begin_ns; /* these five may be FRAME_UNKNOWN */
+	int64_t cpu_ns; /* these six may be FRAME_UNKNOWN; this one only in a context's first frame
+			 */
+	int64_t gpu_begin_ns;
 	int64_t gpu_ns;
 	int64_t interval_ns;   /* since the end of the stream's previous frame */
 	int64_t thread_cpu_ns; /* how long the thread was on a CPU during the interval */

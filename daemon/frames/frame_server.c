@@ -66,6 +66,13 @@ static struct ring_drain prepare_drain(struct frame_server *server, uid_t uid)
 				    .budget = budget };
 }
 
+/* What one client of a process declares bears on the frames of the others. */
+static void client_take_origins(const struct app_client *client)
+{
+	if (client->ring.memory)
+		client->process->sender.gl_origins |= client->ring.memory->gl_origins;
+}
+
 static bool client_drain(struct app_client *client)
 {
 	if (!client->process || !client->server->recording_since_ns)
@@ -98,6 +105,8 @@ static void client_leave(struct app_client *client)
 {
 	struct frame_server *server = client->server;
 	if (client->process) {
+		array_for_each(struct app_client *, other, &server->clients)
+			client_take_origins(*other);
 		/* Oldest first, as ever, since that puts the layer before the library. */
 		array_for_each(struct app_client *, other, &server->clients) {
 			if ((*other)->process == client->process)
@@ -151,10 +160,9 @@ static bool client_receive_ring(struct app_client *client)
 	}
 	client->process = find_process(client);
 	client->process->client_count++;
-	if (client->ring.memory) {
+	if (client->ring.memory)
 		client->process->sender.command_id = client->ring.memory->command_id;
-		client->process->sender.has_gl_layer |= client->ring.memory->is_gl_layer != 0;
-	}
+	client_take_origins(client);
 	client_tell(client);
 	/* Nothing more is ever read, so sending more costs only the app. */
 	watch_set_events(client->socket, EPOLLRDHUP);
@@ -293,6 +301,11 @@ void frame_server_await_name(struct frame_server *server, const char *socket_nam
 	server->name_waiter = name_waiter_create(server->loop, socket_name, add_socket, server);
 }
 
+const char *frame_server_awaited_name(const struct frame_server *server)
+{
+	return server->name_waiter ? name_waiter_name(server->name_waiter) : NULL;
+}
+
 void frame_server_set_passes(struct frame_server *server, bool wants_passes)
 {
 	server->wants_passes = wants_passes;
@@ -317,6 +330,10 @@ void frame_server_drain(struct frame_server *server)
 	/* A copy, since clients may leave. */
 	struct array clients = { 0 };
 	array_append(&clients, server->clients.data, server->clients.size);
+	array_for_each(struct app_client *, client, &clients) {
+		if (client_receive_ring(*client))
+			client_take_origins(*client);
+	}
 	array_for_each(struct app_client *, client, &clients) {
 		if (client_receive_ring(*client) && client_drain(*client))
 			client_report_state(*client);

@@ -25,6 +25,9 @@ void frame_server_destroy(struct frame_server *server);
  */
 void frame_server_await_name(struct frame_server *server, const char *socket_name);
 
+/* NULL unless the server is still waiting for a name. */
+const char *frame_server_awaited_name(const struct frame_server *server);
+
 /* Whether apps should time their passes and dispatches too, while recording. Off at first. */
 void frame_server_set_passes(struct frame_server *server, bool wants_passes);
 

@@ -38,6 +38,8 @@ static void try_now(void *data, uint32_t events)
 	struct name_waiter *waiter = data;
 	int fd = socket_listen(waiter->name, SOCK_SEQPACKET);
 	if (fd >= 0) {
+		free(waiter->name);
+		waiter->name = NULL;
 		waiter->taken(waiter->data, fd);
 		return;
 	}
@@ -59,6 +61,11 @@ struct name_waiter *name_waiter_create(struct loop *loop, const char *name,
 					.pause_ns = FIRST_PAUSE_NS };
 	try_now(waiter, 0);
 	return waiter;
+}
+
+const char *name_waiter_name(const struct name_waiter *waiter)
+{
+	return waiter->name;
 }
 
 void name_waiter_destroy(struct name_waiter *waiter)

@@ -11,4 +11,7 @@ struct name_waiter *name_waiter_create(struct loop *loop, const char *name,
 				       void (*taken)(void *data, int fd), void *data);
 void name_waiter_destroy(struct name_waiter *waiter);
 
+/* NULL once the name has been taken. */
+const char *name_waiter_name(const struct name_waiter *waiter);
+
 #endif

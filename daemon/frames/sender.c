@@ -107,7 +107,8 @@ bool frame_record_is_valid(const struct frame_record *record, int64_t now_ns)
 {
 	if (record->api > FRAME_API_VULKAN || record->origin >= FRAME_ORIGIN_COUNT ||
 	    record->no_gpu >= NO_GPU_COUNT || record->tid < 0 || !fits_its_kind(record, now_ns) ||
-	    !is_span(record->cpu_begin_ns, record->cpu_ns, now_ns) ||
+	    record->cpu_ns < (record->kind == FRAME_KIND_FRAME ? FRAME_UNKNOWN : 0) ||
+	    !is_span(record->cpu_begin_ns, MAX(record->cpu_ns, 0), now_ns) ||
 	    !is_unknown_or_at_most(record->interval_ns, now_ns))
 		return false;
 	if (record->no_gpu != NO_GPU_NONE)
@@ -121,15 +122,19 @@ bool frame_record_is_valid(const struct frame_record *record, int64_t now_ns)
 /* Returns false if the frame has been counted already, or will be. */
 static bool count_once(struct sender *sender, enum frame_origin origin, struct frame *frame)
 {
+	if (frame->api == FRAME_API_GL)
+		sender->gl_origins |= 1U << origin;
+	if (origin == FRAME_ORIGIN_OFF_SCREEN)
+		return !(sender->gl_origins & 1U << FRAME_ORIGIN_LIBRARY);
 	if (origin == FRAME_ORIGIN_LAYER) {
 		if (frame->api != FRAME_API_GL)
 			return true;
-		sender->has_gl_layer = sender->has_gl_layer_frames = true;
+		sender->has_gl_layer_frames = true;
 		return frame->cpu_begin_ns >= sender->other_frames_end_ns;
 	}
-	if (origin == FRAME_ORIGIN_UNDER_GL && sender->has_gl_layer)
+	if (origin == FRAME_ORIGIN_UNDER_GL && (sender->gl_origins & 1U << FRAME_ORIGIN_LAYER))
 		return false;
-	if (sender->has_gl_layer_frames) {
+	if (origin == FRAME_ORIGIN_LIBRARY && sender->has_gl_layer_frames) {
 		frame->kind = FRAME_KIND_PASS;
 		frame->pass_name = LIBRARY_FRAME_NAME;
 		frame->stream =

@@ -15,8 +15,8 @@ struct sender {
 	char name[FRAME_PROCESS_NAME_SIZE];
 	struct array descriptions; /* of its streams */
 
-	/* A frame that is timed twice counts once, and the GL layer's timing wins. */
-	bool has_gl_layer;
+	/* A frame that is timed twice counts once; see enum frame_origin. */
+	uint32_t gl_origins; /* a bit for each that has been declared or seen */
 	bool has_gl_layer_frames;
 	int64_t other_frames_end_ns;
 };

@@ -2,9 +2,11 @@
 
 TRANSPORT_SOURCES := $(addprefix probes/app/transport/,channel.c drawing_thread.c)
 GL_TIMER_SOURCES := $(TRANSPORT_SOURCES) \
-	$(addprefix probes/app/gl/,driver.c gpu_clock.c timer.c)
-GL_LAYER_SOURCES := $(GL_TIMER_SOURCES) \
-	$(addprefix probes/app/gl/layer/,context.c hooks.c hooks_egl.c hooks_query.c hooks_work.c)
+	$(addprefix probes/app/gl/,driver.c gpu_clock.c span.c stream.c timer.c)
+GL_HOOK_SOURCES := $(patsubst %,probes/app/gl/layer/hooks_%.c,compile egl flush query work)
+GLX_HOOK_SOURCE := probes/app/gl/layer/hooks_glx.c
+GL_LAYER_SOURCES := $(GL_TIMER_SOURCES) $(GL_HOOK_SOURCES) \
+	$(addprefix probes/app/gl/layer/,context.c frames.c hooks.c)
 
 GL_LIBRARY := $(BUILD)/libgputap-gl.so
 GL_LAYER := $(BUILD)/libgputap-layer.so
@@ -28,14 +30,19 @@ $(GL_ANDROID_LAYER): $(call objects,$(GL_LAYER_SOURCES) probes/app/gl/layer/andr
 
 # The preloaded layer goes into any command, where a sanitizer's runtime cannot follow. It is always
 # optimised, for the tail call in dlsym.c.
-$(BUILD)/obj/preloaded/%.o: private ALL_CFLAGS += -O2 -fno-sanitize=all -fvisibility=hidden \
-	-ftls-model=initial-exec
+$(BUILD)/obj/preloaded/%.o $(BUILD)/obj/direct/%.o: private ALL_CFLAGS += -O2 -fno-sanitize=all \
+	-fvisibility=hidden -ftls-model=initial-exec
 
 $(GL_LAYER): $(call objects,$(addprefix preloaded/,$(GL_LAYER_SOURCES) base/socket.c \
-		$(addprefix probes/app/gl/,layer/dlsym.c layer/hooks_glx.c layer/linux.c) \
-		probes/app/transport/transport_socket.c))
+		$(GLX_HOOK_SOURCE) $(addprefix probes/app/gl/layer/,dlsym.c linux.c) \
+		probes/app/transport/transport_socket.c) \
+		$(addprefix direct/,$(GL_HOOK_SOURCES) $(GLX_HOOK_SOURCE)))
 	$(LINK_GUEST) -fno-sanitize=all -ldl
 
 $(BUILD)/obj/preloaded/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) -DLAYER_IS_PRELOADED $(WARNINGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/obj/direct/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) -DHOOKS_ARE_DIRECT $(WARNINGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<

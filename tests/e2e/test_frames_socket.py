@@ -63,7 +63,7 @@ def test_apps_are_told_when_nobody_records(recorder):
 
 def test_records_that_make_no_sense_are_dropped_and_counted(recorder):
     now = now_ns()
-    bad = [frame_record(now + 10**12), frame_record(-1), frame_record(now, cpu_ns=-1),
+    bad = [frame_record(now + 10**12), frame_record(-1), frame_record(now, cpu_ns=-2),
            frame_record(now, cpu_ns=2**63 - 1), frame_record(now, gpu_ns=2**63 - 1),
            frame_record(now, gpu_ns=-1), frame_record(now, interval_ns=-2),
            frame_record(now, stream=1024), b"\xff" * frames.RECORD.size]

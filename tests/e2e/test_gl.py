@@ -47,7 +47,7 @@ def test_llvmpipe_gives_cpu_time_only_and_the_reason(tmp_path):
     rows = [line.split() for line in printed.splitlines()[1:4]]
     assert [row[1] for row in rows] == ["nan"] * 3 and all(int(row[2]) > 0 for row in rows)
     frames = trace.events("frame")
-    assert len(column(frames, "cpu_ns")) == 3 and not column(frames, "gpu_ns")
+    assert len(frames) == 3 and len(column(frames, "cpu_ns")) == 2 and not column(frames, "gpu_ns")
     assert all("llvmpipe" in frame.annotations["no_gpu_reason"] for frame in frames)
 
 
@@ -77,7 +77,20 @@ def test_an_app_that_sleeps_shows_a_small_gpu_time(tmp_path):
     assert statistics.median(column(frames, "gpu_ns")) < 3e6
 
 
+def test_a_sleep_between_flush_and_swap_is_not_gpu_time(tmp_path):
+    frames = record_command(tmp_path, APP, "flushing-and-sleeping", 9)[1].events("frame")
+    assert min(column(frames, "cpu_ns")) > 30e6
+    assert statistics.median(column(frames, "gpu_ns")) < 15e6
+
+
+def test_gpu_time_that_holds_a_sleep_is_unknown(tmp_path):
+    frames = record_command(tmp_path, APP, "sleeping-in-frame", 5)[1].events("frame")
+    assert not column(frames, "gpu_ns")
+    assert all("wait" in frame.annotations["no_gpu_reason"] for frame in frames)
+
+
 @pytest.mark.parametrize("scenario, counts", [
+    ("off-screen", [10]), ("finishing-before-swap", [10]),
     ("own-queries", [10]), ("three-threads", [30]), ("two-contexts", [20]), ("forking", [10, 20])])
 def test_every_frame_is_counted_and_the_app_notices_nothing(tmp_path, scenario, counts):
     trace = record_command(tmp_path, APP, scenario, 10)[1]

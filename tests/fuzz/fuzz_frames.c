@@ -25,8 +25,8 @@ static void check_frame(void *data, const struct frame *frame)
 	require(frame->kind < FRAME_KIND_COUNT && frame->api < FRAME_API_COUNT);
 	require(!frame->renderer || strlen(frame->renderer) < FRAME_TEXT_SIZE);
 	require(frame->thread_cpu_ns >= FRAME_UNKNOWN && frame->compile_ns >= FRAME_UNKNOWN);
-	require(frame->cpu_begin_ns > 0 && frame->cpu_ns >= 0);
-	require(frame->cpu_begin_ns <= INT64_MAX - frame->cpu_ns);
+	require(frame->cpu_begin_ns > 0 && frame->cpu_ns >= FRAME_UNKNOWN);
+	require(frame->cpu_begin_ns <= INT64_MAX - MAX(frame->cpu_ns, 0));
 	require(frame->interval_ns >= FRAME_UNKNOWN && frame->gpu_ns >= FRAME_UNKNOWN);
 	require((frame->gpu_ns == FRAME_UNKNOWN) == (frame->no_gpu_reason != NULL));
 	if (frame->gpu_begin_ns != FRAME_UNKNOWN)

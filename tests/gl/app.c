@@ -65,6 +65,64 @@ static void sleepy(struct headless *gl)
 	}
 }
 
+static void sleep_before_swap(const struct headless *gl, bool flushes)
+{
+	for (int i = 0; i < frame_count; i++) {
+		headless_draw(gl, steps);
+		if (flushes)
+			glFlush();
+		usleep(30000);
+		swap(gl);
+	}
+}
+
+static void flushing_and_sleeping(struct headless *gl)
+{
+	sleep_before_swap(gl, true);
+}
+
+static void sleeping_in_frame(struct headless *gl)
+{
+	sleep_before_swap(gl, false);
+}
+
+static void off_screen(struct headless *gl)
+{
+	for (int i = 0; i < frame_count; i++) {
+		headless_draw(gl, steps);
+		if (i % 3 != 0)
+			glFinish();
+		if (i % 3 != 1)
+			glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, (GLubyte[4]){ 0 });
+	}
+}
+
+static void finishing_before_swap(struct headless *gl)
+{
+	for (int i = 0; i < frame_count; i++) {
+		headless_draw(gl, steps);
+		glFinish();
+		swap(gl);
+	}
+}
+
+static void many_timers(struct headless *gl)
+{
+	static struct gputap_gl_timer *timers[960];
+	for (size_t i = 0; i < ARRAY_LEN(timers); i++) {
+		char name[32];
+		snprintf(name, sizeof(name), "Pass %zu", i);
+		timers[i] = gputap_gl_timer_create(eglGetProcAddress, name, 1);
+		gputap_gl_timer_start(timers[i]);
+		gputap_gl_timer_stop(timers[i]);
+		glFinish();
+		CHECK(gputap_gl_timer_count(timers[i]) == 1);
+	}
+	plain(gl);
+	for (size_t i = 0; i < ARRAY_LEN(timers); i++)
+		gputap_gl_timer_destroy(timers[i]);
+}
+
 static void until_input_ends(struct headless *gl)
 {
 	draw_frame(gl);
@@ -202,6 +260,11 @@ static const struct {
 	{ "plain", plain },
 	{ "timed", timed },
 	{ "sleepy", sleepy },
+	{ "flushing-and-sleeping", flushing_and_sleeping },
+	{ "sleeping-in-frame", sleeping_in_frame },
+	{ "off-screen", off_screen },
+	{ "finishing-before-swap", finishing_before_swap },
+	{ "many-timers", many_timers },
 	{ "until-input-ends", until_input_ends },
 	{ "own-queries", own_queries },
 	{ "with-library", with_library },

@@ -13,6 +13,7 @@ $(GL_LIBRARY_TESTS): $(GL_LIBRARY)
 $(GL_LIBRARY_TESTS): private LDLIBS = $(WITH_GL_LIBRARY)
 $(BUILD)/tests/unit/test_gl_layer: $(GL_ANDROID_LAYER)
 $(BUILD)/tests/unit/test_gpu_clock: $(call objects,probes/app/gl/gpu_clock.c)
+$(BUILD)/tests/unit/test_gl_span: $(call objects,probes/app/gl/span.c)
 
 test-programs: $(BUILD)/tests/gl/null_app
 

@@ -17,8 +17,9 @@ static void do_nothing(void)
 
 static void gen_queries(GLsizei count, GLuint *names)
 {
+	static GLuint last_name;
 	for (GLsizei i = 0; i < count; i++)
-		names[i] = (GLuint)i + 1;
+		names[i] = ++last_name;
 }
 
 static void give_64(GLuint object, GLenum what, GLuint *value)

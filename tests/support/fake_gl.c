@@ -6,6 +6,7 @@
 #include <GLES2/gl2ext.h>
 #include <err.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 
@@ -90,6 +91,9 @@ static void get_integer(GLenum what, GLint *value)
 
 static void get_integer64(GLenum what, GLint64 *value)
 {
+	fake_gl.clock_readings++;
+	if (fake_gl.wait_us)
+		usleep(fake_gl.wait_us);
 	if (is_allowed(what == GL_TIMESTAMP_EXT))
 		*value = (GLint64)cut_to_bits(fake_gl.clock, fake_gl.timestamp_bits);
 }
@@ -148,6 +152,7 @@ static bool issue(GLuint name, GLenum target, bool is_valid)
 
 static void query_counter(GLuint name, GLenum target)
 {
+	fake_gl.stamps++;
 	issue(name, target, target == GL_TIMESTAMP_EXT);
 }
 
@@ -230,6 +235,22 @@ static void clear(GLbitfield mask)
 	fake_gl_draw();
 }
 
+static void flush(void)
+{
+}
+
+static GLsync fence_sync(GLenum condition, GLbitfield flags)
+{
+	(void)condition, (void)flags;
+	return NULL;
+}
+
+static void link_program(GLuint program)
+{
+	(void)program;
+	usleep(fake_gl.wait_us);
+}
+
 static EGLBoolean swap_buffers(EGLDisplay display, EGLSurface surface)
 {
 	(void)display, (void)surface;
@@ -257,6 +278,7 @@ gputap_gl_function fake_gl_load(const char *name)
 		void *function;
 	} functions[] = {
 		{ "eglDestroyContext", destroy_context },
+		{ "eglDestroySurface", destroy_context },
 		{ "eglMakeCurrent", make_current },
 		{ "eglSwapBuffers", swap_buffers },
 		{ "glBeginQuery", begin_query },
@@ -264,6 +286,8 @@ gputap_gl_function fake_gl_load(const char *name)
 		{ "glClear", clear },
 		{ "glDeleteQueries", delete_queries },
 		{ "glEndQuery", end_query },
+		{ "glFenceSync", fence_sync },
+		{ "glFlush", flush },
 		{ "glGenQueries", gen_queries },
 		{ "glGetInteger64v", get_integer64 },
 		{ "glGetIntegerv", get_integer },
@@ -273,6 +297,7 @@ gputap_gl_function fake_gl_load(const char *name)
 		{ "glGetString", get_string },
 		{ "glGetStringi", get_string_at },
 		{ "glIsQuery", is_query },
+		{ "glLinkProgram", link_program },
 		{ "glQueryCounter", query_counter },
 	};
 	for (size_t i = 0; i < ARRAY_LEN(functions); i++) {

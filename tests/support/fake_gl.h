@@ -20,10 +20,13 @@ struct fake_gl {
 	uint64_t clock;          /* the GPU's, which only drawing moves */
 	uint64_t draw_ns;        /* by this much */
 	unsigned latency_frames; /* swaps until a result is ready */
+	unsigned wait_us;        /* how long compiling, and reading the clock, take */
 	bool is_disjoint;
 	bool is_lost;
 
 	unsigned calls; /* of query functions */
+	unsigned clock_readings;
+	unsigned stamps;
 	unsigned live_queries;
 	unsigned most_queries_polled_in_a_frame;
 	unsigned query_buffer;

@@ -10,12 +10,12 @@ RING_MAGIC, BATCH_MAGIC = 0x32525447, 0x32425447
 RING_RECORDS = 32768
 RECORD = struct.Struct("=4B2HiII4x5q96s")
 WRITTEN, DROPPED, READ, IS_UNWANTED, PROCESS_NAME, WANTS_PASSES = 4, 8, 12, 16, 20, 276
-COMMAND_ID, IS_GL_LAYER, UNFINISHED_SINCE, RECORDS = 280, 288, 296, 808
+COMMAND_ID, GL_ORIGINS, UNFINISHED_SINCE, RECORDS = 280, 288, 296, 808
 RING_SIZE = RECORDS + RING_RECORDS * RECORD.size
 
 FRAME, SUBMISSION, PASS, DISPATCH, RENDERER, DRIVER = 0, 1, 2, 3, 0x80, 0x81
 GL, VULKAN = 0, 1
-LAYER, LIBRARY, UNDER_GL = 0, 1, 2
+LAYER, LIBRARY, UNDER_GL, OFF_SCREEN = 0, 1, 2, 3
 
 
 def now_ns():
@@ -62,13 +62,13 @@ class Ring:
     """An app's end of the shared memory, already handed to the recorder."""
 
     def __init__(self, socket_name, size=RING_SIZE, seals=fcntl.F_SEAL_SHRINK, magic=RING_MAGIC,
-                 command_id=0, is_gl_layer=False):
+                 command_id=0, gl_origins=0):
         with open(os.memfd_create("ring", os.MFD_ALLOW_SEALING), "r+b") as file:
             file.truncate(size)
             fcntl.fcntl(file, fcntl.F_ADD_SEALS, seals)
             self.memory = mmap.mmap(file.fileno(), size)
             self[0] = magic
-            struct.pack_into("=2Q", self.memory, COMMAND_ID, command_id, is_gl_layer)
+            struct.pack_into("=2Q", self.memory, COMMAND_ID, command_id, gl_origins)
             struct.pack_into("3s", self.memory, PROCESS_NAME, b"app")
             self.connection = connect(socket_name)
             socket.send_fds(self.connection, [b"\0"], [file.fileno()])

@@ -34,6 +34,7 @@ static struct seen {
 	int64_t gpu_ns;
 	const char *reason;
 	uint64_t dropped;
+	struct frame first[16];
 } seen;
 
 static void *look_up_below(void *layer_id, const char *name)
@@ -59,6 +60,10 @@ static void count_frame(void *data, const struct frame *frame)
 	(void)data;
 	assert_int_equal(frame->pid, getpid());
 	assert_non_null(strstr(frame->process_name, "test_gl_layer"));
+	assert_string_equal(frame->renderer, fake_gl.renderer);
+	assert_string_equal(frame->driver, fake_gl.version);
+	if (seen.frames < (int)ARRAY_LEN(seen.first))
+		seen.first[seen.frames] = *frame;
 	seen.frames++;
 	seen.discarded += frame->discarded;
 	if (frame->gpu_ns == FRAME_UNKNOWN) {
@@ -152,6 +157,132 @@ static void gpu_time_runs_from_first_work_to_swap(void **state)
 	}
 	end_app();
 	expect_frames(1000, 998, "ended");
+}
+
+static void flush(void)
+{
+	APP(PFNGLFLUSHPROC, glFlush)();
+}
+
+static void fence(void)
+{
+	APP(PFNGLFENCESYNCPROC, glFenceSync)(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+}
+
+static void let_gpu_idle(void)
+{
+	fake_gl.clock += 20 * NS_PER_US;
+}
+
+static void the_wait_after_a_flush_is_not_gpu_time(void **state)
+{
+	(void)state;
+	for (int bits = 0; bits <= 64; bits += 64) {
+		set_up(NULL);
+		fake_gl.timestamp_bits = bits;
+		fake_gl.latency_frames = 1;
+		start_app();
+		for (int i = 0; i < 2 * 20; i++) {
+			draw();
+			flush();
+			let_gpu_idle();
+			flush();
+			if (i % 2)
+				swap();
+		}
+		end_app();
+		expect_frames(20, 20, NULL);
+	}
+}
+
+static void a_frame_of_many_flushes_loses_none_of_its_work(void **state)
+{
+	(void)state;
+	fake_gl.draw_ns = 10;
+	start_app();
+	for (int i = 0; i < 100; i++) {
+		draw();
+		flush();
+	}
+	swap();
+	end_app();
+	expect_frames(1, 1, NULL);
+}
+
+static void only_a_fence_after_all_the_work_ends_a_span(void **state)
+{
+	(void)state;
+	start_app();
+	for (int i = 0; i < 10; i++) {
+		draw();
+		fence();
+		draw();
+		fence();
+		if (i > 0)
+			let_gpu_idle();
+		swap();
+	}
+	end_app();
+	expect_frames(10, 10, NULL);
+	assert_int_equal(fake_gl.stamps, 2 * 10);
+}
+
+static void each_surface_has_a_stream_and_a_new_one_follows_on(void **state)
+{
+	(void)state;
+	static char surfaces[3];
+	start_app();
+	for (int i = 0; i < 6; i++) {
+		if (i == 4)
+			APP(PFNEGLDESTROYSURFACEPROC, eglDestroySurface)(DISPLAY, &surfaces[0]);
+		APP(PFNEGLSWAPBUFFERSPROC, eglSwapBuffers)(DISPLAY, &surfaces[i == 4 ? 2 : i % 2]);
+	}
+	end_app();
+	const struct frame *frames = seen.first;
+	assert_int_not_equal(frames[0].stream, frames[1].stream);
+	for (int i = 0; i < 6; i++) {
+		assert_int_equal(frames[i].stream, frames[i % 2].stream);
+		assert_int_equal(frames[i].number, i / 2 + 1);
+		assert_int_equal(frames[i].interval_ns == FRAME_UNKNOWN, i < 2 || i == 4);
+	}
+	assert_int_equal(frames[3].interval_ns, frames[3].cpu_begin_ns + frames[3].cpu_ns -
+							frames[1].cpu_begin_ns - frames[1].cpu_ns);
+}
+
+static void a_frame_tells_its_threads_work_from_its_wait_for_shaders(void **state)
+{
+	(void)state;
+	start_app();
+	run_frames(1);
+	fake_gl.wait_us = 20000;
+	APP(PFNGLLINKPROGRAMPROC, glLinkProgram)(1);
+	fake_gl.wait_us = 0;
+	run_frames(1);
+	int64_t until_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + 10 * NS_PER_MS;
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns)
+		continue;
+	run_frames(1);
+	end_app();
+
+	const struct frame *loading = &seen.first[0], *linking = loading + 1, *busy = loading + 2;
+	assert_int_equal(loading->cpu_ns, FRAME_UNKNOWN);
+	assert_int_equal(loading->thread_cpu_ns, FRAME_UNKNOWN);
+	assert_in_range(linking->compile_ns, 20 * NS_PER_MS, linking->cpu_ns);
+	assert_in_range(linking->thread_cpu_ns, 0, 5 * NS_PER_MS);
+	assert_int_equal(busy->compile_ns, 0);
+	assert_in_range(busy->thread_cpu_ns, 9 * NS_PER_MS, 15 * NS_PER_MS);
+	assert_int_equal(busy->tid, gettid());
+}
+
+static void angle_is_never_asked_for_the_time(void **state)
+{
+	(void)state;
+	fake_gl.renderer = "ANGLE (ARM, Vulkan 1.3 (Mali-G710))";
+	start_app();
+	run_frames(5);
+	end_app();
+	expect_frames(5, 5, NULL);
+	assert_int_equal(fake_gl.clock_readings, 0);
 }
 
 static void a_frame_that_draws_nothing_still_counts(void **state)
@@ -300,7 +431,7 @@ static void survives_the_loss_of_the_context(void **state)
 	fake_gl.is_lost = true;
 	run_frames(20);
 	end_app();
-	expect_frames(23, 3, "failed");
+	expect_frames(23, 3, "lost");
 }
 
 static void a_child_does_not_repeat_its_parents_frames(void **state)
@@ -316,6 +447,41 @@ static void a_child_does_not_repeat_its_parents_frames(void **state)
 	waitpid(child, NULL, 0);
 	end_app();
 	expect_frames(10, 8, "ended");
+}
+
+static bool skips_destructors;
+
+/* Registered before the layer is loaded, so it runs after the layer's exit handlers. */
+static void end_as_bionic_does(void)
+{
+	if (skips_destructors)
+		_exit(0);
+}
+
+static void count_any_frame(void *data, const struct frame *frame)
+{
+	(void)frame;
+	++*(int *)data;
+}
+
+static void the_last_frames_survive_an_exit_that_runs_no_destructors(void **state)
+{
+	(void)state;
+	fflush(NULL);
+	pid_t child = fork();
+	if (child == 0) {
+		fake_gl.latency_frames = 3;
+		start_app();
+		run_frames(100);
+		skips_destructors = true;
+		exit(0);
+	}
+	waitpid(child, NULL, 0);
+	int count = 0;
+	FILE *file = fopen(path, "re");
+	frames_file_read(file, &(struct frames_listener){ .frame = count_any_frame }, &count);
+	fclose(file);
+	assert_int_equal(count, 100);
 }
 
 static bool frame_makes_query_calls(void)
@@ -369,11 +535,19 @@ int main(int argc, char **argv)
 	path = xasprintf("%s/gputap-%d.frames", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp",
 			 getpid());
 	setenv("GPUTAP_FRAMES_FILE", path, 1);
+	atexit(end_as_bionic_does);
 	load_layer(argv[0]);
 
 	const struct CMUnitTest tests[] = {
 		TEST(passes_on_what_it_does_not_hook),
 		TEST(gpu_time_runs_from_first_work_to_swap),
+		TEST(the_wait_after_a_flush_is_not_gpu_time),
+		TEST(a_frame_of_many_flushes_loses_none_of_its_work),
+		TEST(only_a_fence_after_all_the_work_ends_a_span),
+		TEST(each_surface_has_a_stream_and_a_new_one_follows_on),
+		TEST(a_frame_tells_its_threads_work_from_its_wait_for_shaders),
+		TEST(angle_is_never_asked_for_the_time),
+		TEST(the_last_frames_survive_an_exit_that_runs_no_destructors),
 		TEST(a_frame_that_draws_nothing_still_counts),
 		TEST(records_cpu_time_without_the_extension),
 		TEST(timestamps_leave_the_apps_elapsed_query_alone),

@@ -14,11 +14,16 @@ static const struct quirk {
 	const char *renderer;
 	enum no_gpu no_gpu;
 	bool allows_one_poll_a_frame;
+	bool draws_on_app_thread;
+	bool waits_to_tell_time;
 } quirks[] = {
 	/* Its results cover a small part of the time that its threads work. */
 	{ "llvmpipe", .no_gpu = NO_GPU_FALSE_DURATIONS },
 	/* The Pixel 6 Pro's driver crashes when asked about two query objects in one frame. */
 	{ "Mali-G78", .allows_one_poll_a_frame = true },
+	{ "softpipe", .draws_on_app_thread = true },
+	/* Asked for GL_TIMESTAMP, it submits a query and waits for all the work ahead of that. */
+	{ "ANGLE", .waits_to_tell_time = true },
 };
 
 static atomic_uint disjoint_count;
@@ -40,7 +45,7 @@ static bool list_has_word(const char *list, const char *word)
 	return false;
 }
 
-static bool has_extension(const struct driver *driver, const struct api *api, const char *name)
+static bool has_extension(const struct gl_driver *driver, const struct api *api, const char *name)
 {
 	if (api->is_es || api->version < 30)
 		return list_has_word((const char *)api->GetString(GL_EXTENSIONS), name);
@@ -63,11 +68,13 @@ static gputap_gl_function load_query_function(const struct api *api, const char 
 	return api->load(full_name);
 }
 
-static bool load_query_functions(struct driver *driver, const struct api *api)
+static bool load_query_functions(struct gl_driver *driver, const struct api *api)
 {
 #define LOAD(name) (driver->name = (__typeof__(driver->name))load_query_function(api, #name))
 	LOAD(QueryCounter);
-	if (api->is_es && api->version >= 30)
+	if (driver->waits_to_tell_time)
+		driver->GetInteger64v = NULL;
+	else if (api->is_es && api->version >= 30)
 		driver->GetInteger64v = (PFNGLGETINTEGER64VPROC)api->load("glGetInteger64v");
 	else
 		LOAD(GetInteger64v);
@@ -76,7 +83,7 @@ static bool load_query_functions(struct driver *driver, const struct api *api)
 #undef LOAD
 }
 
-static bool read_version(struct driver *driver, struct api *api)
+static bool read_version(struct gl_driver *driver, struct api *api)
 {
 	const char *text = (const char *)api->GetString(GL_VERSION);
 	if (!text)
@@ -90,18 +97,22 @@ static bool read_version(struct driver *driver, struct api *api)
 	return true;
 }
 
-static enum no_gpu apply_quirks(struct driver *driver)
+/* Several may apply, since ANGLE and zink name the driver under them too. */
+static enum no_gpu apply_quirks(struct gl_driver *driver)
 {
-	for (size_t i = 0; i < ARRAY_LEN(quirks); i++) {
-		if (strstr(driver->renderer, quirks[i].renderer)) {
-			driver->allows_one_poll_a_frame = quirks[i].allows_one_poll_a_frame;
-			return quirks[i].no_gpu;
-		}
+	for (const struct quirk *quirk = quirks; quirk < quirks + ARRAY_LEN(quirks); quirk++) {
+		if (!strstr(driver->renderer, quirk->renderer))
+			continue;
+		if (quirk->no_gpu != NO_GPU_NONE)
+			return quirk->no_gpu;
+		driver->allows_one_poll_a_frame |= quirk->allows_one_poll_a_frame;
+		driver->draws_on_app_thread |= quirk->draws_on_app_thread;
+		driver->waits_to_tell_time |= quirk->waits_to_tell_time;
 	}
 	return NO_GPU_NONE;
 }
 
-static bool choose_counter(struct driver *driver)
+static bool choose_counter(struct gl_driver *driver)
 {
 	GLint bits = 0;
 	/* Timestamps come in pairs, which is one query object too many for some. */
@@ -116,7 +127,7 @@ static bool choose_counter(struct driver *driver)
 	return true;
 }
 
-static enum no_gpu examine(struct driver *driver, gputap_gl_loader load)
+static enum no_gpu examine(struct gl_driver *driver, gputap_gl_loader load)
 {
 	struct api api = { .load = load, .GetString = (PFNGLGETSTRINGPROC)load("glGetString") };
 	driver->GetIntegerv = (PFNGLGETINTEGERVPROC)load("glGetIntegerv");
@@ -148,14 +159,14 @@ static enum no_gpu examine(struct driver *driver, gputap_gl_loader load)
 	return NO_GPU_NONE;
 }
 
-void driver_init(struct driver *driver, gputap_gl_loader load)
+void driver_init(struct gl_driver *driver, gputap_gl_loader load)
 {
-	*driver = (struct driver){ 0 };
+	*driver = (struct gl_driver){ 0 };
 	driver->no_gpu = examine(driver, load);
 }
 
 /* A call that fails leaves its output alone, which shows the failure without glGetError. */
-static enum gputap_gl_result read_to_memory(const struct driver *driver, const GLuint *queries,
+static enum gputap_gl_result read_to_memory(const struct gl_driver *driver, const GLuint *queries,
 					    unsigned count, uint64_t *values)
 {
 	GLuint is_ready = UINT32_MAX;
@@ -175,7 +186,7 @@ static enum gputap_gl_result read_to_memory(const struct driver *driver, const G
 	return GPUTAP_GL_OK;
 }
 
-enum gputap_gl_result driver_read_queries(const struct driver *driver, const GLuint *queries,
+enum gputap_gl_result driver_read_queries(const struct gl_driver *driver, const GLuint *queries,
 					  unsigned count, uint64_t *values)
 {
 	/* While the app has a query buffer bound, GL takes our pointers for offsets into it. */
@@ -200,7 +211,7 @@ void driver_count_disjoint(void)
 	atomic_fetch_add_explicit(&disjoint_count, 1, memory_order_relaxed);
 }
 
-void driver_check_disjoint(struct driver *driver)
+void driver_check_disjoint(struct gl_driver *driver)
 {
 	GLint is_disjoint = 0;
 	if (driver->has_disjoint_flag)

@@ -15,7 +15,7 @@
 #include "probes/app/gl/gputap-gl.h"
 #include "probes/app/transport/protocol.h"
 
-struct driver {
+struct gl_driver {
 	char renderer[FRAME_TEXT_SIZE];
 	char version[FRAME_TEXT_SIZE];
 	enum no_gpu no_gpu;  /* unless this is NO_GPU_NONE, leave the functions alone */
@@ -23,6 +23,8 @@ struct driver {
 	bool has_disjoint_flag;
 	bool has_query_buffers;
 	bool allows_one_poll_a_frame;
+	bool draws_on_app_thread;
+	bool waits_to_tell_time;
 	uint64_t counter_mask;
 
 	bool took_disjoint_flag; /* reading clears it, so the layer owes it to the app */
@@ -41,18 +43,18 @@ struct driver {
 };
 
 /* Examines the current context. */
-void driver_init(struct driver *driver, gputap_gl_loader load);
+void driver_init(struct gl_driver *driver, gputap_gl_loader load);
 
 /*
  * Reads `count` queries if the last is ready, and never waits. Returns GPUTAP_GL_OK,
  * GPUTAP_GL_NOT_YET or GPUTAP_GL_FAILED.
  */
-enum gputap_gl_result driver_read_queries(const struct driver *driver, const GLuint *queries,
+enum gputap_gl_result driver_read_queries(const struct gl_driver *driver, const GLuint *queries,
 					  unsigned count, uint64_t *values);
 
 /* Reading the disjoint flag clears it, so everyone in the process compares this count instead. */
 uint32_t driver_disjoint_count(void);
 void driver_count_disjoint(void);
-void driver_check_disjoint(struct driver *driver);
+void driver_check_disjoint(struct gl_driver *driver);
 
 #endif

@@ -17,7 +17,8 @@
 #define FIRST_CAPACITY 64
 
 struct gputap_gl_timer {
-	struct timer core; /* first, so that its address is ours */
+	struct gl_timer core; /* first, so that its address is ours */
+	struct gl_stream stream;
 	struct gputap_gl_losses losses;
 
 	/* A queue of completed measurements. */
@@ -52,7 +53,7 @@ static bool grow_rows(struct gputap_gl_timer *timer)
 	return true;
 }
 
-static void keep_measurement(struct timer *core, const struct measurement *measurement)
+static void keep_measurement(struct gl_timer *core, const struct gl_measurement *measurement)
 {
 	struct gputap_gl_timer *timer = (struct gputap_gl_timer *)core;
 	const struct frame_record *record = &measurement->record;
@@ -76,7 +77,7 @@ static void keep_measurement(struct timer *core, const struct measurement *measu
 bool gputap_gl_is_supported(gputap_gl_loader load, const char **reason)
 {
 	KEEP_ERRNO;
-	struct driver driver = { .no_gpu = NO_GPU_CONTEXT };
+	struct gl_driver driver = { .no_gpu = NO_GPU_CONTEXT };
 	if (load)
 		driver_init(&driver, load);
 	if (reason)
@@ -103,6 +104,8 @@ struct gputap_gl_timer *gputap_gl_timer_create(gputap_gl_loader load, const char
 	if (pass_name)
 		snprintf(timer->core.pass_name, sizeof(timer->core.pass_name), "%s",
 			 pass_name[0] ? pass_name : "Pass");
+	else
+		channel_declare_gl_origin(FRAME_ORIGIN_LIBRARY);
 	return timer;
 }
 
@@ -114,6 +117,7 @@ void gputap_gl_timer_destroy(struct gputap_gl_timer *timer)
 	timer_collect(&timer->core);
 	timer_release_queries(&timer->core, NO_GPU_ENDED);
 	timer_finish(&timer->core);
+	stream_close(&timer->stream);
 	free(timer->rows);
 	free(timer);
 }
@@ -143,7 +147,12 @@ enum gputap_gl_result gputap_gl_timer_stop(struct gputap_gl_timer *timer)
 	KEEP_ERRNO;
 	if (!timer || !timer->core.is_running)
 		return GPUTAP_GL_MISUSE;
-	timer_stop(&timer->core, clock_now_ns());
+	struct gl_timer *core = &timer->core;
+	int64_t now_ns = clock_now_ns();
+	timer_end_span(core, now_ns);
+	stream_add(&timer->stream, &core->driver, core->running.ticket, &core->running.record,
+		   now_ns);
+	timer_stop(core, now_ns);
 	return is_skipping(timer) ? GPUTAP_GL_BUSY : GPUTAP_GL_OK;
 }
 

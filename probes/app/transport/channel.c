@@ -11,7 +11,8 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t valid_ticket = 1;
 static _Atomic int64_t next_maintenance_ns;
-static atomic_bool has_recorder, is_gl_layer;
+static atomic_bool has_recorder;
+static atomic_uint gl_origins;
 static bool is_exiting;
 static atomic_bool wants_passes;
 static bool passes_are_forced;
@@ -41,15 +42,8 @@ static void start_afresh_in_child(void)
 	unlock();
 }
 
-__attribute__((constructor)) static void set_up(void)
-{
-	const char *passes = getenv(PASSES_VARIABLE);
-	wants_passes = passes_are_forced = passes && strcmp(passes, "1") == 0;
-	pthread_atfork(lock, unlock, start_afresh_in_child);
-}
-
-/* Other destructors may run later and still have frames to write, so those go out at once. */
-__attribute__((destructor)) static void flush_at_exit(void)
+/* Other exit handlers may run later and still have frames to write, so those go out at once. */
+static void flush_at_exit(void)
 {
 	/* exit may have been called by a signal handler, on a thread that holds the lock. */
 	if (pthread_mutex_trylock(&mutex) != 0)
@@ -59,9 +53,19 @@ __attribute__((destructor)) static void flush_at_exit(void)
 	unlock();
 }
 
-void channel_declare_gl_layer(void)
+__attribute__((constructor)) static void set_up(void)
 {
-	is_gl_layer = true;
+	const char *passes = getenv(PASSES_VARIABLE);
+	wants_passes = passes_are_forced = passes && strcmp(passes, "1") == 0;
+	pthread_atfork(lock, unlock, start_afresh_in_child);
+	/* Not a destructor: at exit, bionic does not run those of a library that was dlopened. */
+	atexit(flush_at_exit);
+}
+
+void channel_declare_gl_origin(enum frame_origin origin)
+{
+	gl_origins |= 1U << origin;
+	next_maintenance_ns = 0;
 }
 
 uint32_t channel_ticket(int64_t now_ns)
@@ -72,7 +76,7 @@ uint32_t channel_ticket(int64_t now_ns)
 	lock();
 	if (now_ns >= next_maintenance_ns) {
 		next_maintenance_ns = now_ns + MAINTENANCE_PERIOD_NS;
-		has_recorder = transport_maintain(is_gl_layer);
+		has_recorder = transport_maintain(gl_origins);
 	}
 	uint32_t ticket = transport_is_wanted() ? valid_ticket : 0;
 	atomic_store_explicit(&wants_passes,

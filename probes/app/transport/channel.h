@@ -17,8 +17,8 @@
  */
 uint32_t channel_ticket(int64_t now_ns);
 
-/* The GL layer calls this before its first ticket, so that Vulkan under it gives way at once. */
-void channel_declare_gl_layer(void);
+/* Says that GL frames of this origin will come, so that others give way from their first on. */
+void channel_declare_gl_origin(enum frame_origin origin);
 
 /* Whether passes and dispatches are wanted, as of the last channel_ticket. Takes no lock. */
 bool channel_wants_passes(void);

@@ -49,6 +49,7 @@ enum frame_origin {
 	FRAME_ORIGIN_LAYER,
 	FRAME_ORIGIN_LIBRARY,  /* gives way to the GL layer */
 	FRAME_ORIGIN_UNDER_GL, /* Vulkan as used by zink or ANGLE; gives way to the GL layer too */
+	FRAME_ORIGIN_OFF_SCREEN, /* the GL layer's guess at a frame; gives way to the library */
 	FRAME_ORIGIN_COUNT,
 };
 
@@ -70,7 +71,7 @@ struct frame_record {
 	uint32_t unused;
 
 	int64_t cpu_begin_ns; /* for work on a queue, these two are the call that submitted it */
-	int64_t cpu_ns;
+	int64_t cpu_ns;       /* may be unknown for a frame whose beginning was not seen */
 	int64_t gpu_begin_ns; /* no earlier than cpu_begin_ns; may be unknown beside a gpu_ns */
 	int64_t gpu_ns;
 	int64_t interval_ns;
@@ -132,7 +133,8 @@ struct frame_ring {
 	struct frame_ring_head head;
 	_Atomic uint32_t wants_passes; /* written by the recorder */
 	uint64_t command_id;
-	uint64_t is_gl_layer;
+	_Atomic uint32_t gl_origins; /* see channel_declare_gl_origin; a bit for each */
+	uint32_t unused;
 	_Alignas(8) _Atomic int64_t unfinished_since_ns[FRAME_STREAMS];
 	struct frame_record records[FRAME_RING_RECORDS];
 };

@@ -10,7 +10,7 @@
 #include "probes/app/transport/protocol.h"
 
 /* Finds a recorder, or notices that it has gone. Returns whether there is one. */
-bool transport_maintain(bool is_gl_layer);
+bool transport_maintain(uint32_t gl_origins);
 
 bool transport_is_wanted(void);
 bool transport_wants_passes(void);

@@ -85,9 +85,9 @@ void transport_flush(void)
 		close(fd);
 }
 
-bool transport_maintain(bool is_gl_layer)
+bool transport_maintain(uint32_t gl_origins)
 {
-	(void)is_gl_layer;
+	(void)gl_origins;
 	if (!batch.header.magic)
 		identify_process();
 	transport_flush();

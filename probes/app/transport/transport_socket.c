@@ -85,7 +85,7 @@ static bool send_descriptor(int socket, int fd)
 	return sendmsg(socket, &message, MSG_NOSIGNAL) == 1;
 }
 
-static struct frame_ring *share_ring(int socket, bool is_gl_layer)
+static struct frame_ring *share_ring(int socket, uint32_t gl_origins)
 {
 	/* Sizing the memory past this limit would kill the app with SIGXFSZ. */
 	struct rlimit file_size;
@@ -102,7 +102,7 @@ static struct frame_ring *share_ring(int socket, bool is_gl_layer)
 	if (ring != MAP_FAILED) {
 		const char *command_id = getenv(COMMAND_ID_VARIABLE);
 		ring->command_id = command_id ? strtoull(command_id, NULL, 16) : 0;
-		ring->is_gl_layer = is_gl_layer;
+		ring->gl_origins = gl_origins;
 		ring->head.magic = FRAME_MAGIC(FRAME_RING_LETTERS);
 		name_process(ring->head.process_name);
 		if (!send_descriptor(socket, fd)) {
@@ -114,7 +114,7 @@ static struct frame_ring *share_ring(int socket, bool is_gl_layer)
 	return ring == MAP_FAILED ? NULL : ring;
 }
 
-static void connect_to_recorder(bool is_gl_layer)
+static void connect_to_recorder(uint32_t gl_origins)
 {
 	const char *chosen = getauxval(AT_SECURE) ? NULL : getenv(FRAMES_SOCKET_VARIABLE);
 	int socket =
@@ -122,7 +122,7 @@ static void connect_to_recorder(bool is_gl_layer)
 	if (socket < 0)
 		return;
 	if (is_trusted(socket) && fstat(socket, &recorder.socket_identity) == 0)
-		recorder.ring = share_ring(socket, is_gl_layer);
+		recorder.ring = share_ring(socket, gl_origins);
 	if (!recorder.ring) {
 		close(socket);
 		return;
@@ -150,12 +150,14 @@ static bool recorder_is_alive(void)
 	return socket_is_ours() && recv(recorder.socket, &(char){ 0 }, 1, 0) < 0 && errno == EAGAIN;
 }
 
-bool transport_maintain(bool is_gl_layer)
+bool transport_maintain(uint32_t gl_origins)
 {
+	if (recorder.ring)
+		recorder.ring->gl_origins = gl_origins;
 	if (recorder.ring && !recorder_is_alive())
 		transport_close();
 	if (!recorder.ring)
-		connect_to_recorder(is_gl_layer);
+		connect_to_recorder(gl_origins);
 	return recorder.ring != NULL;
 }
 

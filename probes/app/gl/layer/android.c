@@ -3,7 +3,8 @@
 
 typedef void *(*next_layer_lookup)(void *layer_id, const char *name);
 
-static const struct hook *const tables[] = { egl_hooks, query_hooks, work_hooks, NULL };
+static const struct gl_hook *const tables[] = { compile_hooks, egl_hooks,  flush_hooks,
+						query_hooks,   work_hooks, NULL };
 
 static void *our_id;
 static next_layer_lookup look_up_below;
@@ -16,7 +17,7 @@ EXPORT void AndroidGLESLayer_Initialize(void *layer_id, next_layer_lookup look_u
 
 EXPORT gputap_gl_function AndroidGLESLayer_GetProcAddress(const char *name, gputap_gl_function next)
 {
-	const struct hook *hook = next ? hook_find(tables, name) : NULL;
+	const struct gl_hook *hook = next ? hook_find(tables, name) : NULL;
 	if (!hook)
 		return next;
 	/* A second offer may be of something that leads back to the hook. */
@@ -28,7 +29,7 @@ gputap_gl_function front_load_for_egl(const char *name)
 {
 	/* For an extension, the loader's answer has been through the layers, this one too. */
 	gputap_gl_function function = (gputap_gl_function)look_up_below(our_id, name);
-	const struct hook *hook = hook_find(tables, name);
+	const struct gl_hook *hook = hook_find(tables, name);
 	return hook && function == hook->function ? *hook->next : function;
 }
 

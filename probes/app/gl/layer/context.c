@@ -4,30 +4,26 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "probes/app/gl/timer.h"
+#include "probes/app/gl/layer/frames.h"
 #include "probes/app/transport/channel.h"
 #include "probes/app/transport/guest.h"
 
-/* Drivers let an app run about three frames ahead of the GPU. */
-#define FRAMES_IN_FLIGHT 8
-
-struct context {
+struct gl_context {
 	/* Under the lock. */
-	struct context *next;
+	struct gl_context *next;
 	const void *display;
 	const void *handle; /* NULL once the app has destroyed it */
 	bool is_current;
 
 	/* For the thread where it is current. */
-	struct timer timer;
-	uint32_t ticket;        /* 0 if this frame is not measured */
-	int64_t frame_begin_ns; /* 0 in the first frame, which begins with its first work */
-	bool is_swapping;
+	struct gl_frames frames;
+	bool is_in_call; /* of a hook, within which the driver or another hook may call ours */
+	bool is_in_list;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct context *contexts;
-static _Thread_local struct context *current;
+static struct gl_context *contexts;
+static _Thread_local struct gl_context *current;
 _Thread_local bool context_awaits_work;
 
 static pthread_key_t thread_exit_key;
@@ -46,9 +42,9 @@ static void unlock(void)
 /* Unlocks, and frees the contexts that are destroyed and not current. GL freed their queries. */
 static void unlock_and_sweep(void)
 {
-	struct context *dead = NULL;
-	for (struct context **link = &contexts; *link;) {
-		struct context *context = *link;
+	struct gl_context *dead = NULL;
+	for (struct gl_context **link = &contexts; *link;) {
+		struct gl_context *context = *link;
 		if (context->handle || context->is_current) {
 			link = &context->next;
 			continue;
@@ -60,8 +56,8 @@ static void unlock_and_sweep(void)
 	unlock();
 
 	while (dead) {
-		struct context *next = dead->next;
-		timer_finish(&dead->timer);
+		struct gl_context *next = dead->next;
+		frames_finish(&dead->frames);
 		free(dead);
 		dead = next;
 	}
@@ -83,49 +79,46 @@ static void handle_thread_exit(void *unused)
 	unlock_and_sweep();
 }
 
-__attribute__((constructor)) static void watch_threads_and_forks(void)
-{
-	channel_declare_gl_layer();
-	has_thread_exit_key = pthread_key_create(&thread_exit_key, handle_thread_exit) == 0;
-	pthread_atfork(lock, unlock, unlock);
-}
-
 /* Sends off the last frames. The driver may have shut down, so their GPU times stay unread. */
-__attribute__((destructor)) static void finish_at_exit(void)
+static void finish_at_exit(void)
 {
 	if (pthread_mutex_trylock(&mutex) != 0)
 		return;
 	leave_current();
-	for (struct context *context = contexts; context; context = context->next)
+	for (struct gl_context *context = contexts; context; context = context->next)
 		context->handle = NULL;
 	unlock_and_sweep();
 }
 
-static void begin_frame(struct context *context, int64_t now_ns)
+__attribute__((constructor)) static void set_up(void)
 {
-	context->ticket = channel_ticket(now_ns);
-	if (!context->ticket)
-		context->timer.last_stop_ns = 0;
+	channel_declare_gl_origin(FRAME_ORIGIN_LAYER);
+	has_thread_exit_key = pthread_key_create(&thread_exit_key, handle_thread_exit) == 0;
+	pthread_atfork(lock, unlock, unlock);
+	atexit(finish_at_exit);
 }
 
-static bool awaits_work(const struct context *context)
+static bool may_issue_queries(void)
 {
-	return context && context->ticket && !context->timer.is_running && !context->is_swapping;
+	return current && !current->is_in_call && !current->is_in_list;
 }
 
-static struct context *context_create(const void *display, const void *handle,
-				      gputap_gl_loader load)
+static void update_awaits_work(void)
 {
-	struct context *context = calloc(1, sizeof(*context));
-	if (!context || !timer_init(&context->timer, load, FRAMES_IN_FLIGHT)) {
+	context_awaits_work = may_issue_queries() && frames_await_work(&current->frames);
+}
+
+static struct gl_context *context_create(const void *display, const void *handle,
+					 gputap_gl_loader load)
+{
+	struct gl_context *context = calloc(1, sizeof(*context));
+	if (!context || !frames_init(&context->frames, load)) {
 		free(context);
 		return NULL;
 	}
-	context->timer.is_layer = true;
 	context->display = display;
 	context->handle = handle;
 	context->is_current = true;
-	begin_frame(context, clock_now_ns());
 
 	lock();
 	context->next = contexts;
@@ -137,9 +130,11 @@ static struct context *context_create(const void *display, const void *handle,
 void context_before_switch(const void *handle)
 {
 	KEEP_ERRNO;
+	if (current && handle != current->handle)
+		context_before_flush();
 	/* A context that is being put away may never be current again. */
 	if (current && !handle)
-		timer_collect(&current->timer);
+		timer_collect(&current->frames.timer);
 }
 
 void context_after_switch(const void *display, const void *handle, gputap_gl_loader load)
@@ -147,7 +142,7 @@ void context_after_switch(const void *display, const void *handle, gputap_gl_loa
 	KEEP_ERRNO;
 	lock();
 	leave_current();
-	for (struct context *context = contexts; handle && context; context = context->next) {
+	for (struct gl_context *context = contexts; handle && context; context = context->next) {
 		if (context->handle == handle && !context->is_current) {
 			context->is_current = true;
 			current = context;
@@ -160,14 +155,14 @@ void context_after_switch(const void *display, const void *handle, gputap_gl_loa
 		current = context_create(display, handle, load);
 	if (current && has_thread_exit_key)
 		pthread_setspecific(thread_exit_key, current);
-	context_awaits_work = awaits_work(current);
+	update_awaits_work();
 }
 
 static void forget_matching(const void *display, const void *handle)
 {
 	KEEP_ERRNO;
 	lock();
-	for (struct context *context = contexts; context; context = context->next) {
+	for (struct gl_context *context = contexts; context; context = context->next) {
 		if (context->display == display || context->handle == handle)
 			context->handle = NULL;
 	}
@@ -184,67 +179,123 @@ void context_forget_display(const void *display)
 	forget_matching(display, NULL);
 }
 
-static void start_timer(struct context *context, enum no_gpu no_gpu)
+void context_forget_surface(uintptr_t surface)
 {
-	KEEP_ERRNO;
-	context_awaits_work = false;
-	int64_t now_ns = clock_now_ns();
-	int64_t begin_ns = context->frame_begin_ns ? context->frame_begin_ns : now_ns;
-	timer_start(&context->timer, context->ticket, begin_ns, now_ns, no_gpu);
+	lock();
+	for (struct gl_context *context = contexts; context; context = context->next)
+		frames_forget_surface(&context->frames, surface);
+	unlock();
 }
 
 void context_before_first_work(void)
 {
-	start_timer(current, NO_GPU_NONE);
+	KEEP_ERRNO;
+	context_awaits_work = false;
+	frames_before_work(&current->frames);
 }
 
-struct context *context_before_swap(void)
+static void set_in_call(bool is_in_call)
+{
+	current->is_in_call = is_in_call;
+	update_awaits_work();
+}
+
+struct gl_context *context_before_swap(uintptr_t surface)
 {
 	KEEP_ERRNO;
-	struct context *context = current;
-	/* One swap function may be built on another. */
-	if (!context || context->is_swapping)
+	if (!current || current->is_in_call)
 		return NULL;
-	context->is_swapping = true;
-	if (context_awaits_work)
-		start_timer(context, NO_GPU_WORK);
-	if (context->timer.is_running)
-		timer_stop(&context->timer, clock_now_ns());
-	return context;
+	frames_before_swap(&current->frames, surface);
+	set_in_call(true);
+	return current;
 }
 
-void context_after_swap(struct context *context)
+void context_after_swap(struct gl_context *context)
 {
 	KEEP_ERRNO;
 	if (!context || context != current)
 		return;
-	context->is_swapping = false;
-	timer_collect(&context->timer);
-	context->frame_begin_ns = clock_now_ns();
-	begin_frame(context, context->frame_begin_ns);
-	context_awaits_work = awaits_work(context);
+	frames_after_swap(&context->frames);
+	set_in_call(false);
+}
+
+static void before_handing_over(void (*tell)(struct gl_frames *frames))
+{
+	if (!may_issue_queries() || !current->frames.ticket)
+		return;
+	KEEP_ERRNO;
+	tell(&current->frames);
+	update_awaits_work();
+}
+
+void context_before_flush(void)
+{
+	before_handing_over(frames_before_flush);
+}
+
+void context_before_fence(void)
+{
+	before_handing_over(frames_before_fence);
+}
+
+bool context_before_finish(void)
+{
+	KEEP_ERRNO;
+	return may_issue_queries() && frames_before_finish(&current->frames);
+}
+
+void context_after_finish(bool has_ended_frame)
+{
+	KEEP_ERRNO;
+	if (!may_issue_queries())
+		return;
+	frames_after_finish(&current->frames, has_ended_frame);
+	update_awaits_work();
+}
+
+int64_t context_before_compile(void)
+{
+	if (!current || !current->frames.ticket || current->is_in_call)
+		return 0;
+	set_in_call(true);
+	return clock_now_ns();
+}
+
+void context_after_compile(int64_t begin_ns)
+{
+	if (!begin_ns || !current)
+		return;
+	current->frames.compile_ns += clock_now_ns() - begin_ns;
+	set_in_call(false);
+}
+
+void context_set_in_list(bool is_in_list)
+{
+	if (current)
+		current->is_in_list = is_in_list;
+	update_awaits_work();
 }
 
 void context_yield_query_name(unsigned name)
 {
 	KEEP_ERRNO;
-	if (current && timer_owns_query(&current->timer, name))
-		timer_release_queries(&current->timer, NO_GPU_NAME_TAKEN);
+	if (current && timer_owns_query(&current->frames.timer, name))
+		timer_release_queries(&current->frames.timer, NO_GPU_NAME_TAKEN);
 }
 
 void context_yield_elapsed_query(void)
 {
 	KEEP_ERRNO;
-	struct driver *driver = current ? &current->timer.driver : NULL;
+	struct gl_driver *driver = current ? &current->frames.timer.driver : NULL;
 	if (!driver || driver->no_gpu != NO_GPU_NONE || driver->has_timestamps)
 		return;
-	timer_release_queries(&current->timer, NO_GPU_QUERY_IN_USE);
+	timer_release_queries(&current->frames.timer, NO_GPU_QUERY_IN_USE);
 	driver->no_gpu = NO_GPU_QUERY_IN_USE;
 }
 
 bool context_share_disjoint_flag(bool is_set)
 {
-	struct driver *driver = current ? &current->timer.driver : NULL;
+	struct gl_driver *driver = current ? &current->frames.timer.driver : NULL;
 	if (!driver || !driver->has_disjoint_flag)
 		return false;
 	if (is_set)

@@ -27,6 +27,15 @@ void *dlsym_unhooked(void *handle, const char *name)
 	return found;
 }
 
+void *dlsym_below(void *handle, const char *name)
+{
+	static _Atomic(dlsym_function) below;
+	if (!below)
+		below = (dlsym_function)dlsym_unhooked(RTLD_NEXT, "dlsym");
+	void *volatile found = below(handle, name);
+	return found;
+}
+
 /* Calls nothing, since sanitizers look up the string functions here before those can work. */
 static bool may_be_gl(const char *name)
 {
@@ -38,6 +47,8 @@ EXPORT void *dlsym(void *restrict handle, const char *restrict name)
 {
 	if (handle != RTLD_NEXT && may_be_gl(name) && front_has_hook(name))
 		return front_dlsym(handle, name);
+	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && may_be_gl(name))
+		return dlsym_below(handle, name);
 	/* Must be a tail call: the return address tells dlsym whose scope to search. */
 	return real_dlsym()(handle, name);
 }

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-const struct hook *hook_find(const struct hook *const *tables, const char *name)
+const struct gl_hook *hook_find(const struct gl_hook *const *tables, const char *name)
 {
 	for (; name && *tables; tables++) {
-		for (const struct hook *hook = *tables; hook->name; hook++) {
+		for (const struct gl_hook *hook = *tables; hook->name; hook++) {
 			if (strcmp(hook->name, name) == 0)
 				return hook;
 		}

@@ -12,17 +12,31 @@
 
 typedef _Atomic(gputap_gl_function) next_function;
 
-struct hook {
+struct gl_hook {
 	const char *name;
 	gputap_gl_function function;
 	next_function *next; /* what the hook passes the call on to */
 };
 
 /* Each ends with an entry that has no name. */
-extern const struct hook egl_hooks[], glx_hooks[], query_hooks[], work_hooks[];
+extern const struct gl_hook compile_hooks[], egl_hooks[], flush_hooks[], glx_hooks[], query_hooks[],
+	work_hooks[];
+
+/*
+ * The preloaded layer has a second copy of each hook, with its own `next`. An app gets that where
+ * it asks the system's GL for a function, and so passes by another preloaded library's hook.
+ */
+extern const struct gl_hook direct_compile_hooks[], direct_egl_hooks[], direct_flush_hooks[],
+	direct_glx_hooks[], direct_query_hooks[], direct_work_hooks[];
+
+#ifdef HOOKS_ARE_DIRECT
+#define HOOK_TABLE(name) direct_##name##_hooks
+#else
+#define HOOK_TABLE(name) name##_hooks
+#endif
 
 /* `tables` ends with NULL. Returns NULL if the name is not hooked. */
-const struct hook *hook_find(const struct hook *const *tables, const char *name);
+const struct gl_hook *hook_find(const struct gl_hook *const *tables, const char *name);
 
 /* The front's part. This sets *next, for a hook that was called before it was handed out. */
 gputap_gl_function front_find_next(const char *name, next_function *next);

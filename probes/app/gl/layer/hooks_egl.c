@@ -7,6 +7,7 @@
 #define EGL_HOOKS(X) \
 	X(eglCreateContext) \
 	X(eglDestroyContext) \
+	X(eglDestroySurface) \
 	X(eglTerminate) \
 	X(eglMakeCurrent) \
 	X(eglReleaseThread) \
@@ -30,6 +31,12 @@ static EGLBoolean hook_eglDestroyContext(EGLDisplay display, EGLContext context)
 	/* First, since afterwards another thread may be given the same handle. */
 	context_forget(context);
 	return NEXT(eglDestroyContext)(display, context);
+}
+
+static EGLBoolean hook_eglDestroySurface(EGLDisplay display, EGLSurface surface)
+{
+	context_forget_surface((uintptr_t)surface);
+	return NEXT(eglDestroySurface)(display, surface);
 }
 
 static EGLBoolean hook_eglTerminate(EGLDisplay display)
@@ -57,7 +64,7 @@ static EGLBoolean hook_eglReleaseThread(void)
 
 static EGLBoolean hook_eglSwapBuffers(EGLDisplay display, EGLSurface surface)
 {
-	struct context *context = context_before_swap();
+	struct gl_context *context = context_before_swap((uintptr_t)surface);
 	EGLBoolean is_done = NEXT(eglSwapBuffers)(display, surface);
 	context_after_swap(context);
 	return is_done;
@@ -67,7 +74,7 @@ static EGLBoolean hook_eglSwapBuffers(EGLDisplay display, EGLSurface surface)
 	static EGLBoolean hook_##name(EGLDisplay display, EGLSurface surface, \
 				      const EGLint *rectangles, EGLint count) \
 	{ \
-		struct context *context = context_before_swap(); \
+		struct gl_context *context = context_before_swap((uintptr_t)surface); \
 		EGLBoolean is_done = NEXT(name)(display, surface, rectangles, count); \
 		context_after_swap(context); \
 		return is_done; \
@@ -77,4 +84,4 @@ DEFINE_SWAP_WITH_DAMAGE(eglSwapBuffersWithDamageKHR)
 DEFINE_SWAP_WITH_DAMAGE(eglSwapBuffersWithDamageEXT)
 
 EGL_HOOKS(HOOK_EXPORT)
-const struct hook egl_hooks[] = { EGL_HOOKS(HOOK_ENTRY){ 0 } };
+const struct gl_hook HOOK_TABLE(egl)[] = { EGL_HOOKS(HOOK_ENTRY){ 0 } };

@@ -9,6 +9,7 @@
 	X(glXCreateNewContext) \
 	X(glXCreateContextAttribsARB) \
 	X(glXDestroyContext) \
+	X(glXDestroyWindow) \
 	X(glXMakeCurrent) \
 	X(glXMakeContextCurrent) \
 	X(glXSwapBuffers)
@@ -48,6 +49,12 @@ static void hook_glXDestroyContext(Display *display, GLXContext context)
 	NEXT(glXDestroyContext)(display, context);
 }
 
+static void hook_glXDestroyWindow(Display *display, GLXWindow window)
+{
+	context_forget_surface(window);
+	NEXT(glXDestroyWindow)(display, window);
+}
+
 static Bool hook_glXMakeCurrent(Display *display, GLXDrawable drawable, GLXContext context)
 {
 	context_before_switch(context);
@@ -69,10 +76,10 @@ static Bool hook_glXMakeContextCurrent(Display *display, GLXDrawable draw, GLXDr
 
 static void hook_glXSwapBuffers(Display *display, GLXDrawable drawable)
 {
-	struct context *context = context_before_swap();
+	struct gl_context *context = context_before_swap(drawable);
 	NEXT(glXSwapBuffers)(display, drawable);
 	context_after_swap(context);
 }
 
 GLX_HOOKS(HOOK_EXPORT)
-const struct hook glx_hooks[] = { GLX_HOOKS(HOOK_ENTRY){ 0 } };
+const struct gl_hook HOOK_TABLE(glx)[] = { GLX_HOOKS(HOOK_ENTRY){ 0 } };

@@ -1,10 +1,10 @@
-/* The calls that give the GPU work. The first of them in a frame starts its GPU time. */
+/* The calls that give the GPU work. The first of them in a frame, or after a flush, starts a span.
+ */
 #include "probes/app/gl/layer/hooks.h"
 
 #include "probes/app/gl/layer/context.h"
 #include "probes/app/gl/layer/signature.h"
 
-/* glNewList is here so that the layer's query is never compiled into the app's list. */
 #define WORK_HOOKS(X) \
 	X(glBegin, 1, GLenum) \
 	X(glBlitFramebuffer, 10, GLint, GLint, GLint, GLint, GLint, GLint, GLint, GLint, \
@@ -80,8 +80,7 @@
 	X(glMultiDrawElementsIndirect, 5, GLenum, GLenum, const void *, GLsizei, GLsizei) \
 	X(glMultiDrawElementsIndirectCount, 6, GLenum, GLenum, const void *, GLintptr, GLsizei, \
 	  GLsizei) \
-	X(glMultiDrawElementsIndirectEXT, 5, GLenum, GLenum, const void *, GLsizei, GLsizei) \
-	X(glNewList, 2, GLuint, GLenum)
+	X(glMultiDrawElementsIndirectEXT, 5, GLenum, GLenum, const void *, GLsizei, GLsizei)
 
 /* In two parts, so that the usual draw saves no registers and ends in a jump. */
 #define DEFINE_WORK_HOOK(name, ...) \
@@ -104,4 +103,4 @@
 WORK_HOOKS(HOOK_NEXT)
 WORK_HOOKS(DEFINE_WORK_HOOK)
 WORK_HOOKS(HOOK_EXPORT)
-const struct hook work_hooks[] = { WORK_HOOKS(HOOK_ENTRY){ 0 } };
+const struct gl_hook HOOK_TABLE(work)[] = { WORK_HOOKS(HOOK_ENTRY){ 0 } };

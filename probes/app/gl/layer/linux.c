@@ -5,6 +5,7 @@
 #include "probes/app/gl/layer/hooks.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -12,7 +13,8 @@
 
 #define LOOKUP_HOOKS(X) X(eglGetProcAddress) X(glXGetProcAddress) X(glXGetProcAddressARB)
 
-static const struct hook *find_hook(const char *name);
+static const struct gl_hook *find_hook(const char *name);
+static const struct gl_hook *find_direct_hook(const char *name);
 
 /* All of these lead to the same driver, so one `next` serves a hook however it was found. */
 static const char *const system_libraries[] = {
@@ -74,22 +76,36 @@ gputap_gl_function front_find_next(const char *name, next_function *next)
 	return function;
 }
 
+static bool is_in_preloaded_library(const void *function)
+{
+	Dl_info info;
+	const char *preloaded = getenv("LD_PRELOAD");
+	if (!preloaded || !dladdr(function, &info))
+		return false;
+	const char *slash = strrchr(info.dli_fname, '/');
+	return strstr(preloaded, slash ? slash + 1 : info.dli_fname) != NULL;
+}
+
 /*
- * Gives the hook in place of a function of the system's GL. Not if another preloaded library, or a
- * GL of the app's own, has the name: that may be who is asking, and the hook leads back to it.
+ * Gives a hook in place of a function of the system's GL. If another library has the name, that may
+ * be who is asking, and the usual hook leads back to it. Past a preloaded one, such as an overlay,
+ * the direct hook goes straight to the system. Under a GL of the app's own, nothing is hooked.
  */
 static gputap_gl_function substitute(const char *name, gputap_gl_function found)
 {
 	KEEP_ERRNO;
-	const struct hook *hook = found ? find_hook(name) : NULL;
+	const struct gl_hook *hook = found ? find_hook(name) : NULL;
 	if (!hook || found == hook->function)
 		return found;
 	gputap_gl_function below = find_below(name);
 	bool is_shadowed = below && below != found && !find_in_system(name, (void *)below);
 	dlerror();
-	if (is_shadowed)
+	if (is_shadowed && !is_in_preloaded_library((void *)below))
 		return found;
-	*hook->next = below ? below : found;
+	if (is_shadowed)
+		hook = find_direct_hook(name);
+	if (found != hook->function)
+		*hook->next = below && !is_shadowed ? below : found;
 	return hook->function;
 }
 
@@ -101,15 +117,17 @@ bool front_has_hook(const char *name)
 void *front_dlsym(void *handle, const char *name)
 {
 	KEEP_ERRNO;
-	void *found = dlsym_unhooked(handle, name);
+	void *found =
+		handle == RTLD_DEFAULT ? dlsym_unhooked(handle, name) : dlsym_below(handle, name);
 	if (!found)
 		return NULL;
 	/* Apps probe for GL in this way, and must not find it where there is only the layer. */
 	if (found == (void *)find_hook(name)->function)
 		return find_below(name) ? found : dlsym_unhooked(RTLD_NEXT, name);
-	bool is_system = find_in_system(name, found) != NULL;
+	bool leads_to_system = find_in_system(name, found) || (found == (void *)find_below(name) &&
+							       is_in_preloaded_library(found));
 	dlerror();
-	return is_system ? (void *)substitute(name, (gputap_gl_function)found) : found;
+	return leads_to_system ? (void *)substitute(name, (gputap_gl_function)found) : found;
 }
 
 #define DEFINE_LOOKUP_HOOK(lookup) \
@@ -118,15 +136,35 @@ void *front_dlsym(void *handle, const char *name)
 		return substitute(name, NEXT(lookup)(name)); \
 	}
 
+#define DEFINE_DIRECT_LOOKUP_HOOK(lookup) \
+	static next_function next_direct_##lookup; \
+	static gputap_gl_function hook_direct_##lookup(const char *name) \
+	{ \
+		return substitute(name, NEXT(direct_##lookup)(name)); \
+	}
+#define DIRECT_ENTRY(name) { #name, (gputap_gl_function)hook_direct_##name, &next_direct_##name },
+
+LOOKUP_HOOKS(DEFINE_DIRECT_LOOKUP_HOOK)
 LOOKUP_HOOKS(HOOK_NEXT)
 LOOKUP_HOOKS(DEFINE_LOOKUP_HOOK)
 LOOKUP_HOOKS(HOOK_EXPORT)
 
-static const struct hook *find_hook(const char *name)
+static const struct gl_hook *find_hook(const char *name)
 {
-	static const struct hook lookup_hooks[] = { LOOKUP_HOOKS(HOOK_ENTRY){ 0 } };
-	static const struct hook *const tables[] = { lookup_hooks, egl_hooks,  glx_hooks,
-						     query_hooks,  work_hooks, NULL };
+	static const struct gl_hook lookup_hooks[] = { LOOKUP_HOOKS(HOOK_ENTRY){ 0 } };
+	static const struct gl_hook *const tables[] = { lookup_hooks, compile_hooks, egl_hooks,
+							flush_hooks,  glx_hooks,     query_hooks,
+							work_hooks,   NULL };
+	return hook_find(tables, name);
+}
+
+static const struct gl_hook *find_direct_hook(const char *name)
+{
+	static const struct gl_hook lookup_hooks[] = { LOOKUP_HOOKS(DIRECT_ENTRY){ 0 } };
+	static const struct gl_hook *const tables[] = { lookup_hooks,      direct_compile_hooks,
+							direct_egl_hooks,  direct_flush_hooks,
+							direct_glx_hooks,  direct_query_hooks,
+							direct_work_hooks, NULL };
 	return hook_find(tables, name);
 }
 
@@ -134,7 +172,7 @@ static const struct hook *find_hook(const char *name)
 static gputap_gl_function load_with(gputap_gl_loader look_up, const char *name)
 {
 	gputap_gl_function function = look_up(name);
-	const struct hook *hook = find_hook(name);
+	const struct gl_hook *hook = find_hook(name);
 	return !function || (hook && function == hook->function) ? find_below(name) : function;
 }
 

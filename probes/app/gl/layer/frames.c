@@ -1,0 +1,209 @@
+#include "probes/app/gl/layer/frames.h"
+
+#include "base/clock.h"
+#include "probes/app/transport/channel.h"
+
+/* Drivers let an app run about three frames ahead of the GPU. */
+#define FRAMES_IN_FLIGHT 8
+
+/* In a process that swaps, waiting for the GPU is a part of loading or of a frame, not its end. */
+static atomic_bool process_swaps;
+
+static void begin_frame(struct gl_frames *frames, int64_t now_ns)
+{
+	bool was_measured = frames->ticket != 0;
+	frames->begin_ns = now_ns;
+	frames->ticket = channel_ticket(now_ns);
+	if (!was_measured || frames->ticket)
+		return;
+	/* The next frames to be measured do not follow on from the last ones. */
+	frames->off_screen.last_end_ns = 0;
+	for (size_t i = 0; i < MAX_SURFACES; i++)
+		frames->surfaces[i].stream.last_end_ns = 0;
+}
+
+static void end_frame(struct gl_frames *frames, struct gl_stream *stream, int64_t end_ns)
+{
+	struct gl_timer *timer = &frames->timer;
+	struct frame_record *record = &timer->running.record;
+	timer_end_span(timer, end_ns);
+	stream_add(stream, &timer->driver, frames->ticket, record, end_ns);
+	/* What a context does before its first frame ends is mostly loading. */
+	if (!frames->begin_ns)
+		record->cpu_ns = FRAME_UNKNOWN;
+	if (stream == &frames->off_screen)
+		record->origin = FRAME_ORIGIN_OFF_SCREEN;
+	record->frame.compile_ns = frames->compile_ns;
+	frames->compile_ns = 0;
+	frames->first_finish_ns = 0;
+	frames->last_closing_fence = frames->closing_fence;
+	frames->fence_count = frames->closing_fence = 0;
+	timer_stop(timer, end_ns);
+}
+
+bool frames_init(struct gl_frames *frames, gputap_gl_loader load)
+{
+	if (!timer_init(&frames->timer, load, FRAMES_IN_FLIGHT))
+		return false;
+	frames->timer.is_layer = true;
+	frames->ticket = channel_ticket(clock_now_ns());
+	return true;
+}
+
+static bool first_finish_ended_a_frame(const struct gl_frames *frames)
+{
+	return frames->first_finish_ns && !process_swaps;
+}
+
+bool frames_await_work(const struct gl_frames *frames)
+{
+	const struct gl_timer *timer = &frames->timer;
+	if (!frames->ticket || timer->is_in_span)
+		return frames->closing_fence != 0;
+	return !timer->is_running || frames->first_finish_ns ||
+	       timer->running.record.no_gpu == NO_GPU_NONE;
+}
+
+static void start_timer(struct gl_frames *frames, int64_t now_ns, enum no_gpu no_gpu)
+{
+	timer_start(&frames->timer, frames->ticket, frames->begin_ns ? frames->begin_ns : now_ns,
+		    now_ns, no_gpu);
+}
+
+void frames_before_work(struct gl_frames *frames)
+{
+	if (first_finish_ended_a_frame(frames)) {
+		end_frame(frames, &frames->off_screen, frames->first_finish_ns);
+		/* The thread's clock was read later than the frame ended. */
+		frames->off_screen.thread = (struct drawing_thread){ 0 };
+		frames->begin_ns = frames->after_first_finish_ns;
+	}
+	frames->first_finish_ns = 0;
+	frames->closing_fence = 0;
+	if (!frames->timer.is_running)
+		start_timer(frames, clock_now_ns(), NO_GPU_NONE);
+	else if (!frames->timer.is_in_span)
+		timer_begin_span(&frames->timer, clock_now_ns());
+}
+
+void frames_before_flush(struct gl_frames *frames)
+{
+	if (frames->timer.is_in_span && timer_has_spare_span(&frames->timer))
+		timer_end_span(&frames->timer, clock_now_ns());
+}
+
+/*
+ * A player such as mpv draws, makes a fence, and sleeps until it is time to swap. But a fence may
+ * also be in the middle of a pass, which a query would split on a tiling GPU. So a span ends only
+ * at the fence that closed the last frame's work.
+ */
+void frames_before_fence(struct gl_frames *frames)
+{
+	if (!frames->timer.is_in_span || frames->closing_fence)
+		return;
+	frames->closing_fence = ++frames->fence_count;
+	if (frames->closing_fence == frames->last_closing_fence)
+		frames_before_flush(frames);
+}
+
+bool frames_before_finish(struct gl_frames *frames)
+{
+	if (process_swaps) {
+		frames_before_flush(frames);
+		return false;
+	}
+	if (!frames->timer.is_running || frames->first_finish_ns)
+		return !frames->ticket;
+
+	int64_t now_ns = clock_now_ns();
+	if (frames->off_screen.is_open) {
+		end_frame(frames, &frames->off_screen, now_ns);
+		return true;
+	}
+	/* Many apps finish just before they swap, so this ends a frame only if work comes next. */
+	timer_end_span(&frames->timer, now_ns);
+	frames->first_finish_ns = now_ns;
+	return false;
+}
+
+void frames_after_finish(struct gl_frames *frames, bool has_ended_frame)
+{
+	if (frames->first_finish_ns)
+		frames->after_first_finish_ns = clock_now_ns();
+	if (has_ended_frame) {
+		timer_collect(&frames->timer);
+		begin_frame(frames, clock_now_ns());
+	}
+}
+
+/* A surface that takes the place of one that was destroyed, as on a resize, takes its stream too.
+ */
+static struct gl_surface *find_surface(struct gl_frames *frames, uintptr_t handle)
+{
+	struct gl_surface *spare = NULL, *stalest = &frames->surfaces[0];
+	for (size_t i = 0; i < MAX_SURFACES; i++) {
+		struct gl_surface *surface = &frames->surfaces[i];
+		if (surface->handle == handle)
+			return surface;
+		if (!spare && !surface->handle)
+			spare = surface;
+		if (surface->stream.last_end_ns < stalest->stream.last_end_ns)
+			stalest = surface;
+	}
+	spare = spare ? spare : stalest;
+	spare->handle = handle;
+	spare->stream.last_end_ns = 0;
+	return spare;
+}
+
+/* A window that is no longer drawn to is not in a frame that hangs, if the context goes on. */
+static void leave_stream(const struct gl_frames *frames, const struct gl_stream *stream)
+{
+	if (stream->is_open)
+		channel_set_unfinished(frames->ticket, stream->id, 0);
+}
+
+void frames_before_swap(struct gl_frames *frames, uintptr_t surface)
+{
+	atomic_store_explicit(&process_swaps, true, memory_order_relaxed);
+	if (!frames->ticket)
+		return;
+	struct gl_surface *last = frames->last_swapped;
+	if (!last || last->handle != surface) {
+		leave_stream(frames, last ? &last->stream : &frames->off_screen);
+		frames->last_swapped = find_surface(frames, surface);
+	}
+	int64_t now_ns = clock_now_ns();
+	if (!frames->timer.is_running)
+		start_timer(frames, now_ns, NO_GPU_WORK);
+	end_frame(frames, &frames->last_swapped->stream, now_ns);
+}
+
+void frames_after_swap(struct gl_frames *frames)
+{
+	timer_collect(&frames->timer);
+	begin_frame(frames, clock_now_ns());
+}
+
+void frames_forget_surface(struct gl_frames *frames, uintptr_t surface)
+{
+	for (size_t i = 0; i < MAX_SURFACES; i++) {
+		if (frames->surfaces[i].handle == surface)
+			frames->surfaces[i].handle = 0;
+	}
+}
+
+void frames_finish(struct gl_frames *frames)
+{
+	if (first_finish_ended_a_frame(frames))
+		end_frame(frames, &frames->off_screen, frames->first_finish_ns);
+	timer_finish(&frames->timer);
+	for (size_t i = 0; i < MAX_SURFACES; i++)
+		stream_close(&frames->surfaces[i].stream);
+	/* The stream of an app's loading stays taken, so that no window's frames are added to it.
+	 */
+	if (process_swaps)
+		leave_stream(frames, &frames->off_screen);
+	else
+		stream_close(&frames->off_screen);
+}
