@@ -71,11 +71,47 @@
 #define DEVICE_RESUMED "System resumed"
 
 /*
- * A slice over the CPU side of a frame or a named pass, on a track whose parent is the process's
- * track. Its beginning has cpu_ns, gpu_ns, interval_ns, discarded (1) and no_gpu_reason.
+ * A slice over the CPU side of a frame, or of a GL timer's pass, on a track whose parent is the
+ * process's track. Its beginning has cpu_ns, gpu_ns, interval_ns, discarded (1) and no_gpu_reason.
+ * A frame's may also have:
+ *
+ *	frame          its number in its stream, from 1
+ *	tid            the thread that ended it
+ *	thread_cpu_ns  that thread's CPU time during interval_ns
+ *	compile_ns     the time that went to shaders and pipelines, if any did
+ *	device_lost    (1) the app's driver reported that
+ *
+ * A context's first frame has no cpu_ns, and its slice no length.
+ *
+ * Each stream of frames has a track of its own, so the track's uuid is the stream's identity. Its
+ * descriptor has gputap_stream: an id that is unique in the process, the api (gl, vulkan or
+ * display), and the renderer and driver where those are known. It may come again, and the latest
+ * holds. A track without one, as in older traces, is GL's.
  */
 #define CATEGORY_FRAME "gputap.frame"
 #define CATEGORY_PASS "gputap.pass"
+
+/*
+ * A Vulkan submission, render pass or dispatch is a GpuRenderStageEvent, and no slice.
+ *
+ *	timestamp      where it began on the GPU; if that is not known, when it was submitted
+ *	duration       absent if unknown
+ *	context        the uuid of its stream's track, which exists even if the app never presents
+ *	hw_queue_iid   its queue, in a given context; the name is for viewers only
+ *	stage_iid      its name, and one of the categories below
+ *	submission_id  rises in a process; a pass or dispatch has that of its submission
+ *	extra_data     in decimal: frame (the number of the one that it counts towards), vertices,
+ *	               primitives, fragments, compute_invocations; for a submission, the tid and
+ *	               cpu_ns of the call; unplaced (1) if it has a duration but not its true
+ *	               timestamp; discarded (1), device_lost (1); and as text, no_gpu_reason
+ *
+ * Events are not in the order of time, and may overlap. The first in each write clears the
+ * sequence's interned data, and stages are then numbered anew. A name is interned in the packet
+ * that first needs it, perhaps under more than one id.
+ */
+#define STAGE_CATEGORY_SUBMISSION 0
+#define STAGE_CATEGORY_PASS 1
+#define STAGE_CATEGORY_DISPATCH 2
 
 /* The same frame or pass on the GPU's side, where its start is known. For viewers only. */
 #define CATEGORY_GPU_WORK "gputap.gpu_work"
@@ -90,7 +126,7 @@
  */
 #define PROCESS_COUNTER_FORMAT "%s (GPU %u)"
 
-/* A counter track under the process that repeats each frame's gpu_ns, in ms. For viewers only. */
+/* A counter track for each stream that repeats each frame's gpu_ns, in ms. For viewers only. */
 #define FRAME_TIME_COUNTER "GPU time per frame"
 
 #endif

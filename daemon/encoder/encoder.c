@@ -12,8 +12,6 @@
 #include "daemon/encoder/runs.h"
 #include "protos/vocabulary.h"
 
-#define MAX_TRACKS_PER_APP 512
-
 /* A value that no source has confirmed lately is restated as this old, plus a few periods. */
 #define OLDEST_RESTATED_NS (2 * NS_PER_S)
 
@@ -55,6 +53,7 @@ static void process_destroy(struct encoder_process *process)
 	array_for_each(struct trace_track *, track, &process->tracks)
 		track_destroy(*track);
 	array_finish(&process->tracks);
+	stream_tracks_finish(&process->streams);
 	free(process);
 }
 
@@ -64,6 +63,7 @@ void encoder_finish(struct encoder *encoder)
 		process_destroy(*process);
 	array_finish(&encoder->processes);
 	array_finish(&encoder->runs);
+	render_stages_end_write(&encoder->stages);
 	array_finish(&encoder->gpus);
 	array_finish(&encoder->described_ids);
 	packets_finish(&encoder->out);
@@ -191,7 +191,7 @@ struct encoder_process *encoder_use_process(struct encoder *encoder, int64_t tim
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
 		process->pid = pid;
-		process->uuid = ++encoder->last_uuid;
+		process->uuid = process->streams.process_uuid = ++encoder->last_uuid;
 		take_name(process, name);
 		array_add_pointer(&encoder->processes, process);
 		write_process(process, time_ns, &encoder->out);
@@ -207,6 +207,8 @@ void encoder_leave_process(struct encoder *encoder, int64_t time_ns,
 		return;
 	array_for_each(struct trace_track *, track, &process->tracks)
 		time_ns = MAX(time_ns, (*track)->time_ns);
+	array_for_each(struct stream_track *, track, &process->streams.sorted)
+		time_ns = MAX(time_ns, MAX((*track)->on_cpu.end_ns, (*track)->on_gpu.end_ns));
 	if (has_exited)
 		packets_add_process_exit(&encoder->out, time_ns, process->pid);
 	array_remove_pointer(&encoder->processes, process);
@@ -249,9 +251,6 @@ static struct trace_track *get_track(struct encoder *encoder, struct trace_track
 		    (*track)->tid == wanted.tid && strcmp((*track)->name, name) == 0)
 			return *track;
 	}
-	if (wanted.kind == TRACE_TRACK_SLICES && wanted.process != encoder->system &&
-	    array_count(tracks, struct trace_track *) >= MAX_TRACKS_PER_APP)
-		return NULL;
 
 	struct trace_track *track = xcalloc(1, sizeof(*track));
 	*track = wanted;
@@ -308,11 +307,11 @@ void encoder_forget_track(struct trace_track *track)
 }
 
 struct trace_track *encoder_frame_time_track(struct encoder *encoder,
-					     struct encoder_process *process)
+					     struct encoder_process *process, uint32_t stream)
 {
-	struct trace_track wanted = { .kind = TRACE_TRACK_COUNTER,
-				      .process = process,
-				      .unit = "ms" };
+	struct trace_track wanted = {
+		.kind = TRACE_TRACK_COUNTER, .process = process, .key = stream, .unit = "ms"
+	};
 	return get_track(encoder, wanted, FRAME_TIME_COUNTER);
 }
 
@@ -383,6 +382,7 @@ void encoder_end_write(struct encoder *encoder, const struct recording_cost *cos
 	}
 	array_for_each(struct value_runs *, runs, &encoder->runs)
 		runs_close(*runs, &encoder->out);
+	render_stages_end_write(&encoder->stages);
 	encoder->cost = *cost;
 	encoder_write_cost(encoder, is_last, &encoder->out);
 }
@@ -425,6 +425,7 @@ static void write_process_state(const struct encoder_process *process, int64_t o
 	}
 	if (process->pid)
 		write_process(process, first_ns, out);
+	stream_tracks_write(&process->streams, out);
 
 	array_for_each(struct trace_track *, track, &process->tracks) {
 		int64_t time_ns = MAX((*track)->time_ns, oldest_ns);

@@ -5,7 +5,7 @@
 #ifndef DAEMON_ENCODER_ENCODER_H
 #define DAEMON_ENCODER_ENCODER_H
 
-#include "daemon/encoder/packet.h"
+#include "daemon/encoder/render_stages.h"
 #include "daemon/recording/consumer.h"
 
 /* While more than this waits to be delivered, a recording drops samples and counts them. */
@@ -51,6 +51,7 @@ struct encoder_process {
 	uint64_t uuid;
 	unsigned users;
 	bool has_frames;
+	struct stream_tracks streams;
 	struct array tracks; /* struct trace_track * */
 };
 
@@ -70,6 +71,7 @@ struct encoder {
 	bool has_new_gpu;
 	struct array described_ids; /* uint32_t */
 	struct encoder_process *system;
+	struct render_stages stages;
 	uint64_t events_track;
 	uint64_t recorder_track;
 	uint64_t last_uuid;
@@ -96,11 +98,11 @@ void encoder_leave_process(struct encoder *encoder, int64_t time_ns,
 			   struct encoder_process *process, bool has_exited);
 struct encoder_process *encoder_find_process(const struct encoder *encoder, int32_t pid);
 
-/* These find or make a track. The last gives NULL once a process has too many. */
+/* These find or make a track. */
 struct trace_track *encoder_counter_track(struct encoder *encoder, struct encoder_process *process,
 					  int32_t tid, const struct counter_choice *choice);
 struct trace_track *encoder_frame_time_track(struct encoder *encoder,
-					     struct encoder_process *process);
+					     struct encoder_process *process, uint32_t stream);
 struct trace_track *encoder_slice_track(struct encoder *encoder, struct encoder_process *process,
 					uint32_t key, const char *name);
 

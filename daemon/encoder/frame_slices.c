@@ -3,23 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "base/util.h"
 #include "protos/vocabulary.h"
 
 /* Slices of one track must not overlap, so a slice starts no earlier than the last one ended. */
-static bool add_slice(struct encoder *encoder, struct encoder_process *process, uint32_t stream,
-		      const char *track_name, const struct recording_event *event, int64_t begin_ns,
-		      int64_t duration_ns)
+static void add_slice(struct encoder *encoder, struct slice_track *track,
+		      const struct recording_event *event, int64_t begin_ns, int64_t duration_ns)
 {
-	struct trace_track *track = encoder_slice_track(encoder, process, stream, track_name);
-	if (!track)
-		return false;
-	track->time_ns = MAX(track->time_ns, begin_ns);
-	packets_add_begin(&encoder->out, track->time_ns, track->uuid, event);
-	track->time_ns = MAX(track->time_ns, begin_ns + duration_ns);
-	packets_add_end(&encoder->out, track->time_ns, track->uuid);
-	return true;
+	track->end_ns = MAX(track->end_ns, begin_ns);
+	packets_add_begin(&encoder->out, track->end_ns, track->uuid, event);
+	track->end_ns = MAX(track->end_ns, begin_ns + duration_ns);
+	packets_add_end(&encoder->out, track->end_ns, track->uuid);
+}
+
+static int64_t unless_zero(int64_t number)
+{
+	return number ? number : NO_NUMBER;
 }
 
 bool encoder_add_frame(struct encoder *encoder, const struct frame *frame)
@@ -30,33 +29,41 @@ bool encoder_add_frame(struct encoder *encoder, const struct frame *frame)
 					      frame->process_name);
 		process->has_frames = true;
 	}
+	struct stream_track *track =
+		stream_tracks_get(&process->streams, frame, &encoder->last_uuid, &encoder->out);
+	if (!track)
+		return false;
+	if (frame_is_on_queue(frame))
+		return render_stages_add(&encoder->stages, track, frame, &encoder->out);
 
-	char name[96], gpu_track_name[112];
-	format_into(name, sizeof(name), "%s", frame->pass_name ? frame->pass_name : "Frame");
-	text_make_utf8(name);
-	const char *track_name = frame->pass_name ? name : "Frames";
 	struct recording_event on_cpu = {
 		frame->pass_name ? CATEGORY_PASS : CATEGORY_FRAME,
-		name,
+		frame->pass_name ? frame->pass_name : "Frame",
 		{ NUMBER_NOTE("cpu_ns", frame->cpu_ns), NUMBER_NOTE("gpu_ns", frame->gpu_ns),
 		  NUMBER_NOTE("interval_ns", frame->interval_ns),
+		  NUMBER_NOTE("thread_cpu_ns", frame->thread_cpu_ns),
+		  NUMBER_NOTE("compile_ns", unless_zero(frame->compile_ns)),
+		  NUMBER_NOTE("frame", unless_zero(frame->number)),
+		  NUMBER_NOTE("tid", unless_zero(frame->tid)),
 		  FLAG_NOTE("discarded", frame->discarded),
+		  FLAG_NOTE("device_lost", frame->is_device_lost),
 		  TEXT_NOTE("no_gpu_reason", frame->no_gpu_reason) },
 	};
-	if (!add_slice(encoder, process, frame->stream, track_name, &on_cpu, frame->cpu_begin_ns,
-		       frame->cpu_ns))
-		return false;
+	add_slice(encoder, &track->on_cpu, &on_cpu, frame->cpu_begin_ns, frame->cpu_ns);
 	if (frame->gpu_ns == FRAME_UNKNOWN)
 		return true;
 
 	if (frame->gpu_begin_ns != FRAME_UNKNOWN) {
-		struct recording_event on_gpu = { .category = CATEGORY_GPU_WORK, .name = name };
-		format_into(gpu_track_name, sizeof(gpu_track_name), "%s on the GPU", track_name);
-		add_slice(encoder, process, frame->stream, gpu_track_name, &on_gpu,
-			  frame->gpu_begin_ns, frame->gpu_ns);
+		struct recording_event on_gpu = { .category = CATEGORY_GPU_WORK,
+						  .name = on_cpu.name };
+		add_slice(encoder,
+			  stream_tracks_get_gpu_side(&process->streams, track, &encoder->last_uuid,
+						     &encoder->out),
+			  &on_gpu, frame->gpu_begin_ns, frame->gpu_ns);
 	}
 	if (!frame->pass_name)
-		encoder_set_value(encoder, encoder_frame_time_track(encoder, process),
+		encoder_set_value(encoder,
+				  encoder_frame_time_track(encoder, process, frame->stream),
 				  frame->cpu_begin_ns, (double)frame->gpu_ns / 1e6);
 	return true;
 }

@@ -35,7 +35,7 @@ ProtobufCBinaryData packets_next(const uint8_t **at)
 	return (ProtobufCBinaryData){ (size_t)size, (uint8_t *)body };
 }
 
-static void packets_add(struct packets *packets, int64_t time_ns, Perfetto__TracePacket *packet)
+void packets_add(struct packets *packets, int64_t time_ns, Perfetto__TracePacket *packet)
 {
 	packet->has_trusted_packet_sequence_id = packets->sequence_id != 0;
 	packet->trusted_packet_sequence_id = packets->sequence_id;
@@ -51,12 +51,6 @@ void packets_add_with_time(struct packets *packets, int64_t time_ns, const uint8
 		memcpy(begin_packet(packets, time_ns, body.len), body.data, body.len);
 	}
 }
-
-/* Declares `packet`, holding `message` as its field `field`. */
-#define PACKET_OF(field, FIELD, message) \
-	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT; \
-	packet.data_case = PERFETTO__TRACE_PACKET__DATA_##FIELD; \
-	packet.field = (message)
 
 void packets_add_clocks(struct packets *packets)
 {

@@ -20,6 +20,13 @@ void packets_finish(struct packets *packets);
 void packets_add_with_time(struct packets *packets, int64_t time_ns, const uint8_t *from,
 			   size_t size);
 
+/* Declares `packet`, holding `message` as its field `field`. */
+#define PACKET_OF(field, FIELD, message) \
+	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT; \
+	packet.data_case = PERFETTO__TRACE_PACKET__DATA_##FIELD; \
+	packet.field = (message)
+
+void packets_add(struct packets *packets, int64_t time_ns, Perfetto__TracePacket *packet);
 void packets_add_clocks(struct packets *packets);
 void packets_add_track(struct packets *packets, uint64_t uuid, uint64_t parent_uuid,
 		       const char *name);
