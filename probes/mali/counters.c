@@ -5,6 +5,8 @@
  */
 #include "probes/mali/counters.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "probes/mali/layout.h"
 
@@ -290,8 +292,14 @@ bool mali_add_counters(struct source *source, const struct mali_hardware *hardwa
 				 hardware->product_id);
 		return true;
 	}
+	/* One product id can be sold under several names, which the driver tells apart. */
 	struct gpu_identity *identity = &source->gpu->identity;
-	format_into(identity->name, sizeof(identity->name), "%s MC%d", product->name,
+	char name[sizeof(identity->name)];
+	format_into(name, sizeof(name), "%s",
+		    strncmp(identity->name, "Mali-", 5) == 0
+			    ? identity->name
+			    : mali_product_name(product, hardware));
+	format_into(identity->name, sizeof(identity->name), "%s MC%d", name,
 		    __builtin_popcountll(hardware->core_mask));
 	mali_define_inputs(source, hardware, product->layout);
 	source_add_counters(source, counters, ARRAY_LEN(counters));

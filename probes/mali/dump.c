@@ -45,7 +45,10 @@ void mali_dump_from_flat(struct mali_dump *dump, const struct mali_hardware *har
 	dump->fault = NULL;
 }
 
-/* Returns false if an instance stopped at its highest value. */
+/*
+ * Returns false if an instance stopped at the limit of its 32-bit register. kinstr_prfcnt widens
+ * such a value with no flag, and may add others to it. No true count gets that far in one period.
+ */
 static bool add_instances(const struct mali_dump *dump, uint32_t tag, uint64_t *total)
 {
 	const unsigned char *const *instances = dump->instances[MALI_TAG_BLOCK(tag)];
@@ -58,10 +61,10 @@ static bool add_instances(const struct mali_dump *dump, uint32_t tag, uint64_t *
 			memcpy(&wide, instances[i] + offset, sizeof(wide));
 		} else {
 			memcpy(&narrow, instances[i] + offset, sizeof(narrow));
-			if (narrow == UINT32_MAX)
-				return false;
 			wide = narrow;
 		}
+		if (wide >= UINT32_MAX)
+			return false;
 		sum += wide;
 	}
 	*total += sum;
@@ -77,19 +80,32 @@ static int64_t on_trace_clock(uint64_t raw_ns)
 	return (uint64_t)clock_now_ns() - time_ns < OLDEST_DUMP_NS ? (int64_t)time_ns : 0;
 }
 
+int mali_keep_counting(struct source *source, const struct source_request *request)
+{
+	(void)source;
+	(void)request;
+	return 0;
+}
+
 void mali_dump_to_sample(const struct mali_dump *dump, const struct source_request *request,
 			 uint64_t *totals, struct sample *sample)
 {
-	const char *fault = dump->fault;
 	for (size_t i = 0; i < request->count; i++) {
 		unsigned input = request->inputs[i];
-		if (dump->instance_counts[MALI_TAG_BLOCK(request->tags[i])] == 0 && !fault)
-			fault = "the driver left a block out of the sample";
-		if (!add_instances(dump, request->tags[i], &totals[input]) && !fault)
-			fault = "a counter reached its 32-bit limit";
+		const char *loss = NULL;
+		if (dump->instance_counts[MALI_TAG_BLOCK(request->tags[i])] == 0)
+			loss = "the driver left a block out of the sample";
+		else if (!add_instances(dump, request->tags[i], &totals[input]))
+			loss = "a counter reached its 32-bit limit";
+		if (loss) {
+			sample_restart_input(sample, input);
+			sample->gap_reason = loss;
+		}
 		sample->values[input].total = totals[input];
 	}
 	sample->time_ns = on_trace_clock(dump->end_ns);
-	sample->gap_reason = fault;
-	sample->restarted = fault != NULL;
+	if (dump->fault) {
+		sample->gap_reason = dump->fault;
+		sample->restarted = true;
+	}
 }

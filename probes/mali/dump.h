@@ -22,9 +22,12 @@ size_t mali_flat_dump_size(const struct mali_hardware *hardware);
 void mali_dump_from_flat(struct mali_dump *dump, const struct mali_hardware *hardware,
 			 const unsigned char *data);
 
+/* For source_ops.update. Every counter is counting already, so there is nothing to change. */
+int mali_keep_counting(struct source *source, const struct source_request *request);
+
 /*
  * Adds each requested counter, summed over its block's instances, to `totals`, which is indexed by
- * input, and puts those in the sample. A dump that lost counts restarts them, giving the reason.
+ * input, and puts those in the sample. Those that lost counts restart, with the reason.
  */
 void mali_dump_to_sample(const struct mali_dump *dump, const struct source_request *request,
 			 uint64_t *totals, struct sample *sample);

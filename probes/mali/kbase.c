@@ -44,10 +44,13 @@ static int map(struct kbase_reader *reader)
 
 static int open_counters(struct source *source, const struct source_request *request)
 {
+	(void)request;
 	struct kbase_source *kbase = source->data;
 	int error = kbase_device_open(&kbase->device, source->gpu->identity.node);
 	if (error >= 0)
-		error = kbase->interface->start(&kbase->reader, &kbase->device, request);
+		error = kbase->interface->start(&kbase->reader, &kbase->device);
+	if (error == -EMSGSIZE)
+		source->failure = "the driver's dumps do not fit the cores and caches it reports";
 	if (error >= 0)
 		error = map(&kbase->reader);
 	if (error < 0)
@@ -70,6 +73,7 @@ static int add_raw(struct source *source, const char *block, unsigned index)
 
 static const struct source_ops counter_ops = {
 	.open = open_counters,
+	.update = mali_keep_counting,
 	.read = read_counters,
 	.close = close_counters,
 	.destroy = source_free_data,
@@ -127,7 +131,10 @@ static void discover(struct array *identities)
 		char device_dir[ROOT_PATH_MAX];
 		format_into(device_dir, sizeof(device_dir), "/sys/class/misc/mali%d/device",
 			    number);
-		if (!root_exists("/dev/mali%d", number) && !root_exists("%s", device_dir))
+		/* A closed node is a GPU. Past the first, a refusal may be of the whole folder. */
+		int node_error = root_access("/dev/mali%d", number);
+		if (node_error && (node_error != -EACCES || number > 0) &&
+		    root_access("%s", device_dir) < 0)
 			return;
 
 		struct gpu_identity identity;

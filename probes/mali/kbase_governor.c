@@ -9,6 +9,7 @@
 #include "probes/offer.h"
 
 #define MEDIATEK_SYSFS "/sys/kernel/ged/hal"
+#define MEDIATEK_DEBUGFS "/sys/kernel/debug/ged/hal" /* older kernels */
 #define SAMSUNG_SYSFS "/sys/kernel/gpu"
 
 /* These governors decide once a frame at most. */
@@ -114,6 +115,10 @@ void kbase_add_governor(struct gpu *gpu)
 	source->min_period_ns = GOVERNOR_PERIOD_NS;
 	file_source_add(source, gpu->identity.device_dir, device_files, ARRAY_LEN(device_files));
 	file_source_add(source, MEDIATEK_SYSFS, mediatek_files, ARRAY_LEN(mediatek_files));
+	/* Debugfs is closed to most users, on any chip. */
+	if (root_access(MEDIATEK_DEBUGFS) == 0)
+		file_source_add(source, MEDIATEK_DEBUGFS, mediatek_files,
+				ARRAY_LEN(mediatek_files));
 	file_source_add(source, SAMSUNG_SYSFS, samsung_files, ARRAY_LEN(samsung_files));
 
 	bool has_clock_info = source_define(source, "powered", "on");
@@ -121,4 +126,7 @@ void kbase_add_governor(struct gpu *gpu)
 		source_define_number(source, "powered", 1);
 	offer_counters(source, counters, ARRAY_LEN(counters));
 	add_limit(gpu, has_clock_info);
+	offer_explain(gpu, ROLE_BUSY, "Mali governor",
+		      "Arm's driver has no load file, and none of the chip maker's was found");
+	offer_explain(gpu, ROLE_POWER, "Mali governor", "the driver does not measure it");
 }

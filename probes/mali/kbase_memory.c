@@ -11,7 +11,7 @@
 #include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
 #include "probes/mali/kbase_sysfs.h"
-#include "probes/source.h"
+#include "probes/offer.h"
 
 #define SOURCE_NAME "Mali memory"
 #define PERIOD_NS (500 * NS_PER_MS)
@@ -137,9 +137,10 @@ static bool add_source(struct gpu *gpu, const struct source_ops *ops, bool has_p
 	format_into(path, sizeof(path), "%s/%s", folder, file);
 	ssize_t length = root_read(text, sizeof(text), "%s", path);
 	if (length < 0) {
-		/* Folders that are closed to us, like debugfs, may not even hold the file. */
-		if (root_exists("%s", path))
-			gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length);
+		/* Where a folder further up is closed, as debugfs is, there may be no such file. */
+		if (length != -ENOENT && root_access("%s", folder) == 0)
+			offer_blame(gpu, ROLE_MEMORY,
+				    gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length));
 		return false;
 	}
 
@@ -164,7 +165,7 @@ static bool has_pixel_processes(struct gpu *gpu)
 	}
 	char path[2 * ROOT_PATH_MAX];
 	format_into(path, sizeof(path), "%s/kprcs", gpu->identity.device_dir);
-	if (root_exists("%s", path))
+	if (root_access("%s", path) == 0)
 		gpu_add_file_obstacle(gpu, SOURCE_NAME, path, folder);
 	return false;
 }
@@ -180,4 +181,6 @@ void kbase_add_memory(struct gpu *gpu)
 	    !add_source(gpu, &table_ops, true, "/proc/mtk_mali", "gpu_memory") &&
 	    !add_source(gpu, &table_ops, true, "/proc/mali", "memory_usage"))
 		add_source(gpu, &table_ops, false, debugfs, "gpu_memory");
+	offer_explain(gpu, ROLE_MEMORY, SOURCE_NAME,
+		      "neither a chip maker's file nor debugfs, which takes root, could be read");
 }

@@ -1,6 +1,8 @@
 /*
  * The two ways in which Arm's driver hands out counters. With both we ask for each dump, so that it
  * falls on our tick. A dump leaves a sleeping GPU asleep, and does not disturb other readers.
+ * Starting a reader does: the driver stops and restarts the hardware's counting for all of them,
+ * and no dump shows the loss. So one reader counts everything, and outlasts any change of inputs.
  */
 #ifndef PROBES_MALI_KBASE_READER_H
 #define PROBES_MALI_KBASE_READER_H
@@ -20,9 +22,12 @@ struct kbase_reader {
 /* Failures are negative errno values. */
 struct kbase_interface {
 	int (*get_block_sizes)(const struct kbase_device *device, struct mali_hardware *hardware);
-	/* Sets fd and the sizes. The caller maps the fd, and closes it even on failure. */
-	int (*start)(struct kbase_reader *reader, const struct kbase_device *device,
-		     const struct source_request *request);
+	/*
+	 * Starts every counter, and sets fd and the sizes. The caller maps the fd, and closes it
+	 * even on failure. -EMSGSIZE means that dumps are not of the size that the hardware
+	 * implies.
+	 */
+	int (*start)(struct kbase_reader *reader, const struct kbase_device *device);
 	int (*read)(struct kbase_reader *reader, const struct source_request *request,
 		    struct sample *sample);
 };

@@ -5,7 +5,6 @@
 
 #include "base/util.h"
 #include "probes/mali/kbase_reader.h"
-#include "probes/mali/layout.h"
 
 /* Every list is of such items. Block types are numbered as enum mali_block, and more follow. */
 enum item_type {
@@ -79,7 +78,7 @@ union setup {
 	} out;
 };
 
-struct command {
+struct reader_command {
 	uint16_t number;
 	uint16_t padding[3];
 	uint64_t user_data;
@@ -93,7 +92,7 @@ struct sample_access {
 #define READER_IOCTL_TYPE 0xbf
 #define ENUM_INFO _IOWR(KBASE_IOCTL_TYPE, 56, struct enum_info)
 #define SETUP _IOWR(KBASE_IOCTL_TYPE, 57, union setup)
-#define COMMAND _IOW(READER_IOCTL_TYPE, 0x00, struct command)
+#define COMMAND _IOW(READER_IOCTL_TYPE, 0x00, struct reader_command)
 #define GET_SAMPLE _IOR(READER_IOCTL_TYPE, 0x01, struct sample_access)
 #define PUT_SAMPLE _IOW(READER_IOCTL_TYPE, 0x10, struct sample_access)
 
@@ -129,27 +128,21 @@ static int get_block_sizes(const struct kbase_device *device, struct mali_hardwa
 
 static int command(const struct kbase_reader *reader, uint16_t number)
 {
-	return kbase_ioctl(reader->fd, COMMAND, &(struct command){ .number = number });
+	return kbase_ioctl(reader->fd, COMMAND, &(struct reader_command){ .number = number });
 }
 
-static int start(struct kbase_reader *reader, const struct kbase_device *device,
-		 const struct source_request *request)
+static int start(struct kbase_reader *reader, const struct kbase_device *device)
 {
-	uint64_t masks[MALI_BLOCK_COUNT][2] = { 0 };
-	for (size_t i = 0; i < request->count; i++) {
-		uint32_t index = MALI_TAG_INDEX(request->tags[i]);
-		masks[MALI_TAG_BLOCK(request->tags[i])][index / 64] |= UINT64_C(1) << index % 64;
-	}
-
 	struct request_item items[MALI_BLOCK_COUNT + 2] = { { .header.type = ITEM_MODE } };
 	uint32_t count = 1;
 	for (unsigned block = 0; block < MALI_BLOCK_COUNT; block++) {
-		if (masks[block][0] | masks[block][1])
+		uint32_t size = reader->hardware.block_sizes[block];
+		if (size > 0)
 			items[count++] = (struct request_item){
 				.header.type = ITEM_ENABLE,
 				.block = (uint8_t)block,
 				.set = PRIMARY_SET,
-				.mask = { masks[block][0], masks[block][1] },
+				.mask = { UINT64_MAX, size > 64 ? UINT64_MAX : 0 },
 			};
 	}
 	items[count++].header.type = ITEM_END;

@@ -94,6 +94,7 @@ static int add_raw(struct source *source, const char *block, unsigned index)
 
 static const struct source_ops counter_ops = {
 	.open = open_counters,
+	.update = mali_keep_counting,
 	.read = read_counters,
 	.close = source_close_fd,
 	.destroy = destroy,

@@ -21,6 +21,17 @@ static const struct mali_product products[] = {
 	{ 0xe003, G1, "Mali G1-Pro" },
 };
 
+/* These go by another name when they are built with few cores. */
+static const struct {
+	uint32_t key;
+	int below_cores;
+	const char *name;
+} small_products[] = {
+	{ 0xb002, 7, "Mali-G615" },
+	{ 0xc000, 6, "Mali-G620" },
+	{ 0xd000, 6, "Mali-G625" },
+};
+
 /* T60x, T62x, T720 and T760. */
 static const uint32_t other_block_order[] = { 0x6956, 0x0620, 0x0720, 0x0750 };
 
@@ -41,6 +52,17 @@ const struct mali_product *mali_find_product(uint32_t product_id)
 			return &products[i];
 	}
 	return NULL;
+}
+
+const char *mali_product_name(const struct mali_product *product,
+			      const struct mali_hardware *hardware)
+{
+	for (size_t i = 0; i < ARRAY_LEN(small_products); i++) {
+		if (small_products[i].key == product->key &&
+		    __builtin_popcountll(hardware->core_mask) < small_products[i].below_cores)
+			return small_products[i].name;
+	}
+	return product->name;
 }
 
 bool mali_can_be_decoded(const struct mali_hardware *hardware)

@@ -54,6 +54,10 @@ uint32_t mali_product_id(uint64_t gpu_id);
 /* Returns NULL for a product that has no table. */
 const struct mali_product *mali_find_product(uint32_t product_id);
 
+/* As Arm's driver names it, but never as an Immortalis, which also depends on ray tracing. */
+const char *mali_product_name(const struct mali_product *product,
+			      const struct mali_hardware *hardware);
+
 /* False for the first Midgard GPUs, which order their blocks differently, and for nonsense. */
 bool mali_can_be_decoded(const struct mali_hardware *hardware);
 

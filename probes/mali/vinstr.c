@@ -3,7 +3,6 @@
 
 #include "base/util.h"
 #include "probes/mali/kbase_reader.h"
-#include "probes/mali/layout.h"
 
 struct setup {
 	uint32_t buffer_count;
@@ -26,7 +25,7 @@ struct buffer {
 #define GET_BUFFER _IOR(READER_IOCTL_TYPE, 0x20, struct buffer)
 #define PUT_BUFFER _IOW(READER_IOCTL_TYPE, 0x21, struct buffer)
 
-#define COUNTERS_PER_MASK_BIT 4
+#define EVERY_COUNTER 0xffff /* a bit for each four */
 
 /* Buffers are contiguous kernel memory, which a phone runs short of. We hold one at a time. */
 #define BUFFER_COUNT 1
@@ -38,21 +37,10 @@ static int get_block_sizes(const struct kbase_device *device, struct mali_hardwa
 	return 0;
 }
 
-static int start(struct kbase_reader *reader, const struct kbase_device *device,
-		 const struct source_request *request)
+static int start(struct kbase_reader *reader, const struct kbase_device *device)
 {
-	uint32_t masks[MALI_BLOCK_COUNT] = { 0 };
-	for (size_t i = 0; i < request->count; i++) {
-		uint32_t tag = request->tags[i];
-		masks[MALI_TAG_BLOCK(tag)] |= 1U << MALI_TAG_INDEX(tag) / COUNTERS_PER_MASK_BIT;
-	}
-	struct setup setup = {
-		.buffer_count = BUFFER_COUNT,
-		.frontend_mask = masks[MALI_FRONTEND],
-		.shader_mask = masks[MALI_SHADER],
-		.tiler_mask = masks[MALI_TILER],
-		.memory_mask = masks[MALI_MEMORY],
-	};
+	struct setup setup = { BUFFER_COUNT, EVERY_COUNTER, EVERY_COUNTER, EVERY_COUNTER,
+			       EVERY_COUNTER };
 	kbase_device_create_context(device);
 	reader->fd = kbase_ioctl(device->fd, READER_SETUP, &setup);
 	if (reader->fd < 0)
@@ -63,7 +51,8 @@ static int start(struct kbase_reader *reader, const struct kbase_device *device,
 	if (error < 0)
 		return error;
 	reader->mapping_size = size;
-	return size >= mali_flat_dump_size(&reader->hardware) ? 0 : -EPROTO;
+	/* Blocks have no labels, so in a buffer of another size they could be anywhere. */
+	return size == mali_flat_dump_size(&reader->hardware) ? 0 : -EMSGSIZE;
 }
 
 static int read_sample(struct kbase_reader *reader, const struct source_request *request,

@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -23,10 +24,10 @@ static int require(long result)
 
 static int open_reader(void)
 {
-	/* Manual mode, then each of the four blocks, then the end. */
-	uint64_t items[6][4] = {
-		{ 0x1000 }, { 0x1001, 0 }, { 0x1001, 1 }, { 0x1001, 2 }, { 0x1001, 3 }
-	};
+	/* Manual mode, then every counter of each of the four blocks, then the end. */
+	uint64_t items[6][4] = { { 0x1000 } };
+	for (uint64_t block = 0; block < 4; block++)
+		memcpy(items[1 + block], (uint64_t[]){ 0x1001, block, UINT64_MAX, UINT64_MAX }, 32);
 	uint64_t setup[] = { UINT64_C(32) << 32 | 6, (uintptr_t)items }, start[2] = { 1 };
 	int device = require(open("dev/mali0", O_RDONLY));
 	int reader = require(ioctl(device, 0xc0108039, setup));

@@ -8,7 +8,6 @@ import csv
 import errno
 import math
 import pathlib
-import statistics
 import time
 
 import pytest
@@ -179,17 +178,22 @@ def test_lost_counts_are_a_gap_with_a_reason(tmp_path, interface, fault, reason)
 
 
 @pytest.mark.parametrize("interface", INTERFACES)
-def test_a_count_past_32_bits_is_right_or_a_gap(tmp_path, interface):
+def test_a_count_that_saturates_is_a_gap_for_that_counter_alone(tmp_path, interface):
     mali = INTERFACES[interface](tmp_path)
-    with recording(mali, "--counters", CYCLES) as path:
+    with recording(mali, "--counters", f"{CYCLES},raw.TILER.4") as path:
         wait_for_dumps(mali)
-        mali.set_rates(lambda block, index: 1e15)
+        mali.set_rates(lambda block, index: 1e15 if block == "FRONTEND" else rate(block, index))
         wait_for_dumps(mali)
     trace = Trace(path)
-    if interface == "kinstr":
-        assert statistics.median(trace.values(CYCLES)[-3:]) == pytest.approx(1e15, rel=0.01)
-    else:
-        assert max(trace.values(CYCLES)) < 2**32 / 0.1 and "32-bit limit" in gap_reasons(trace)
+    assert max(trace.values(CYCLES)) < 2**32 / 0.1 and "32-bit limit" in gap_reasons(trace)
+    assert math.isnan(trace.samples(CYCLES)[-1][1])
+    assert trace.samples("raw.TILER.4")[-1][1] > 0
+
+
+def test_a_vinstr_buffer_of_another_layout_is_refused(tmp_path):
+    mali = INTERFACES["vinstr"](tmp_path)
+    mali.cells["mali_laid_out_slices"] = 8
+    assert "do not fit the cores and caches" in refusal(mali, CYCLES)
 
 
 def test_a_long_period_does_not_saturate_32_bit_counters(tmp_path):

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from support.desktop import Reads
+from support.fake_device import refusing
 from support.fake_mali import FakeKbase
 from support.harness import capture, query, record, write_files
 from support.trace import Trace
@@ -53,6 +54,9 @@ def levels(samples):
     pytest.param({"/sys/kernel/ged/hal/current_freqency": "12 471000",
                   "/sys/kernel/ged/hal/gpu_utilization": "62 0 38"},
                  471000, 62, None, id="mediatek"),
+    pytest.param({"/sys/kernel/debug/ged/hal/current_freqency": "31 299000",
+                  "/sys/kernel/debug/ged/hal/gpu_utilization": "41 0 59"},
+                 299000, 41, None, id="mediatek-debugfs"),
 ])
 def test_governor_files(mali, files, khz, busy, limit_hz):
     trace = record_files(mali, files)
@@ -70,7 +74,7 @@ def test_a_cap_of_zero_is_no_cap(mali):
 def test_a_file_that_gives_two_readings_and_fails_is_one_obstacle(mali):
     mali.write({"cur_freq": 572000, "clock_info/unreadable": ""})
     rows = query("doctor", "--root", mali.root, env=mali.env)
-    assert sum("clock_info" in (row["reason"] or "") for row in rows) == 1
+    assert sum("clock_info" in row["reason"] for row in rows if row["state"] == "off") == 1
 
 
 def test_no_load_is_made_up_from_the_clock(mali):
@@ -132,3 +136,25 @@ def test_the_device_node_alone_is_enough(mali):
     (mali.root / "sys/class/misc/mali0/device").unlink()
     rows = query("list", "--root", mali.root, env=mali.env)
     assert {row["gpu"] for row in rows} == {"Mali-G78 MC3"}
+
+
+@pytest.mark.parametrize("layout, cores, gpuinfo, name", [
+    ("G715", 6, "Mali-G615", "Mali-G615"), ("G715", 6, None, "Mali-G615"),
+    ("G715", 7, None, "Mali-G715"), ("G720", 5, None, "Mali-G620"),
+    ("G720", 12, "Mali-G720-Immortalis", "Mali-G720-Immortalis"),
+    ("G725", 12, "(Unknown Mali GPU)", "Mali-G725"),
+])
+def test_the_driver_names_the_products_that_share_an_id(tmp_path, layout, cores, gpuinfo, name):
+    mali = FakeKbase(tmp_path, layout, core_mask=2**cores - 1)
+    if gpuinfo:
+        mali.write({"gpuinfo": f"{gpuinfo} {cores} cores r0p0 0x0B080A02"})
+    rows = query("list", "--root", mali.root, env=mali.env)
+    assert {row["gpu"] for row in rows} == {f"{name} MC{cores}"}
+
+
+def test_closed_folders_are_neither_more_gpus_nor_obstacles(mali):
+    env = refusing(mali.root, "sys/class/misc", "sys/kernel/debug", env=mali.env)
+    (mali.root / "sys/kernel/debug").mkdir(parents=True)
+    rows = query("doctor", "--root", mali.root, env=env)
+    assert {row["gpu"] for row in rows if row["gpu"]} == {"Mali-G78 MC3"}
+    assert not any("/sys/kernel/debug" in (row["reason"] or "") for row in rows)

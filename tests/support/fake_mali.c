@@ -28,6 +28,12 @@ static const struct rates *current_rates(void)
 	return &tables[*fake_cell("mali_rate_table")];
 }
 
+/* A Workload costs system calls, which a benchmark must not pay. */
+static int64_t worked_ns(int64_t now_ns)
+{
+	return *fake_cell("mali_has_workload") ? fake_work_ns() : now_ns;
+}
+
 void fake_mali_init(struct fake_mali *mali)
 {
 	*mali = (struct fake_mali){
@@ -37,14 +43,16 @@ void fake_mali_init(struct fake_mali *mali)
 			       (uint64_t)fake_setting("FAKE_MALI_CORE_MASK", 1) },
 		.dumped_ns = clock_now_ns(),
 	};
+	mali->worked_ns = worked_ns(mali->dumped_ns);
 }
 
 void fake_mali_dump(struct fake_mali *mali)
 {
 	const struct rates *rates = current_rates();
-	int64_t now_ns = clock_now_ns();
-	double seconds = (double)(now_ns - mali->dumped_ns) / NS_PER_S;
-	mali->dumped_ns = now_ns;
+	int64_t before_ns = mali->worked_ns;
+	mali->dumped_ns = clock_now_ns();
+	mali->worked_ns = MAX(worked_ns(mali->dumped_ns), before_ns);
+	double seconds = (double)(mali->worked_ns - before_ns) / NS_PER_S;
 	++*fake_cell("mali_dumps");
 
 	for (int block = 0; block < FAKE_MALI_BLOCKS; block++) {
@@ -55,6 +63,7 @@ void fake_mali_dump(struct fake_mali *mali)
 			*count += rates->per_second[block][i] * seconds;
 			mali->values[block][i] = (uint64_t)*count;
 			*count -= (double)mali->values[block][i];
+			mali->values[block][i] = MIN(mali->values[block][i], UINT32_MAX);
 		}
 	}
 }
@@ -65,7 +74,7 @@ size_t fake_mali_write_flat(const struct fake_mali *mali, void *buffer)
 	for (int block = 0; block < FAKE_MALI_BLOCKS; block++) {
 		uint32_t present[64], absent[64] = { 0 };
 		for (int i = 0; i < 64; i++)
-			present[i] = (uint32_t)MIN(mali->values[block][i], UINT32_MAX);
+			present[i] = (uint32_t)mali->values[block][i];
 		for (uint64_t mask = mali->instances[block]; mask; mask >>= 1) {
 			if (buffer)
 				memcpy((char *)buffer + size, mask & 1 ? present : absent, 256);

@@ -15,6 +15,7 @@ struct fake_mali {
 
 	uint64_t enabled[FAKE_MALI_BLOCKS][2];
 	int64_t dumped_ns; /* on CLOCK_BOOTTIME */
+	int64_t worked_ns; /* by then */
 	double fractions[FAKE_MALI_BLOCKS][FAKE_MALI_VALUES];
 	uint64_t values[FAKE_MALI_BLOCKS][FAKE_MALI_VALUES]; /* the same in every instance */
 };
@@ -22,7 +23,7 @@ struct fake_mali {
 /* Reads the GPU's description from the environment, and starts counting from now. */
 void fake_mali_init(struct fake_mali *mali);
 
-/* Sets `values` to what each enabled counter has counted since the last dump. */
+/* Sets `values` to what each enabled counter has counted since the last dump, up to 2^32 - 1. */
 void fake_mali_dump(struct fake_mali *mali);
 
 /* Lays `values` out as vinstr and Panfrost do, unless `buffer` is NULL. Returns the size. */
