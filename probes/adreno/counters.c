@@ -115,11 +115,10 @@ static const struct counter_spec from_a7xx[] = {
 	{ "Texture unit utilization",
 	  "Share of the GPU's active cycles in which the texture pipes had work.", UNIT_PERCENT,
 	  GROUP_FRAGMENTS, "100 * texture_busy / (2 * processors * busy)", COUNTER_DEFAULT },
-	{ "ALU capacity used",
-	  "Arithmetic done, as a share of what busy shaders could do. Unconfirmed: it may be a "
-	  "quarter of the truth.",
+	/* Each count stands for four operations, which Mesa's notes say and its code leaves out. */
+	{ "ALU capacity used", "Arithmetic done, as a share of what busy shaders could do.",
 	  UNIT_PERCENT, GROUP_COMPUTE,
-	  "100 * (vs_full + fs_full + fs_half / 2) / (128 * shader_busy)", COUNTER_ON_REQUEST },
+	  "100 * 4 * (vs_full + fs_full + fs_half / 2) / (128 * shader_busy)", COUNTER_DEFAULT },
 	{ "SFU pipe utilization",
 	  "Share of shader cycles spent on special functions, such as roots and sines, in the EFU.",
 	  UNIT_PERCENT, GROUP_COMPUTE, "100 * efu_working / shader_busy", COUNTER_ON_REQUEST },

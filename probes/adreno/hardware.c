@@ -23,7 +23,7 @@ enum {
 	TP,
 	SP,
 	RB,
-	VBIF = 0x0d,
+	VBIF = ADRENO_GROUP_VBIF,
 	VBIF_PWR,
 	VSC = 0x17,
 	CCU,
@@ -144,10 +144,12 @@ const char *adreno_group_name(uint32_t group)
 	return group < ADRENO_GROUP_LIMIT ? groups[group].name : NULL;
 }
 
-uint32_t adreno_busy_tag(const struct adreno_chip *chip)
+uint32_t adreno_tag(const struct adreno_chip *chip, const char *name)
 {
-	const struct countable *busy = &countables[countables[0].index[chip->family] == NONE];
-	return ADRENO_TAG(busy->group, busy->index[chip->family]);
+	const struct countable *row = countables;
+	while (strcmp(row->name, name) != 0 || row->index[chip->family] == NONE)
+		row++;
+	return ADRENO_TAG(row->group, row->index[chip->family]);
 }
 
 /* 0 if the GPU lacks the group. */
@@ -159,6 +161,13 @@ static unsigned find_block(const struct source *source, uint32_t group)
 			return i + 1;
 	}
 	return 0;
+}
+
+unsigned adreno_group_capacity(const struct source *source, uint32_t group)
+{
+	const struct counter_block *blocks = source->blocks.data;
+	unsigned block = find_block(source, group);
+	return block ? blocks[block - 1].capacity : 0;
 }
 
 /* An input without a name is for a raw counter. */

@@ -8,6 +8,7 @@
 #include "probes/adreno/chip.h"
 #include "probes/source.h"
 
+#define ADRENO_GROUP_VBIF 0x0d
 #define ADRENO_GROUP_LIMIT 0x37
 #define ADRENO_MAX_SLOTS 64 /* in one group; the largest has 24 */
 #define ADRENO_SLOT_TAKEN "another program holds the counter slots"
@@ -33,7 +34,16 @@ void adreno_describe(struct source *source, uint32_t chip_id, double max_hz,
 /* For source_ops. */
 int adreno_add_raw(struct source *source, const char *block, unsigned index);
 
-/* The countable for the cycles in which the GPU had work. */
-uint32_t adreno_busy_tag(const struct adreno_chip *chip);
+/* The tag of an input that every known chip has: "busy" or "cycles". */
+uint32_t adreno_tag(const struct adreno_chip *chip, const char *name);
+
+/* The slots of a group, as adreno_describe found them. */
+unsigned adreno_group_capacity(const struct source *source, uint32_t group);
+
+static inline bool adreno_is_bus_counter(uint32_t tag)
+{
+	return ADRENO_TAG_GROUP(tag) == ADRENO_GROUP_VBIF ||
+	       ADRENO_TAG_GROUP(tag) == ADRENO_GROUP_VBIF + 1; /* VBIF_PWR */
+}
 
 #endif

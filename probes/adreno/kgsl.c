@@ -1,12 +1,14 @@
 /* Adreno on Qualcomm's own driver, as on phones: finding it, and what its sysfs files give. */
-#include "probes/adreno/kgsl.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/parse.h"
+#include "probes/adreno/kgsl_abi.h"
+#include "probes/adreno/kgsl_busy.h"
+#include "probes/adreno/kgsl_counters.h"
+#include "probes/adreno/kgsl_memory.h"
 #include "probes/linux/device.h"
 #include "probes/linux/file_source.h"
 #include "probes/linux/sysfs.h"
@@ -14,41 +16,8 @@
 #include "probes/probe.h"
 
 #define DRIVER "kgsl"
-#define BUSY_SOURCE "KGSL busy time"
 #define THERMAL_PERIOD_NS (100 * NS_PER_MS)
-#define WINDOW_PERIOD_NS NS_PER_S
-/* Longer than a slow frame. The driver then waits 80 ms more before it lets the GPU sleep. */
-#define PAUSE_AFTER_NS (100 * NS_PER_MS)
 
-/* Microseconds of work at each clock level. */
-static bool parse_clock_stats(const char *text, int64_t *busy_ns)
-{
-	uint64_t sum_us = 0;
-	do {
-		int64_t us;
-		text = parse_leading_integer(text, &us);
-		if (!text)
-			return false;
-		sum_us += (uint64_t)us;
-	} while (*text);
-	*busy_ns = (int64_t)(sum_us * (uint64_t)NS_PER_US);
-	return true;
-}
-
-/* Busy and total microseconds of the last finished window. "0 0" means that there is none. */
-static bool parse_window(const char *text, int64_t *parts_per_million)
-{
-	int64_t busy_us, total_us;
-	const char *rest = parse_leading_integer(text, &busy_us);
-	if (!rest || busy_us < 0 || busy_us > INT32_MAX || !parse_positive(rest, &total_us))
-		return false;
-	*parts_per_million = busy_us * 1000000 / total_us;
-	return true;
-}
-
-static const struct file_input clock_stats = { "busy_ns", "gpu_clock_stats", INPUT_BUSY_NS,
-					       .signals_work = true, .parse = parse_clock_stats };
-static const struct file_input window = { "window_ppm", "gpubusy", .parse = parse_window };
 static const struct file_input clock_file = { "hz", "gpuclk", .parse = parse_positive };
 static const struct file_input thermal_files[] = {
 	{ "limit_hz", "max_gpuclk", .parse = parse_positive },
@@ -57,10 +26,6 @@ static const struct file_input thermal_files[] = {
 };
 
 static const struct counter_spec counters[] = {
-	{ NAME_BUSY, "Share of wall time in which the GPU had work.", UNIT_PERCENT, GROUP_SYSTEM,
-	  "busy_ns / (1e7 * t)", COUNTER_DEFAULT },
-	{ NAME_BUSY, "Share of the driver's last one-second window in which the GPU had work.",
-	  UNIT_PERCENT, GROUP_SYSTEM, "window_ppm / 1e4", COUNTER_DEFAULT },
 	{ NAME_FREQUENCY, "The clock level that is selected. It stays so while the GPU sleeps.",
 	  UNIT_HERTZ, GROUP_SYSTEM, "hz", COUNTER_DEFAULT },
 	{ NAME_FREQUENCY_LIMIT, "The highest clock that the thermal cap allows now.", UNIT_HERTZ,
@@ -71,32 +36,16 @@ static const struct counter_spec counters[] = {
 	  "millidegrees / 1000", COUNTER_DEFAULT },
 };
 
-static bool add_files(struct gpu *gpu, const char *name, int64_t min_period_ns, double max_hz,
+static void add_files(struct gpu *gpu, const char *name, int64_t min_period_ns, double max_hz,
 		      const struct file_input *files, size_t count)
 {
 	struct source *source = file_source_create(gpu, name, SOURCE_HARMLESS);
 	source->min_period_ns = min_period_ns;
 	file_source_add(source, KGSL_SYSFS, files, count);
 	if (!offer_counters(source, counters, ARRAY_LEN(counters)))
-		return false;
+		return;
 	source_set_peak(source, NAME_FREQUENCY, max_hz);
 	source_set_peak(source, NAME_FREQUENCY_LIMIT, max_hz);
-	return true;
-}
-
-/* Returns whether the source is prompt enough to tell the daemon when there is work. */
-static bool add_busy_time(struct gpu *gpu)
-{
-	int64_t scales;
-	if (root_read_integer(&scales, KGSL_SYSFS "/pwrscale") == 0 && !scales) {
-		gpu_add_obstacle(gpu, BUSY_SOURCE, "as root: echo 1 > " KGSL_SYSFS "/pwrscale",
-				 "the driver keeps no busy time while clock scaling is off");
-		return false;
-	}
-	if (add_files(gpu, BUSY_SOURCE, 0, 0, &clock_stats, 1))
-		return true;
-	add_files(gpu, BUSY_SOURCE, WINDOW_PERIOD_NS, 0, &window, 1);
-	return false;
 }
 
 /* Not max_gpuclk, which moves with heat. The list is fastest first. */
@@ -119,10 +68,25 @@ static void add_sysfs(struct gpu *gpu, double max_hz)
 		  ARRAY_LEN(thermal_files) - lacks_zones);
 }
 
+/* Android's policy closes most files to the shell, which is one obstacle, and leaves a few open. */
+static void add_retail_sysfs(struct gpu *gpu)
+{
+	const struct obstacle *closed =
+		gpu_add_obstacle(gpu, "KGSL sysfs", "run as root",
+				 "files in " KGSL_SYSFS " are closed to this user");
+	offer_blame(gpu, ROLE_BUSY, closed);
+	offer_blame(gpu, ROLE_FREQUENCY, closed);
+	offer_blame(gpu, ROLE_TEMPERATURE, closed);
+	if (root_access(KGSL_SYSFS "/gpubusy") == 0)
+		kgsl_add_busy_window(gpu);
+	if (root_access(KGSL_SYSFS "/max_gpuclk") == 0)
+		add_files(gpu, "KGSL thermal", THERMAL_PERIOD_NS, 0, thermal_files, 1);
+}
+
 /* Files are opened by their exact paths: Android may forbid listing their folder. */
 static void discover(struct array *identities)
 {
-	if (!root_exists(KGSL_NODE) && !root_exists(KGSL_SYSFS))
+	if (!root_exists(KGSL_NODE) && root_access(KGSL_SYSFS) < 0)
 		return;
 	struct gpu_identity identity;
 	device_identify(&identity, KGSL_SYSFS "/device");
@@ -145,21 +109,22 @@ static void attach(struct gpu *gpu)
 	if (!gpu_has_driver(gpu, DRIVER))
 		return;
 
-	/* Runtime PM only says whether anyone has the device open, not whether it slumbers. */
+	/*
+	 * Runtime PM only says whether anyone has the device open, not whether it slumbers. So the
+	 * daemon's gate stays open, and the counters pause by themselves.
+	 */
 	close_fd(&gpu->power.status_fd);
-	gpu->power = (struct gpu_power){ .status_fd = -1, .pause_after_ns = PAUSE_AFTER_NS };
+	gpu->power = (struct gpu_power){ .status_fd = -1 };
 
 	double max_hz = highest_frequency();
 	bool has_work_signal = false;
-	struct stat status;
-	if (root_stat(&status, KGSL_SYSFS "/gpuclk") == -EACCES) {
-		gpu_add_obstacle(gpu, "KGSL sysfs", "run as root",
-				 KGSL_SYSFS " is closed to this user, so busy time, clock and "
-					    "temperature are missing");
+	if (root_access(KGSL_SYSFS "/gpuclk") == -EACCES) {
+		add_retail_sysfs(gpu);
 	} else {
-		has_work_signal = add_busy_time(gpu);
+		has_work_signal = kgsl_add_busy(gpu);
 		add_sysfs(gpu, max_hz);
 	}
+	offer_explain(gpu, ROLE_POWER, "KGSL sysfs", "the driver does not measure it");
 	kgsl_add_memory(gpu);
 	kgsl_add_counters(gpu, max_hz, has_work_signal);
 }

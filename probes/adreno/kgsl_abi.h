@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 
+#define KGSL_NODE "/dev/kgsl-3d0"
+#define KGSL_SYSFS "/sys/class/kgsl/kgsl-3d0"
+
 #define KGSL_PROPERTY_DEVICE_INFO 1
 #define KGSL_SLOT_BROKEN 0xfffffffe
 #define KGSL_MAX_READS 100
@@ -32,6 +35,12 @@ struct kgsl_reserve {
 	uint32_t padding;
 };
 
+struct kgsl_release {
+	uint32_t group;
+	uint32_t countable;
+	uint32_t padding[2];
+};
+
 struct kgsl_query {
 	uint32_t group;
 	uint32_t *countables;
@@ -54,12 +63,14 @@ struct kgsl_read {
 
 #define KGSL_GET_PROPERTY _IOWR(0x09, 0x02, struct kgsl_get_property)
 #define KGSL_PERFCOUNTER_GET _IOWR(0x09, 0x38, struct kgsl_reserve)
+#define KGSL_PERFCOUNTER_PUT _IOW(0x09, 0x39, struct kgsl_release)
 #define KGSL_PERFCOUNTER_QUERY _IOWR(0x09, 0x3a, struct kgsl_query)
 #define KGSL_PERFCOUNTER_READ _IOWR(0x09, 0x3b, struct kgsl_read)
 
 #define KGSL_BY_WIDTH(wide, narrow) (sizeof(void *) == 8 ? (wide) : (narrow))
 _Static_assert(KGSL_GET_PROPERTY == KGSL_BY_WIDTH(0xc0180902, 0xc00c0902), "layout");
 _Static_assert(KGSL_PERFCOUNTER_GET == 0xc0140938, "layout");
+_Static_assert(KGSL_PERFCOUNTER_PUT == 0x40100939, "layout");
 _Static_assert(KGSL_PERFCOUNTER_QUERY == KGSL_BY_WIDTH(0xc020093a, 0xc018093a), "layout");
 _Static_assert(KGSL_PERFCOUNTER_READ == KGSL_BY_WIDTH(0xc018093b, 0xc010093b), "layout");
 

@@ -1,10 +1,11 @@
 /* The memory that KGSL has allocated, in all and by process. */
+#include "probes/adreno/kgsl_memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "probes/adreno/kgsl.h"
 #include "probes/linux/file_source.h"
 #include "probes/linux/node.h"
 #include "probes/linux/number_list.h"
@@ -124,6 +125,13 @@ static void add_total(struct gpu *gpu)
 		COUNTER_DEFAULT,
 	};
 
+	/* Where one pool is closed all are, which is one obstacle. */
+	const char *first = DRIVER_SYSFS "/page_alloc";
+	if (root_access("%s", first) == -EACCES) {
+		offer_blame(gpu, ROLE_MEMORY,
+			    gpu_add_file_obstacle(gpu, "KGSL memory", first, -EACCES));
+		return;
+	}
 	struct source *source = file_source_create(gpu, "KGSL memory", SOURCE_HARMLESS);
 	source->min_period_ns = TOTAL_PERIOD_NS;
 	file_source_add(source, DRIVER_SYSFS, pools, ARRAY_LEN(pools));

@@ -20,10 +20,12 @@
 #define SOURCE_NAME "Adreno counters"
 #define RING_SHIFT 17
 #define BUFFER_WORDS 2048
+/* The GPU is suspended 66 ms after its last work, and a record must fall in between. */
+#define LONGEST_PERIOD_NS (30 * NS_PER_MS)
 #define CLOCK_SYNC_PERIOD_NS (10 * NS_PER_S)
 #define CLOCK_SLEW 1000 /* a correction changes an interval by at most one part in this many */
 
-struct stream {
+struct msm_stream {
 	int device_fd;
 	int fd;
 	size_t count;
@@ -31,8 +33,9 @@ struct stream {
 	bool lacks_slots;
 
 	uint64_t buffer[BUFFER_WORDS];
-	size_t buffer_start, buffer_end; /* in bytes */
-	struct adreno_totals totals;
+	size_t buffer_start, buffer_end;    /* in bytes */
+	uint64_t totals[SOURCE_MAX_INPUTS]; /* of the latest record */
+	bool was_torn;
 	uint64_t fault_count; /* this and the next outlast a close */
 	struct continuity continuity;
 	bool restarted; /* since the last sample */
@@ -65,19 +68,21 @@ static int configure(int fd, uint32_t flags, struct msm_counter_group *groups, u
 	return node_ioctl(fd, MSM_COUNTER_CONFIG, &config);
 }
 
-struct selection {
+struct msm_selection {
 	struct msm_counter_group groups[ADRENO_GROUP_LIMIT];
 	uint32_t countables[ADRENO_GROUP_LIMIT][ADRENO_MAX_SLOTS];
 	unsigned inputs[ADRENO_GROUP_LIMIT][ADRENO_MAX_SLOTS];
 	uint32_t group_count;
 };
 
-static void select_countables(struct selection *selection, const struct source_request *request)
+static void select_countables(struct msm_selection *selection, const struct source *source,
+			      const struct source_request *request)
 {
 	for (uint32_t id = 0; id < ADRENO_GROUP_LIMIT; id++) {
 		uint32_t row = selection->group_count;
 		struct msm_counter_group *group = &selection->groups[row];
-		for (size_t i = 0; i < request->count && group->count < ADRENO_MAX_SLOTS; i++) {
+		unsigned capacity = adreno_group_capacity(source, id);
+		for (size_t i = 0; i < request->count && group->count < capacity; i++) {
 			if (ADRENO_TAG_GROUP(request->tags[i]) != id)
 				continue;
 			selection->countables[row][group->count] =
@@ -92,10 +97,11 @@ static void select_countables(struct selection *selection, const struct source_r
 	}
 }
 
-static int start_stream(struct stream *stream, const struct source_request *request)
+static int start_stream(const struct source *source, const struct source_request *request)
 {
-	struct selection *selection = xcalloc(1, sizeof(*selection));
-	select_countables(selection, request);
+	struct msm_stream *stream = source->data;
+	struct msm_selection *selection = xcalloc(1, sizeof(*selection));
+	select_countables(selection, source, request);
 	/* A refusal cuts each group down to the slots that are free, so a second try fits. */
 	stream->fd = -E2BIG;
 	for (int tries = 0; tries < 2 && stream->fd == -E2BIG; tries++)
@@ -116,7 +122,7 @@ static int start_stream(struct stream *stream, const struct source_request *requ
 
 static void close_stream(struct source *source)
 {
-	struct stream *stream = source->data;
+	struct msm_stream *stream = source->data;
 	close_fd(&stream->fd);
 	close_fd(&stream->device_fd);
 	continuity_note_close(&stream->continuity);
@@ -124,7 +130,7 @@ static void close_stream(struct source *source)
 
 static int open_stream(struct source *source, const struct source_request *request)
 {
-	struct stream *stream = source->data;
+	struct msm_stream *stream = source->data;
 	bool carries_on = continuity_holds(&stream->continuity);
 	int fd = root_open(O_RDWR, "%s", source->gpu->identity.node);
 	if (fd < 0)
@@ -132,13 +138,13 @@ static int open_stream(struct source *source, const struct source_request *reque
 
 	uint64_t fault_count;
 	get_param(fd, MSM_PARAM_FAULTS, &fault_count);
-	*stream = (struct stream){
+	*stream = (struct msm_stream){
 		.device_fd = fd,
 		.fault_count = carries_on ? stream->fault_count : fault_count,
 		.restarted = carries_on && stream->fault_count != fault_count,
 	};
 
-	int error = start_stream(stream, request);
+	int error = start_stream(source, request);
 	source->failure = error == -EBUSY   ? "another program has the counter stream"
 			  : error == -E2BIG ? ADRENO_SLOT_TAKEN
 					    : NULL;
@@ -154,7 +160,7 @@ static int64_t ticks_to_ns(uint64_t ticks)
 }
 
 /* Asking the time would wake a sleeping GPU, so then the clock stays as it was. */
-static void sync_clock(struct stream *stream, const struct gpu *gpu, uint64_t record_ticks)
+static void sync_clock(struct msm_stream *stream, const struct gpu *gpu, uint64_t record_ticks)
 {
 	if (gpu_is_suspended(gpu))
 		return;
@@ -171,7 +177,7 @@ static void sync_clock(struct stream *stream, const struct gpu *gpu, uint64_t re
 }
 
 /* 0 if the record cannot be placed, because the GPU has slept since it was made. */
-static int64_t place_record(struct stream *stream, const struct gpu *gpu, uint64_t ticks)
+static int64_t place_record(struct msm_stream *stream, const struct gpu *gpu, uint64_t ticks)
 {
 	if (!stream->synced_at_ns ||
 	    stream->last_time_ns - stream->synced_at_ns > CLOCK_SYNC_PERIOD_NS)
@@ -187,13 +193,13 @@ static int64_t place_record(struct stream *stream, const struct gpu *gpu, uint64
 	return stream->last_time_ns = ticks_to_ns(ticks) + stream->offset_ns;
 }
 
-static size_t record_size(const struct stream *stream)
+static size_t record_size(const struct msm_stream *stream)
 {
 	return sizeof(struct msm_counter_record) + stream->count * sizeof(uint64_t);
 }
 
 /* A read stops at the end of the kernel's ring, even in the middle of a record. */
-static int buffer_record(struct stream *stream)
+static int buffer_record(struct msm_stream *stream)
 {
 	char *buffer = (char *)stream->buffer;
 	while (stream->buffer_end - stream->buffer_start < record_size(stream)) {
@@ -209,7 +215,7 @@ static int buffer_record(struct stream *stream)
 	return 0;
 }
 
-static void explain_restart(struct stream *stream, struct sample *sample)
+static void explain_restart(struct msm_stream *stream, struct sample *sample)
 {
 	uint64_t fault_count;
 	sample->restarted = true;
@@ -222,8 +228,21 @@ static void explain_restart(struct stream *stream, struct sample *sample)
 	}
 }
 
+static void give_totals(struct msm_stream *stream, struct sample *sample)
+{
+	for (size_t i = 0; i < stream->count; i++)
+		sample->values[stream->inputs[i]].total = stream->totals[i];
+	if (stream->restarted)
+		explain_restart(stream, sample);
+	else if (sample->restarted)
+		sample->gap_reason = "a counter went backwards";
+	else if (stream->lacks_slots)
+		sample->gap_reason = ADRENO_SLOT_TAKEN;
+	stream->restarted = false;
+}
+
 /* False if the record is of no use. */
-static bool take_record(struct stream *stream, const struct gpu *gpu, struct sample *sample)
+static bool take_record(struct msm_stream *stream, const struct gpu *gpu, struct sample *sample)
 {
 	const struct msm_counter_record *record =
 		(const void *)((const char *)stream->buffer + stream->buffer_start);
@@ -233,37 +252,52 @@ static bool take_record(struct stream *stream, const struct gpu *gpu, struct sam
 		stream->synced_at_ns = 0;
 	}
 
-	enum adreno_verdict verdict =
-		adreno_totals_check(&stream->totals, record->totals, stream->count);
-	sample->restarted |= verdict == ADRENO_TOTALS_FELL;
-	if (verdict == ADRENO_TOTALS_DOUBTED ||
-	    !(sample->time_ns = place_record(stream, gpu, record->ticks)))
+	bool fell = false, is_torn = false;
+	for (size_t i = 0; i < stream->count; i++) {
+		fell |= record->totals[i] < stream->totals[i];
+		is_torn |= adreno_total_may_be_torn(record->totals[i], stream->totals[i]);
+	}
+	stream->was_torn = is_torn && !stream->was_torn;
+	if (stream->was_torn || !(sample->time_ns = place_record(stream, gpu, record->ticks)))
 		return false;
 
-	for (size_t i = 0; i < stream->count; i++)
-		sample->values[stream->inputs[i]].total = record->totals[i];
-	if (stream->restarted)
-		explain_restart(stream, sample);
-	else if (sample->restarted)
-		sample->gap_reason = "a counter went backwards";
-	else if (stream->lacks_slots)
-		sample->gap_reason = ADRENO_SLOT_TAKEN;
-	stream->restarted = false;
+	memcpy(stream->totals, record->totals, stream->count * sizeof(*stream->totals));
+	sample->restarted = fell;
+	give_totals(stream, sample);
 	return true;
+}
+
+/* A suspended GPU makes no records and does no work, so its totals stand still. */
+static int repeat_if_suspended(struct msm_stream *stream, const struct gpu *gpu,
+			       struct sample *sample)
+{
+	int64_t now_ns = clock_now_ns();
+	if (!gpu_is_suspended(gpu))
+		return SOURCE_NO_SAMPLE;
+	/* A whole burst may have come and gone since the stream was read. */
+	if (buffer_record(stream) != SOURCE_NO_SAMPLE)
+		return SOURCE_NO_SAMPLE;
+	sample->time_ns = stream->last_time_ns = now_ns;
+	give_totals(stream, sample);
+	return 0;
 }
 
 static int read_stream(struct source *source, const struct source_request *request,
 		       struct sample *sample)
 {
 	(void)request;
-	struct stream *stream = source->data;
+	struct msm_stream *stream = source->data;
 	int result;
 	do {
 		result = buffer_record(stream);
 	} while (result == 0 && !take_record(stream, source->gpu, sample));
-	sample->has_more = result == 0 && (stream->buffer_start < stream->buffer_end ||
-					   stream->buffer_end == sizeof(stream->buffer));
-	return result < 0 ? continuity_note_failure(&stream->continuity, result) : result;
+	if (result < 0)
+		return continuity_note_failure(&stream->continuity, result);
+	if (result == SOURCE_NO_SAMPLE)
+		return repeat_if_suspended(stream, source->gpu, sample);
+	sample->has_more = stream->buffer_start < stream->buffer_end ||
+			   stream->buffer_end == sizeof(stream->buffer);
+	return 0;
 }
 
 static const struct source_ops stream_ops = {
@@ -324,8 +358,10 @@ static void add_source(struct gpu *gpu, int fd)
 
 	get_param(fd, MSM_PARAM_MAX_FREQ, &max_hz);
 	struct source *source =
-		source_create(gpu, SOURCE_NAME, &stream_ops, xcalloc(1, sizeof(struct stream)));
+		source_create(gpu, SOURCE_NAME, &stream_ops, xcalloc(1, sizeof(struct msm_stream)));
 	source->reports_resets = true;
+	source->max_period_ns = LONGEST_PERIOD_NS;
+	source->is_fixed_while_open = true;
 	adreno_describe(source, (uint32_t)chip_id, (double)max_hz, count_slots, fd);
 }
 

@@ -1,28 +1,23 @@
-/* Screens each set of running totals before it becomes a sample. */
+/* Screens each set of the hardware's running totals before it is used. */
 #ifndef PROBES_ADRENO_TOTALS_H
 #define PROBES_ADRENO_TOTALS_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
-#include "probes/source.h"
-
-#define ADRENO_MAX_TOTALS (SOURCE_MAX_INPUTS + 1)
-
-/* Starts out all zeros. */
-struct adreno_totals {
-	uint64_t last[ADRENO_MAX_TOTALS];
-	bool was_doubted;
-};
-
-enum adreno_verdict {
-	ADRENO_TOTALS_ROSE,
-	ADRENO_TOTALS_FELL,    /* one did, so none can be trusted to continue */
-	ADRENO_TOTALS_DOUBTED, /* pass over this set; the next one covers both intervals */
-};
-
-enum adreno_verdict adreno_totals_check(struct adreno_totals *totals, const uint64_t *values,
-					size_t count);
+/*
+ * Whether a total may have been read across a carry. Pass over such a set of totals, since the next
+ * covers both intervals; but never twice running, since a counter may have stopped at that value.
+ *
+ * Both drivers read a counter's low word and then its high word, once. A carry between the two
+ * leaves the total 2^32 too high, with a low word that is about to wrap.
+ */
+static inline bool adreno_total_may_be_torn(uint64_t value, uint64_t last)
+{
+	/* What the fastest countables gain in the few microseconds between two register reads. */
+	const uint32_t carry_window = UINT32_C(1) << 23;
+	return (uint32_t)value > UINT32_MAX - carry_window && value > last &&
+	       value - last > UINT32_MAX;
+}
 
 #endif

@@ -57,14 +57,22 @@ def test_a_chip_without_a_binning_pipe_counts_the_other_alone(tmp_path):
     ("650", {"Texture L2 miss rate", "Memory read bandwidth", "Memory write bandwidth",
              "Vertex read bandwidth", "Shader read bandwidth", "Texture stall rate",
              "Vertex fetch stall rate", "Memory stall rate"}),
-    ("740", {"Texture L2 miss rate", "ALU capacity used"}),
-    ("830", {"Texture L2 miss rate", "ALU capacity used", "Memory read bandwidth",
-             "Memory write bandwidth"}),
+    ("740", {"Texture L2 miss rate"}),
+    ("830", {"Texture L2 miss rate", "Memory read bandwidth", "Memory write bandwidth"}),
 ])
 def test_doubtful_formulas_say_so_and_are_not_defaults(tmp_path, chip, doubtful):
     rows = listed(FakeKgsl(tmp_path, chip))
     assert {name for name, row in rows.items() if "Unconfirmed" in row["description"]} == doubtful
     assert not any(rows[name]["default"] for name in doubtful)
+
+
+def test_alu_capacity_agrees_with_a_real_adreno_740(gpu):
+    """Snapdragon Profiler showed 45 % beside 256 G operations a second, 456 MHz and 83.6 % busy."""
+    counts = {0: 12 * 456e6 * 0.836, 35: 0, 40: 256e9 / 4, 41: 0}
+    rates = "".join(f"rate {GROUPS['SP'][0]} {index} 0 {n}\n" for index, n in counts.items())
+    rates += f"rate {GROUPS['BV_SP'][0]} 35 0 0\n"
+    gpu.write({"adreno.txt": rates + (gpu.root / "adreno.txt").read_text()})
+    assert averages(record_until(gpu, "reads", 10))["ALU capacity used"] == pytest.approx(45, abs=2)
 
 
 def test_each_kind_of_busy_names_its_denominator(gpu):
@@ -188,7 +196,7 @@ def test_an_idle_gpu_is_never_woken(tmp_path):
     obstacles(gpu)
     trace = record_until(gpu, "busy_reads", 20)
     assert (gpu.cells["wakes"], gpu.cells["reads"]) == (0, 0)
-    assert averages(trace)["GPU busy"] == 0
+    assert averages(trace)["GPU busy"] == averages(trace)["Vertices"] == 0
 
 
 @pytest.mark.parametrize("forgets", [False, True], ids=["totals kept", "totals lost"])
@@ -206,7 +214,7 @@ def test_the_gpu_reaches_slumber_during_a_default_recording(gpu, forgets):
     trace = Trace(path)
     assert trace.values("Vertices")[-2] == pytest.approx(VERTICES, rel=0.5)
     assert not resets(trace)
-    assert ("the GPU was restarted" in gaps(trace)) == forgets
+    assert 0 in trace.values("Vertices") and 0 in trace.values("Memory read bandwidth")
 
 
 def test_without_sysfs_the_counters_work_and_still_let_the_gpu_sleep(tmp_path):

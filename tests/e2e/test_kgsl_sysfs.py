@@ -1,14 +1,10 @@
 """What KGSL gives without its hardware counters."""
-import json
-import os
-import shutil
-import subprocess
-
 import pytest
 
-from support.fake_adreno import SYSFS, FakeKgsl
-from support.fake_gpu import averages, listed, obstacles, record_until
-from support.harness import BUILD, capture, record
+from support.fake_adreno import CLOSED_ON_RETAIL, SYSFS, FakeKgsl
+from support.fake_device import refusing
+from support.fake_gpu import averages, listed, obstacles, record_until, recording, wait_for
+from support.harness import capture, query, record
 from support.trace import Trace
 
 
@@ -78,19 +74,37 @@ def test_busy_time_that_the_driver_has_frozen_is_not_zero_load(tmp_path):
 def busy_from_window(gpu, text):
     (gpu.root / SYSFS / "gpu_clock_stats").unlink(missing_ok=True)
     gpu.write_sysfs(gpubusy=text)
-    return set(Trace(record_briefly(gpu)).values("GPU busy"))
+    trace = Trace(record_until(gpu, "window_reads", 3))
+    return {round(value, 2) for value in trace.values("GPU busy")}
 
 
-@pytest.mark.parametrize("text, values", [(" 250000 1000000", {25}), ("      0       0", set()),
+@pytest.mark.parametrize("text, values", [(" 250000 1000000", {25}), ("      0       0", {0}),
                                           ("      0 1000123", {0}), ("nonsense", set())])
 def test_the_one_second_window_stands_in_for_busy_time(gpu, text, values):
     assert busy_from_window(gpu, text) == values
 
 
 def test_captured_windows(gpu):
-    busy, = busy_from_window(gpu, capture("mobile/kgsl-gpubusy-busy.txt").read_bytes())
-    assert busy == pytest.approx(66.23, abs=0.01)
-    assert busy_from_window(gpu, capture("mobile/kgsl-gpubusy-idle.txt").read_bytes()) == set()
+    assert busy_from_window(gpu, capture("mobile/kgsl-gpubusy-busy.txt").read_bytes()) == {66.23}
+    assert busy_from_window(gpu, capture("mobile/kgsl-gpubusy-idle.txt").read_bytes()) == {0}
+
+
+def test_a_window_counts_once_however_long_the_gpu_slumbers_around_it(gpu):
+    (gpu.root / SYSFS / "gpu_clock_stats").unlink()
+    gpu.set_load(0)
+    with recording(gpu, "--counters", "GPU busy") as path:
+        wait_for(gpu, "window_reads", 2)
+        while not gpu.cells["windows"]:
+            gpu.set_load(90)
+            wait_for(gpu, "window_reads", 8)
+            gpu.set_load(0)
+            wait_for(gpu, "slumbers", 1)
+        wait_for(gpu, "window_reads", 32)
+    samples = Trace(path).samples("GPU busy")
+    assert samples[-1][1] == 0
+    seconds = (samples[-1][0] - samples[0][0]) / 1e9
+    assert averages(path)["GPU busy"] / 100 * seconds == pytest.approx(
+        gpu.cells["window_busy_us"] / 1e6, rel=0.03)
 
 
 def test_captured_model_name(gpu):
@@ -113,15 +127,17 @@ def test_process_memory_is_found_where_its_folder_cannot_be_listed(gpu):
 
 
 def test_a_sysfs_folder_that_is_closed_to_us_is_one_obstacle(tmp_path):
-    as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    if as_user and not shutil.which("setpriv"):
-        pytest.skip("root needs setpriv to be refused a file")
     gpu = FakeKgsl(tmp_path)
-    (gpu.root / SYSFS).chmod(0)
-    try:
-        result = subprocess.run([*as_user, BUILD / "gputap", "--format", "json", "doctor",
-                                 "--root", gpu.root], env=gpu.env, capture_output=True)
-    finally:
-        (gpu.root / SYSFS).chmod(0o755)
-    rows = json.loads(result.stdout)
-    assert [row["source"] for row in rows if row["state"] == "off"] == ["KGSL sysfs"]
+    gpu.env = refusing(gpu.root, SYSFS, env=gpu.env)
+    assert list(obstacles(gpu)) == ["KGSL sysfs"]
+
+
+def test_a_retail_phone_has_busy_time_and_a_reason_for_the_rest(tmp_path):
+    gpu = FakeKgsl(tmp_path)
+    gpu.env = refusing(gpu.root, *CLOSED_ON_RETAIL, env=gpu.env)
+    assert {"GPU busy", "Vertices"} <= set(listed(gpu))
+    missing = {row["key"]: row["reason"] for row in query("doctor", "--root", gpu.root, env=gpu.env)
+               if row["state"] == "missing"}
+    assert missing.keys() == {"frequency", "memory", "temperature", "power"}
+    assert "closed to this user" in missing["frequency"] == missing["temperature"]
+    assert "page_alloc: Permission denied" in missing["memory"]

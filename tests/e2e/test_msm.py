@@ -67,7 +67,9 @@ def test_a_sleeping_gpu_is_not_woken_and_gets_a_new_baseline(gpu):
     assert gpu.cells["wakes"] == 0
     assert "slept" in gaps(trace)
     assert trace.samples("Vertices")[-1][0] > resumed_ns
-    assert_exact(trace)
+    assert 0 in trace.values("Vertices")
+    assert all(value == pytest.approx(VERTICES, rel=0.002) or value == 0 and when <= resumed_ns
+               for when, value in trace.samples("Vertices") if not math.isnan(value))
 
 
 def test_a_full_ring_is_a_gap(gpu, tmp_path):

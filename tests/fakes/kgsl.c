@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "tests/support/adreno_model.h"
@@ -31,6 +32,7 @@ struct slot {
 	uint32_t countable;
 	struct model_rate rate;
 	const struct fake_file *owner; /* NULL if the slot is free */
+	uint64_t cleared_at;           /* what a bus counter had counted by then */
 };
 
 static struct slot slots[MODEL_GROUPS][MODEL_MAX_SLOTS];
@@ -39,31 +41,66 @@ static double busy_seconds;
 static int64_t now_ns, touched_ns, boots, faults_seen;
 static bool is_awake;
 
+/* For gpubusy: the window that is open, and the last that was finished. */
+static struct model_time window, finished_window;
+
+static void clear_if_on_bus(uint32_t group, struct slot *slot)
+{
+	slot->cleared_at = group == VBIF ? model_total(slot->rate, counted) : 0;
+}
+
+/* The driver clears the bus counters, and their saved base, at every boot. */
 static void boot(void)
 {
 	boots++;
 	is_awake = true;
 	if (CELL(forgets_in_slumber))
 		counted = (struct model_time){ 0 };
+	for (unsigned i = 0; i < MODEL_MAX_SLOTS; i++)
+		clear_if_on_bus(VBIF, &slots[VBIF][i]);
+}
+
+/* Runs at one load until `end_ns`, or until a slumber or the end of a window comes first. */
+static void run(double load, int64_t end_ns)
+{
+	if (load > 0 && !is_awake)
+		boot();
+	if (is_awake)
+		end_ns = MIN(end_ns, now_ns + (int64_t)((1 - window.powered) * 1e9) + NS_PER_MS);
+	if (load > 0)
+		touched_ns = end_ns;
+	else if (is_awake)
+		end_ns = MIN(end_ns, touched_ns + IDLE_TIMER_NS);
+
+	double seconds = is_awake ? (double)(end_ns - now_ns) / 1e9 : 0;
+	now_ns = end_ns;
+	counted.powered += seconds;
+	counted.worked += load * seconds;
+	busy_seconds += load * seconds;
+	window.powered += seconds;
+	window.worked += load * seconds;
+	if (window.powered >= 1) {
+		/* No two real windows are of quite the same length. */
+		finished_window = window;
+		CELL(window_busy_us) += (int64_t)(window.worked * 1e6);
+		finished_window.powered += (double)(++CELL(windows) % 100) / 1e6;
+		window = (struct model_time){ 0 };
+	}
+	if (is_awake && now_ns - touched_ns >= IDLE_TIMER_NS) {
+		is_awake = false;
+		CELL(slumbers)++;
+	}
 }
 
 static void advance(void)
 {
-	int64_t before_ns = now_ns;
-	now_ns = clock_now_ns();
-	double seconds = before_ns ? (double)(now_ns - before_ns) / 1e9 : 0;
-	double load = (double)CELL(load) / 100;
-	if (load > 0) {
-		if (!is_awake)
-			boot();
-		touched_ns = now_ns;
-	} else if (is_awake && now_ns - touched_ns > IDLE_TIMER_NS) {
-		is_awake = false;
-		CELL(slumbers)++;
+	int64_t end_ns = clock_now_ns();
+	if (!now_ns)
+		now_ns = end_ns - 1;
+	while (now_ns < end_ns) {
+		struct model_load load = model_load_at(now_ns);
+		run(load.share, MIN(load.until_ns, end_ns));
 	}
-	counted.powered += is_awake ? seconds : 0;
-	counted.worked += load * seconds;
-	busy_seconds += load * seconds;
 
 	if (CELL(faults) != faults_seen) {
 		/* Registers come back from a fault holding anything at all. */
@@ -75,6 +112,8 @@ static void advance(void)
 	if (CELL(step_back)) {
 		CELL(step_back) = 0;
 		counted = (struct model_time){ 0 };
+		for (unsigned i = 0; i < MODEL_MAX_SLOTS; i++)
+			clear_if_on_bus(VBIF, &slots[VBIF][i]);
 	}
 }
 
@@ -133,13 +172,24 @@ static int reserve(const struct fake_file *file, uint32_t group, uint32_t counta
 		available -= CELL(taken_slots);
 	for (struct slot *slot = slots[group]; slot < slots[group] + MAX(available, 0); slot++) {
 		if (!slot->owner) {
-			*slot = (struct slot){ countable, model_rate(group, countable), file };
+			*slot = (struct slot){ countable, model_rate(group, countable), file, 0 };
+			clear_if_on_bus(group, slot);
 			CELL(reserved)++;
 			log_reservation(group, countable);
 			return 0;
 		}
 	}
 	return -EBUSY;
+}
+
+static int release(const struct fake_file *file, uint32_t group, uint32_t countable)
+{
+	struct slot *slot = group < MODEL_GROUPS ? find_slot(group, countable) : NULL;
+	if (!slot || slot->owner != file)
+		return -ENODEV;
+	slot->owner = NULL;
+	CELL(reserved)--;
+	return 0;
 }
 
 static int query(void *argument)
@@ -175,7 +225,8 @@ static int read_counters(char *entries, uint32_t count)
 		if (group >= MODEL_GROUPS)
 			return -EINVAL;
 		const struct slot *slot = find_slot(group, FIELD(uint32_t, entry, 4));
-		FIELD(uint64_t, entry, 8) = slot ? model_total(slot->rate, counted) : 0;
+		FIELD(uint64_t, entry, 8) =
+			slot ? model_total(slot->rate, counted) - slot->cleared_at : 0;
 		if (slot && CELL(torn_countable) == (group << 16 | slot->countable) + 1)
 			FIELD(uint64_t, entry, 8) = tear(FIELD(uint64_t, entry, 8));
 	}
@@ -189,6 +240,8 @@ static int device_ioctl(struct fake_file *file, uint32_t request, void *argument
 		return get_property(argument);
 	case 0xc0140938:
 		return reserve(file, FIELD(uint32_t, argument, 0), FIELD(uint32_t, argument, 4));
+	case 0x40100939:
+		return release(file, FIELD(uint32_t, argument, 0), FIELD(uint32_t, argument, 4));
 	case 0xc020093a:
 		return query(argument);
 	case 0xc018093b:
@@ -230,6 +283,21 @@ static ssize_t show_clock_stats(struct fake_file *file, void *text, size_t size)
 			busy_us - busy_us / 4);
 }
 
+/* A read during slumber gives the last window once more, and zeroes it. */
+static ssize_t show_window(struct fake_file *file, void *text, size_t size)
+{
+	CELL(window_reads)++;
+	ssize_t length = pread(file->fd, text, size, 0);
+	if (length > 1)
+		return length; /* what the test wrote there */
+	advance();
+	length = snprintf(text, size, "%7.0f %7.0f\n", finished_window.worked * 1e6,
+			  finished_window.powered * 1e6);
+	if (!is_awake)
+		finished_window = (struct model_time){ 0 };
+	return length;
+}
+
 static ssize_t show_reset_count(struct fake_file *file, void *text, size_t size)
 {
 	(void)file;
@@ -251,6 +319,7 @@ static int open_process_list(struct fake_file *file)
 static const struct fake_node nodes[] = {
 	{ "/dev/kgsl-3d0", device_open, device_ioctl, .close = device_close },
 	{ SYSFS "/gpu_clock_stats", .read = show_clock_stats },
+	{ SYSFS "/gpubusy", .read = show_window },
 	{ SYSFS "/reset_count", .read = show_reset_count },
 	{ SYSFS "/snapshot/faultcount", .read = show_fault_count },
 	{ "/sys/class/kgsl/kgsl/proc", .open = open_process_list },

@@ -30,7 +30,7 @@ static struct {
 } stream;
 
 static struct model_time counted;
-static int64_t powered_at_ns, faults_seen;
+static int64_t counted_ns, powered_at_ns, faults_seen;
 
 /* The timer starts from a new value whenever the GPU is powered. */
 static uint64_t ticks_at(int64_t time_ns)
@@ -52,18 +52,37 @@ static void power_cycle(int64_t time_ns)
 	counted.worked += 1000;
 }
 
+/* Counts up to that moment. False if the GPU was suspended on the way, which stops the timer. */
+static bool count_until(int64_t end_ns)
+{
+	while (counted_ns < end_ns) {
+		struct model_load load = model_load_at(counted_ns);
+		int64_t start_ns = counted_ns;
+		counted_ns = MIN(load.until_ns, end_ns);
+		if (load.is_suspended) {
+			power_cycle(counted_ns);
+			stream.next_ns = counted_ns;
+			return false;
+		}
+		counted.powered += (double)(counted_ns - start_ns) / 1e9;
+		counted.worked += (double)(counted_ns - start_ns) / 1e9 * load.share;
+	}
+	return true;
+}
+
 static void run_timer(void)
 {
 	for (int64_t now_ns = clock_now_ns(); stream.next_ns <= now_ns;
 	     stream.next_ns += stream.period_ns) {
-		if (CELL(is_suspended) || CELL(faults) != faults_seen) {
+		bool has_faulted = CELL(faults) != faults_seen;
+		if (has_faulted) {
 			faults_seen = CELL(faults);
 			power_cycle(stream.next_ns);
+		}
+		if (!count_until(stream.next_ns) || has_faulted) {
 			CELL(skipped)++;
 			continue;
 		}
-		counted.powered += (double)stream.period_ns / 1e9;
-		counted.worked += (double)stream.period_ns / 1e9 * (double)CELL(load) / 100;
 		if (stream.written - stream.taken + 16 + 8 * stream.count >= RING_SIZE) {
 			stream.sequence = 0;
 			continue;
@@ -157,7 +176,8 @@ static int configure(const void *config)
 	stream.next_ns = clock_now_ns() + stream.period_ns;
 	stream.written = stream.taken = 0;
 	faults_seen = CELL(faults);
-	power_cycle(clock_now_ns());
+	counted_ns = clock_now_ns();
+	power_cycle(counted_ns);
 	return fake_adopt(eventfd(0, EFD_CLOEXEC), &stream_node)->fd;
 }
 

@@ -45,7 +45,7 @@ def expected_counters(chip, load, has_bus=True, has_binning_pipe=True):
         "Arithmetic unit utilization": rate("SP_ALU_WORKING_CYCLES") / 2 / shader_busy,
         "SFU pipe utilization":
             rate("SP_EFU_WORKING_CYCLES") / (1 if is_new else 2) / shader_busy,
-        "ALU capacity used": arithmetic / (128 if is_new else 64) / shader_busy,
+        "ALU capacity used": arithmetic / (32 if is_new else 64) / shader_busy,
         "Vertex shading share": vs / (vs + fs + cs),
         "Fragment shading share": fs / (vs + fs + cs),
         "Compute shading share": cs / (vs + fs + cs),

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/util.h"
+#include "tests/support/fake_device.h"
 
 struct listed_rate {
 	unsigned group, countable;
@@ -60,4 +61,45 @@ struct model_rate model_rate(unsigned group, unsigned countable)
 			return listed->rate;
 	}
 	return (struct model_rate){ 0 };
+}
+
+struct load_change {
+	int64_t time_ns;
+	int64_t percent; /* negative while suspended */
+};
+
+/* The test appends to $FAKE_ROOT/loads and then raises a cell, so no news costs no system call. */
+static const struct array *load_changes(void)
+{
+	static struct array changes;
+	static volatile int64_t *count;
+	if (!count)
+		count = fake_cell("load_changes");
+	if ((size_t)*count == array_count(&changes, struct load_change))
+		return &changes;
+
+	char path[PATH_MAX];
+	format_into(path, sizeof(path), "%s/loads", getenv("FAKE_ROOT"));
+	FILE *file = fopen(path, "rbe");
+	if (!file || fseek(file, (long)changes.size, SEEK_SET) != 0)
+		abort();
+	for (struct load_change change; fread(&change, sizeof(change), 1, file) == 1;)
+		array_append(&changes, &change, sizeof(change));
+	fclose(file);
+	return &changes;
+}
+
+struct model_load model_load_at(int64_t time_ns)
+{
+	static size_t current;
+	const struct array *all = load_changes();
+	const struct load_change *changes = all->data;
+	size_t count = array_count(all, struct load_change);
+	while (current + 1 < count && changes[current + 1].time_ns <= time_ns)
+		current++;
+	return (struct model_load){
+		.share = (double)MAX(changes[current].percent, 0) / 100,
+		.is_suspended = changes[current].percent < 0,
+		.until_ns = current + 1 < count ? changes[current + 1].time_ns : INT64_MAX,
+	};
 }

@@ -35,6 +35,19 @@ const struct model_group *model_group(unsigned id);
 /* 0 for a countable that the test did not list. */
 struct model_rate model_rate(unsigned group, unsigned countable);
 
+/* What the test asked of the GPU for a stretch of time. */
+struct model_load {
+	double share; /* of the time that it works */
+	bool is_suspended;
+	int64_t until_ns;
+};
+
+/*
+ * The load from this moment on, however late the driver comes to ask. So a burst between two calls
+ * happens too. Moments must not go back.
+ */
+struct model_load model_load_at(int64_t time_ns);
+
 static inline uint64_t model_total(struct model_rate rate, struct model_time time)
 {
 	return (uint64_t)(rate.powered * time.powered + rate.worked * time.worked);

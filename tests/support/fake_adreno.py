@@ -6,25 +6,29 @@
 
 `gpu.cells` steers and watches the driver:
 
-    load                 % of the time that the GPU works
     faults               raise it to reset the GPU
     taken_group, _slots  slots that another program holds
     wakes                how often a call woke the GPU
 
-KGSL also counts reads, busy_reads, reserved and slumbers, and obeys step_back, tear (of
-torn_countable), forgets_in_slumber, switch_is_off, node_is_denied and listing_is_denied.
-msm also counts records, skipped, refusals and time_queries, and obeys is_suspended,
+KGSL also counts reads, busy_reads, window_reads, windows, window_busy_us, reserved and slumbers,
+and obeys step_back, tear (of torn_countable), forgets_in_slumber, switch_is_off, node_is_denied and
+listing_is_denied. msm also counts records, skipped, refusals and time_queries, and obeys
 lacks_perfmon, stream_is_taken and kernel_is_old.
 """
 import collections
 import pathlib
+import struct
 
-from support.fake_device import Cells
+from support.fake_device import Cells, now_ns
 from support.harness import environment, write_files
 
 LIGHT, HEAVY = 10, 80
 MAX_HZ, CLOCK_HZ = 800_000_000, 600_000_000
 SYSFS = "sys/class/kgsl/kgsl-3d0"
+
+# What Qualcomm's policy closes to adb's shell. It leaves gpubusy and gpu_model open.
+CLOSED_ON_RETAIL = (*(f"{SYSFS}/{name}" for name in ("gpu_[ac]*", "gpuclk", "[ipmrst]*")),
+                    "sys/class/kgsl/kgsl/*")
 
 Chip = collections.namedtuple("Chip", "id generation processors")
 CHIPS = {
@@ -79,7 +83,7 @@ COUNTABLES = {
     "SP_STALL_CYCLES_TP": Countable("SP", (4, 4, 4), 250, 71),
     "SP_NON_EXECUTION_CYCLES": Countable("SP", (7, 7, 7), 380),
     "SP_VS_STAGE_FULL_ALU_INSTRUCTIONS": Countable("SP", (35, 35, 35), 4100, 2900),
-    "SP_FS_STAGE_FULL_ALU_INSTRUCTIONS": Countable("SP", (40, 40, 40), 17000),
+    "SP_FS_STAGE_FULL_ALU_INSTRUCTIONS": Countable("SP", (40, 40, 40), 7000),
     "SP_FS_STAGE_HALF_ALU_INSTRUCTIONS": Countable("SP", (41, 41, 41), 23000),
     "SP_ANY_EU_WORKING_FS_STAGE": Countable("SP", (74, 74, 74), 700),
     "SP_ANY_EU_WORKING_VS_STAGE": Countable("SP", (76, 76, 76), 150, 59),
@@ -107,6 +111,7 @@ class FakeAdreno:
         self.cells = Cells(self.root)
         self.cells["chip_id"] = self.chip.id
         self.cells["max_hz"] = MAX_HZ
+        self._loads = []
         self.set_load(load)
 
         column = self.chip.generation - 6
@@ -122,7 +127,20 @@ class FakeAdreno:
         self.write({"adreno.txt": "\n".join(lines)})
 
     def set_load(self, percent):
-        self.cells["load"] = percent
+        """The share of the time that the GPU works from now on."""
+        self.load = percent
+        self._change_load(percent)
+
+    def _change_load(self, percent):
+        with open(self.root / "loads", "ab", 0) as file:
+            self._loads.append((now_ns(), percent))
+            file.write(struct.pack("2q", *self._loads[-1]))
+        self.cells["load_changes"] = len(self._loads)
+
+    def worked_seconds(self):
+        ends = [time_ns for time_ns, _ in self._loads[1:]] + [now_ns()]
+        return sum((end_ns - start_ns) * max(percent, 0) / 1e11
+                   for (start_ns, percent), end_ns in zip(self._loads, ends))
 
     def write(self, files):
         write_files(self.root, files)
@@ -143,7 +161,7 @@ class FakeKgsl(FakeAdreno):
         self.write_sysfs(
             perfcounter=1, pwrscale=1, gpuclk=CLOCK_HZ, max_gpuclk=MAX_HZ, thermal_pwrlevel=0,
             gpu_available_frequencies=f"{MAX_HZ} {CLOCK_HZ} 300000000 ", temp=47300, throttling=1,
-            gpubusy=" 990000 1000000", gpu_clock_stats="", reset_count="",
+            gpubusy="", gpu_clock_stats="", reset_count="",
             **{"snapshot/faultcount": ""})
         self.write({f"sys/class/kgsl/kgsl/{name}": value for name, value in
                     {"page_alloc": 300 << 20, "coherent": 1 << 20, "secure": 2 << 20}.items()})
@@ -175,3 +193,4 @@ class FakeMsm(FakeAdreno):
         status = {f"{self.DEVICE}/power/runtime_status": "suspended" if is_suspended else "active"}
         self.write(status)
         self.cells["is_suspended"] = is_suspended
+        self._change_load(-1 if is_suspended else self.load)
