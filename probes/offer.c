@@ -66,6 +66,12 @@ void offer_explain(struct gpu *gpu, enum role role, const char *source, const ch
 	absences_add(&gpu->absences, (struct absence){ role, source, .reason = reason });
 }
 
+void offer_explain_input(struct source *source, const char *input, const char *reason)
+{
+	absences_add(&source->gpu->absences,
+		     (struct absence){ ROLE_NONE, source->name, input, .reason = reason });
+}
+
 void offer_limit_power(struct gpu *gpu, double highest_limit_w)
 {
 	array_for_each(struct source *, source, &gpu->sources) {

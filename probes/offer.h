@@ -23,6 +23,7 @@ void offer_blame_input(struct source *source, const char *input, const struct ob
 
 /* A reason that is no obstacle, since the user can do nothing about it. */
 void offer_explain(struct gpu *gpu, enum role role, const char *source, const char *reason);
+void offer_explain_input(struct source *source, const char *input, const char *reason);
 
 /* Turns readings of the power counters so far into gaps, where they are far above this limit. */
 void offer_limit_power(struct gpu *gpu, double highest_limit_w);

@@ -16,6 +16,8 @@
 #include "probes/offer.h"
 #include "probes/probe.h"
 
+/* Samsung's fork keeps amdgpu's memory files. The GPU has no memory of its own. */
+#define XCLIPSE_DRIVER "sgpu"
 #define MEMORY_PERIOD_NS (50 * NS_PER_MS)
 
 /* The row in force has a star, as in "1: 789Mhz *". Its index may be "S", or missing. */
@@ -103,7 +105,10 @@ static void attach_memory(struct gpu *gpu)
 	source->min_period_ns = MEMORY_PERIOD_NS;
 	file_source_add(source, device, memory_files, ARRAY_LEN(memory_files));
 	bool is_apu = hwmon_is_apu(gpu) || offered_name(gpu, NAME_SOCKET_POWER);
-	source_define(source, "in_use", is_apu ? "vram + gtt" : "vram");
+	source_define(source, "in_use",
+		      gpu_has_driver(gpu, XCLIPSE_DRIVER) ? "gtt"
+		      : is_apu                            ? "vram + gtt"
+							  : "vram");
 	if (!offer_counters(source, counters, ARRAY_LEN(counters)))
 		return;
 
@@ -116,6 +121,8 @@ static void attach_memory(struct gpu *gpu)
 
 static void attach(struct gpu *gpu)
 {
+	if (gpu_has_driver(gpu, XCLIPSE_DRIVER))
+		attach_memory(gpu);
 	if (!gpu_has_driver(gpu, "amdgpu") || !gpu->identity.device_dir[0])
 		return;
 	amdgpu_attach_busy(gpu);

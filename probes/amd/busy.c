@@ -1,6 +1,7 @@
 /*
- * gpu_busy_percent. Some firmware leaves it at 100, so a long run of 100 is held against the time
- * that the clients spend on the engines, and those stand in once it has proved false.
+ * gpu_busy_percent. Some firmware leaves it at 100, so a reading of 100 is checked against the time
+ * that the clients spend on the engines. While they contradict it there is a gap, and once they
+ * have done so for long enough, their time is used instead.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -15,15 +16,17 @@
 #include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
 #include "probes/linux/runtime_pm.h"
-#include "probes/source.h"
+#include "probes/offer.h"
 
 #define SOURCE_NAME "amdgpu busy"
 #define BUSY_FILE "gpu_busy_percent"
 #define ROCM_PROCESSES "/sys/class/kfd/kfd/proc"
 
-#define DOUBT_PERIOD_NS NS_PER_S
+#define TRUSTED_CHECK_PERIOD_NS NS_PER_S
+#define CHECK_PERIOD_NS (100 * NS_PER_MS)
 #define STUCK_AFTER_NS (2 * NS_PER_S)
-#define STAND_IN_PERIOD_NS (100 * NS_PER_MS)
+/* A GPU that is always busy has at least this much time on all of its engines together. */
+#define FULL_LOAD_PERCENT 75
 
 /* From here on a program may have queues of its own, whose work fdinfo does not count. */
 #define FIRST_GFX_WITH_USER_QUEUES GFX(11, 0)
@@ -31,23 +34,30 @@
 /* Raven and Picasso, where the fault is known, so that one reading of 100 is enough. */
 static const uint16_t stuck_chips[] = { 0x15dd, 0x15d8 };
 
+enum busy_state {
+	BUSY_TRUSTED, /* the file has moved, or the clients bear it out or cannot tell */
+	BUSY_DOUBTED,
+	BUSY_STUCK,
+};
+
 struct busy {
 	int fd;
 	struct drm_usage_filter filter; /* without engines if the clients could not tell */
 	struct drm_scan scan;
 	struct drm_usage *usage; /* or NULL */
-	int64_t looked_ns;
-	int64_t idle_since_ns;
-	double client_percent; /* at the last look, or NaN */
-	int64_t pid_sum;       /* of the clients then, or -1 before the first look */
-	bool is_stuck;
+	enum busy_state state;
+	int64_t checked_ns;
+	int64_t doubted_since_ns;
+	/* At the last check, or NaN if some work may be uncounted. */
+	double busiest_percent, total_percent;
+	int64_t pid_sum; /* of the clients then, or -1 before the first check */
 };
 
-static void trust_file(struct busy *busy)
+static void restart_checks(struct busy *busy, enum busy_state state)
 {
-	busy->looked_ns = busy->idle_since_ns = clock_now_ns();
+	busy->checked_ns = busy->doubted_since_ns = clock_now_ns();
 	busy->pid_sum = -1;
-	busy->is_stuck = false;
+	busy->state = state;
 }
 
 static int open_busy(struct source *source, const struct source_request *request)
@@ -59,7 +69,7 @@ static int open_busy(struct source *source, const struct source_request *request
 		return busy->fd;
 	if (busy->filter.engine_count > 0 && drm_scan_init(&busy->scan, busy->filter.identity) == 0)
 		busy->usage = drm_usage_create(&busy->filter);
-	trust_file(busy);
+	restart_checks(busy, BUSY_DOUBTED);
 	return 0;
 }
 
@@ -84,51 +94,67 @@ static bool rocm_is_in_use(void)
 	return is_in_use;
 }
 
-/* The busiest class of engines since the last look, or NaN if some work may be uncounted. */
-static double look_at_clients(struct busy *busy, int64_t now_ns)
+/* Finds the engines' load since the last check. Returns whether the same clients are there. */
+static bool measure_clients(struct busy *busy, int64_t now_ns)
 {
 	struct drm_usage *usage = busy->usage;
-	uint64_t earlier_ns[FDINFO_MAX_ENGINES], busiest_ns = 0;
+	uint64_t earlier_ns[FDINFO_MAX_ENGINES], busiest_ns = 0, total_ns = 0;
 	memcpy(earlier_ns, usage->busy_ns, sizeof(earlier_ns));
 	drm_scan_update(&busy->scan, now_ns);
 	drm_usage_update(usage, &busy->scan, now_ns);
-	for (size_t i = 0; i < busy->filter.engine_count; i++)
+	for (size_t i = 0; i < busy->filter.engine_count; i++) {
 		busiest_ns = MAX(busiest_ns, usage->busy_ns[i] - earlier_ns[i]);
+		total_ns += usage->busy_ns[i] - earlier_ns[i];
+	}
 
+	double percent_per_ns = 100 / (double)MAX(now_ns - busy->checked_ns, 1);
+	busy->checked_ns = now_ns;
+	busy->busiest_percent = MIN((double)busiest_ns * percent_per_ns, 100);
+	busy->total_percent = (double)total_ns * percent_per_ns;
 	if (usage->is_incomplete || usage->lacks_busy || !usage->has_seen_busy || rocm_is_in_use())
-		return NAN;
-	return MIN(100, 100 * (double)busiest_ns / (double)(now_ns - busy->looked_ns));
-}
+		busy->busiest_percent = busy->total_percent = NAN;
 
-/* A new client's work is not counted yet, and a stream of short-lived ones' never is. */
-static bool clients_changed(struct busy *busy)
-{
 	int64_t earlier_sum = busy->pid_sum;
 	busy->pid_sum = 0;
-	for (size_t i = 0; i < busy->usage->process_count; i++)
-		busy->pid_sum += busy->usage->processes[i].pid;
-	return busy->pid_sum != earlier_sum;
+	for (size_t i = 0; i < usage->process_count; i++)
+		busy->pid_sum += usage->processes[i].pid;
+	return busy->pid_sum == earlier_sum;
+}
+
+static void check_full_load(struct busy *busy, int64_t now_ns)
+{
+	bool is_baseline = busy->pid_sum < 0;
+	/* A new client's work is not counted yet, and a stream of short-lived ones' never is. */
+	bool has_same_clients = measure_clients(busy, now_ns);
+	if (busy->state == BUSY_STUCK || (is_baseline && !isnan(busy->total_percent)))
+		return;
+
+	if (!has_same_clients || !(busy->total_percent < FULL_LOAD_PERCENT)) {
+		busy->state = BUSY_TRUSTED;
+		busy->doubted_since_ns = now_ns;
+	} else {
+		bool is_stuck = busy->state == BUSY_DOUBTED &&
+				now_ns - busy->doubted_since_ns >= STUCK_AFTER_NS;
+		busy->state = is_stuck ? BUSY_STUCK : BUSY_DOUBTED;
+	}
 }
 
 static void take_full_load(struct busy *busy, struct sample *sample)
 {
 	int64_t now_ns = clock_now_ns();
-	if (now_ns - busy->looked_ns >= (busy->is_stuck ? STAND_IN_PERIOD_NS : DOUBT_PERIOD_NS)) {
-		busy->client_percent = look_at_clients(busy, now_ns);
-		busy->looked_ns = now_ns;
-		if (clients_changed(busy) || busy->client_percent != 0)
-			busy->idle_since_ns = now_ns;
-	}
+	int64_t period_ns = busy->state == BUSY_TRUSTED ? TRUSTED_CHECK_PERIOD_NS
+			    : busy->pid_sum < 0         ? 0
+							: CHECK_PERIOD_NS;
+	if (now_ns - busy->checked_ns >= period_ns)
+		check_full_load(busy, now_ns);
 
-	if (busy->is_stuck) {
-		sample->values[0].level = busy->client_percent;
-		sample->gap_reason = BUSY_FILE " is stuck at 100, and some work cannot be seen";
-	} else if (busy->looked_ns - busy->idle_since_ns >= STUCK_AFTER_NS) {
-		busy->is_stuck = true;
-		sample->gap_reason =
-			BUSY_FILE " stays at 100 with no work, so the clients' time is used";
-	} else {
+	if (busy->state == BUSY_TRUSTED) {
 		sample->values[0].level = 100;
+	} else if (busy->state == BUSY_DOUBTED) {
+		sample->gap_reason = BUSY_FILE " stays at 100, which the clients do not bear out";
+	} else {
+		sample->values[0].level = busy->busiest_percent;
+		sample->gap_reason = BUSY_FILE " is stuck at 100, and some work cannot be seen";
 	}
 }
 
@@ -150,7 +176,7 @@ static int read_busy(struct source *source, const struct source_request *request
 	if (percent == 100 && busy->usage) {
 		take_full_load(busy, sample);
 	} else {
-		trust_file(busy);
+		restart_checks(busy, BUSY_TRUSTED);
 		sample->values[0].level = (double)percent;
 	}
 	return 0;
@@ -180,7 +206,8 @@ static bool file_is_sound(struct gpu *gpu)
 		return false;
 	ssize_t length = gpu_is_suspended(gpu) ? -EBUSY : root_read(text, sizeof(text), "%s", path);
 	if (length < 0 && !amdgpu_is_temporary(length)) {
-		gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length);
+		offer_blame(gpu, ROLE_BUSY,
+			    gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length));
 		return false;
 	}
 
@@ -188,9 +215,11 @@ static bool file_is_sound(struct gpu *gpu)
 	if (length < 0 || !parse_integer(text, &percent) || percent < 100 ||
 	    (percent == 100 && !is_known_to_stick(gpu)))
 		return true;
-	gpu_add_obstacle(gpu, SOURCE_NAME, NULL, BUSY_FILE " reads %lld, %s, and is not used",
-			 (long long)percent,
-			 percent == 100 ? "as it may on this chip when idle" : "which cannot be");
+	const struct obstacle *obstacle = gpu_add_obstacle(
+		gpu, SOURCE_NAME, NULL, BUSY_FILE " reads %lld, %s, and is not used",
+		(long long)percent,
+		percent == 100 ? "as it may on this chip when idle" : "which cannot be");
+	offer_blame(gpu, ROLE_BUSY, obstacle);
 	return false;
 }
 

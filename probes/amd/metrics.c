@@ -100,7 +100,7 @@ static const struct counter_spec counters[] = {
 	  GROUP_SYSTEM, "hotspot_c", COUNTER_DEFAULT },
 	{ NAME_MEMORY_TEMPERATURE, "Temperature of the video memory.", UNIT_CELSIUS, GROUP_MEMORY,
 	  "memory_c", COUNTER_DEFAULT },
-	{ NAME_FAN, "Turns of the first fan.", PER(UNIT_MINUTE), GROUP_SYSTEM, "fan_rpm",
+	{ NAME_FAN, "Turns of the fastest fan.", PER(UNIT_MINUTE), GROUP_SYSTEM, "fan_rpm",
 	  COUNTER_DEFAULT },
 
 	{ NAME_POWER, "Power that the GPU draws, as its firmware reports it.", UNIT_WATT,

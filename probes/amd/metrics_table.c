@@ -15,7 +15,7 @@
 /* Firmware gives an APU's power in W or in mW. No APU draws this many W, or runs on so few mW. */
 #define SOCKET_UNIT_BOUNDARY 500
 
-struct field {
+struct metrics_field {
 	uint16_t offset;
 	uint8_t width; /* 0 if the layout lacks it */
 	uint8_t count; /* of dies or engines, which are averaged */
@@ -45,7 +45,7 @@ static const struct {
 /* A table has the fields of each row whose range holds its revision. */
 static const struct {
 	uint16_t first, last;
-	struct field fields[METRIC_COUNT];
+	struct metrics_field fields[METRIC_COUNT];
 } layouts[] = {
 	{ REVISION(1, 0), REVISION(1, 0), {
 		[METRIC_EDGE_C] = U16(16), [METRIC_HOTSPOT_C] = U16(18), [METRIC_MEMORY_C] = U16(20),
@@ -165,7 +165,7 @@ static uint64_t load(const uint8_t *bytes, size_t width)
 }
 
 /* The driver fills the table with ones, and leaves them wherever it has nothing to say. */
-static double read_field(const uint8_t *table, struct field field)
+static double read_field(const uint8_t *table, struct metrics_field field)
 {
 	double sum = 0;
 	int present = 0;
@@ -213,8 +213,8 @@ static bool decode_tagged(const uint8_t *table, size_t size, double *values)
 			return false;
 
 		for (size_t i = 0; i < ARRAY_LEN(tagged_fields); i++) {
-			struct field field = { (uint16_t)offset, (uint8_t)width, (uint8_t)count,
-					       tagged_fields[i].divisor };
+			struct metrics_field field = { (uint16_t)offset, (uint8_t)width,
+						       (uint8_t)count, tagged_fields[i].divisor };
 			if (tagged_fields[i].id == id)
 				values[tagged_fields[i].metric] = read_field(table, field);
 		}
@@ -243,7 +243,7 @@ static void scale_apu(double *values, unsigned revision, uint16_t pci_device)
 static void drop_impossible(double *values)
 {
 	/* Some chips give 0 for what they lack. */
-	static const enum metric never_zero[] = {
+	static const enum amdgpu_metric never_zero[] = {
 		METRIC_EDGE_C,     METRIC_HOTSPOT_C,     METRIC_MEMORY_C,           METRIC_CARD_W,
 		METRIC_SOCKET_W,   METRIC_GFX_LIMIT_MHZ, METRIC_AVERAGE_MEMORY_MHZ, METRIC_GFX_MV,
 		METRIC_PCIE_LANES, METRIC_PCIE_GT_PER_S, METRIC_FABRIC_MHZ,

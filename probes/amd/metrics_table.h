@@ -8,7 +8,7 @@
 
 #define METRICS_TABLE_MAX 4096
 
-enum metric {
+enum amdgpu_metric {
 	METRIC_EDGE_C,
 	METRIC_HOTSPOT_C,
 	METRIC_MEMORY_C,

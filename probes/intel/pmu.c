@@ -100,8 +100,9 @@ void intel_attach_pmu(struct gpu *gpu)
 	for (char *colon; (colon = strchr(pmu, ':'));)
 		*colon = '_';
 
-	struct source *source = perf_group_create(
-		gpu, "engine PMU", pmu, is_xe ? SOURCE_AWAKE_WHILE_OPEN : SOURCE_HARMLESS);
+	struct source *source =
+		perf_group_create(gpu, "engine PMU", pmu, ROLE_BUSY,
+				  is_xe ? SOURCE_AWAKE_WHILE_OPEN : SOURCE_HARMLESS);
 	if (!source)
 		return;
 	source->min_period_ns = BUSY_PERIOD_NS;

@@ -16,7 +16,7 @@ void intel_attach_rapl(struct gpu *gpu)
 	uint64_t config;
 	if (!intel_is_integrated(gpu) || !perf_read_event(PMU, "energy-gpu", &config))
 		return;
-	struct source *source = perf_group_create(gpu, "RAPL", PMU, SOURCE_HARMLESS);
+	struct source *source = perf_group_create(gpu, "RAPL", PMU, ROLE_POWER, SOURCE_HARMLESS);
 	if (!source)
 		return;
 	source->min_period_ns = PERIOD_NS;

@@ -8,6 +8,7 @@
 #include "probes/linux/drm_names.h"
 #include "probes/linux/node.h"
 #include "probes/linux/runtime_pm.h"
+#include "probes/offer.h"
 
 #define PERIOD_NS (100 * NS_PER_MS)
 #define MAX_REGIONS 8
@@ -131,10 +132,12 @@ static bool tells_use(struct source *source)
 		error = query_vram(source);
 	source_close_fd(source);
 	if (error < 0)
-		gpu_add_file_obstacle(gpu, source->name, gpu->identity.node, error);
+		offer_blame(gpu, ROLE_MEMORY,
+			    gpu_add_file_obstacle(gpu, source->name, gpu->identity.node, error));
 	else if (vram->used == 0 && vram->total > 0)
-		gpu_add_obstacle(gpu, source->name, "record through gputapd, or as root",
-				 HIDDEN_REASON);
+		offer_blame(gpu, ROLE_MEMORY,
+			    gpu_add_obstacle(gpu, source->name,
+					     "record through gputapd, or as root", HIDDEN_REASON));
 	return error == 0 && vram->used > 0;
 }
 

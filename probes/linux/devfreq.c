@@ -1,4 +1,5 @@
 /* The clock of a GPU that the kernel's devfreq scales, as on most systems on a chip. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,7 +31,7 @@ static bool sum_residency(const char *text, bool as_cycles, int64_t *sum)
 	double total = 0;
 	for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
 		char *colon;
-		double hz = (double)strtoull(line + strspn(line, "* "), &colon, 10);
+		double hz = clock_in_hz((double)strtoull(line + strspn(line, "* "), &colon, 10));
 		const char *last_space = memrchr(line, ' ', (size_t)(end - line));
 		if (hz > 0 && *colon == ':' && last_space)
 			total += (double)strtoull(last_space, NULL, 10) *
@@ -51,17 +52,18 @@ static bool parse_residency(const char *text, int64_t *ms)
 }
 
 static const struct file_input clock_files[] = {
-	{ "hz", "cur_freq", .parse = parse_positive },
+	{ "hz", "cur_freq", .parse = parse_clock },
 };
 
 static const struct file_input policy_files[] = {
-	{ "max_hz", "max_freq", .parse = parse_positive },
+	{ "max_hz", "max_freq", .parse = parse_clock },
 	{ "cycles", "trans_stat", INPUT_TOTAL, .parse = parse_cycles },
 	{ "residency_ms", "trans_stat", INPUT_TOTAL, .parse = parse_residency },
 };
 
 static const struct file_input load_files[] = {
 	{ "load", "load", .parse = parse_load },
+	{ .name = "load", "interface/current_utilization" }, /* Samsung's Xclipse */
 };
 
 static const struct counter_spec counters[] = {
@@ -83,7 +85,7 @@ static double highest_frequency(const char *folder)
 	char *next = text;
 	for (double hz; (hz = (double)strtoull(next, &next, 10)) > 0;)
 		highest = MAX(highest, hz);
-	return highest;
+	return clock_in_hz(highest);
 }
 
 static void add_source(struct gpu *gpu, const char *name, int64_t min_period_ns, const char *folder,
@@ -99,13 +101,26 @@ static void add_source(struct gpu *gpu, const char *name, int64_t min_period_ns,
 	source_set_peak(source, NAME_FREQUENCY_LIMIT, peak);
 }
 
+static bool find_folder(const struct gpu_identity *identity, char *folder, size_t size)
+{
+	if (sysfs_find_child(identity->device_dir, "devfreq", folder, size) ||
+	    sysfs_find_child(identity->device_dir, SYSFS_THOR_GRAPHICS "/devfreq", folder, size))
+		return true;
+	format_into(folder, size, "/sys/class/devfreq/%s", identity->bus_id);
+	return identity->pci_vendor ? root_access("%s", folder) == 0 : root_exists("%s", folder);
+}
+
 static void attach(struct gpu *gpu)
 {
 	char folder[2 * ROOT_PATH_MAX];
-	if (!sysfs_find_child(gpu->identity.device_dir, "devfreq", folder, sizeof(folder)))
-		format_into(folder, sizeof(folder), "/sys/class/devfreq/%s", gpu->identity.bus_id);
-	if (!root_exists("%s", folder))
+	if (!find_folder(&gpu->identity, folder, sizeof(folder)))
 		return;
+	if (sysfs_is_closed(folder)) {
+		if (!offered_role(gpu, ROLE_FREQUENCY))
+			offer_blame(gpu, ROLE_FREQUENCY,
+				    gpu_add_file_obstacle(gpu, "devfreq", folder, -EACCES));
+		return;
+	}
 	add_source(gpu, "devfreq", 0, folder, clock_files, ARRAY_LEN(clock_files));
 	add_source(gpu, "devfreq policy", LIMIT_PERIOD_NS, folder, policy_files,
 		   ARRAY_LEN(policy_files));

@@ -121,6 +121,10 @@ void device_name_gpu(struct gpu_identity *identity)
 		name_pci_gpu(identity);
 		return;
 	}
+	/* Samsung's kernels name the Xclipse here. Its device tree only says "samsung-sgpu". */
+	if (strcmp(identity->driver, "sgpu") == 0 &&
+	    root_read(identity->name, sizeof(identity->name), "/sys/kernel/gpu/gpu_model") > 0)
+		return;
 	char uevent[UEVENT_MAX];
 	root_read(uevent, sizeof(uevent), "%s/uevent", identity->device_dir);
 	if (!uevent_value(uevent, "OF_COMPATIBLE_0", identity->name, sizeof(identity->name)))

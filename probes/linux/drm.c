@@ -1,17 +1,37 @@
 /* Finds GPUs in /sys/class/drm. libdrm's own search would need /dev/dri and could not be moved. */
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "probes/linux/device.h"
+#include "probes/linux/drm_drivers.h"
 #include "probes/linux/hang_report.h"
 #include "probes/probe.h"
 
 #define DRM_CLASS "/sys/class/drm"
 #define ADRENO_DRIVER "/sys/bus/platform/drivers/adreno"
 
-/* These have a render node, but no GPU behind it. */
+#define PCI_CLASS_DISPLAY 0x03
+
+/* Drivers and devices with a render node but no GPU behind it: displays, and other processors. */
 static const char *const not_gpus[] = {
-	"vgem",    "faux_driver", "exynos-drm", "mediatek-drm", "rockchip-drm",
-	"msm_drm", "omapdrm",     "omapdss",    "drm",          "nv_platform",
+	"vgem",
+	"faux_driver",
+	"vkms",
+	"evdi",
+	"exynos-drm",
+	"mediatek-drm",
+	"rockchip-drm",
+	"msm_drm",
+	"omapdrm",
+	"omapdss",
+	"drm",
+	"nv_platform",
+	"display-subsystem",
+	"*npu",
+	"*vpu",
+	"*dla",
+	"zocl*",
 };
 
 /* msm's nodes belong to the display controller where there is one. */
@@ -19,10 +39,10 @@ static const char *const msm_parts[] = {
 	"msm", "adreno", "msm_dpu", "msm_mdp", "mdp4", "msm-mdss"
 };
 
-static bool is_among(const char *name, const char *const *names, size_t count)
+static bool is_among(const char *name, const char *const *globs, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (strcmp(name, names[i]) == 0)
+		if (fnmatch(globs[i], name, FNM_CASEFOLD) == 0)
 			return true;
 	}
 	return false;
@@ -55,6 +75,18 @@ static bool find_render_node(struct gpu_identity *identity)
 	return identity->node[0] || !is_listed;
 }
 
+/* A known driver decides, since Instinct cards are in the PCI class of accelerators. */
+static bool is_gpu(const struct gpu_identity *identity)
+{
+	if (!identity->driver[0] || is_among(identity->driver, not_gpus, ARRAY_LEN(not_gpus)) ||
+	    is_among(identity->bus_id, not_gpus, ARRAY_LEN(not_gpus)))
+		return false;
+	char class[16];
+	return !identity->pci_vendor || drm_driver_find(identity->driver) ||
+	       root_read(class, sizeof(class), "%s/class", identity->device_dir) <= 0 ||
+	       strtoul(class, NULL, 16) >> 16 == PCI_CLASS_DISPLAY;
+}
+
 static bool identify_card(struct gpu_identity *identity, const char *card)
 {
 	char device_dir[ROOT_PATH_MAX];
@@ -64,10 +96,9 @@ static bool identify_card(struct gpu_identity *identity, const char *card)
 
 	if (!identity->bus_id[0])
 		format_into(identity->bus_id, sizeof(identity->bus_id), "%s", card);
-	if (!identity->driver[0] && root_exists("%s/gpu_metrics", device_dir))
+	if (!identity->driver[0] && root_access("%s/gpu_metrics", device_dir) == 0)
 		format_into(identity->driver, sizeof(identity->driver), "amdgpu");
-	if (!identity->driver[0] || is_among(identity->driver, not_gpus, ARRAY_LEN(not_gpus)) ||
-	    !find_render_node(identity))
+	if (!is_gpu(identity) || !find_render_node(identity))
 		return false;
 
 	if (is_among(identity->driver, msm_parts, ARRAY_LEN(msm_parts)))

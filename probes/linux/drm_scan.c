@@ -133,7 +133,7 @@ static bool links_to_our_node(const struct drm_scan *scan, int folder, const cha
 static bool has_drm_text(const struct drm_scan *scan, int32_t pid, int fd)
 {
 	struct fdinfo info;
-	return find_handle(scan, pid, fd) || fdinfo_read(pid, fd, &info);
+	return find_handle(scan, pid, fd) || fdinfo_read(pid, fd, &info) == 0;
 }
 
 /*

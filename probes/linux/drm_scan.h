@@ -28,7 +28,7 @@ struct drm_handle {
 	int fd;
 	enum drm_handle_state state;
 	uint64_t client_id; /* these two are the reader's */
-	bool is_keeper;
+	bool is_session_manager;
 	bool is_listed; /* private */
 };
 

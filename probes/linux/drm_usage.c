@@ -1,5 +1,6 @@
 #include "probes/linux/drm_usage.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,8 +22,9 @@ struct drm_client {
 };
 
 /* These hold a descriptor for the compositor, and draw nothing. */
-static const char *const keepers[] = { "systemd", "systemd-logind", "elogind", "elogind-daemon",
-				       "seatd",   "dbus-broker",    "init" };
+static const char *const session_managers[] = {
+	"systemd", "systemd-logind", "elogind", "elogind-daemon", "seatd", "dbus-broker", "init"
+};
 
 void drm_usage_filter_init(struct drm_usage_filter *filter, const struct drm_driver *driver,
 			   const struct gpu_identity *identity)
@@ -57,13 +59,13 @@ bool fdinfo_belongs_to(const struct fdinfo *info, const struct gpu_identity *ide
 			     : strcmp(info->driver, identity->driver) == 0;
 }
 
-static bool is_keeper(int32_t pid)
+static bool is_session_manager(int32_t pid)
 {
 	char name[PROCESS_NAME_MAX + 1];
 	process_read_name(pid, name, sizeof(name));
 	const char *slash = strrchr(name, '/');
-	for (size_t i = 0; i < ARRAY_LEN(keepers); i++) {
-		if (strcmp(slash ? slash + 1 : name, keepers[i]) == 0)
+	for (size_t i = 0; i < ARRAY_LEN(session_managers); i++) {
+		if (strcmp(slash ? slash + 1 : name, session_managers[i]) == 0)
 			return true;
 	}
 	return false;
@@ -166,10 +168,14 @@ static void add_memory(struct drm_process *process, const struct fdinfo *info)
 }
 
 /* Descriptor numbers and pids are reused, so each reading says anew whose it is. */
-static bool read_handle(const struct drm_usage *usage, struct drm_handle *handle,
-			struct fdinfo *info)
+static bool read_handle(struct drm_usage *usage, struct drm_handle *handle, struct fdinfo *info)
 {
-	if (!fdinfo_read(handle->pid, handle->fd, info))
+	int error = fdinfo_read(handle->pid, handle->fd, info);
+	if (error == -EACCES) {
+		usage->is_incomplete = true;
+		return false;
+	}
+	if (error < 0)
 		handle->state = HANDLE_CLOSED;
 	else if (fdinfo_belongs_to(info, usage->filter->identity))
 		handle->state = HANDLE_OURS;
@@ -240,16 +246,16 @@ void drm_usage_update(struct drm_usage *usage, struct drm_scan *scan, int64_t no
 	begin_update(usage);
 	usage->is_incomplete = scan->is_incomplete;
 
-	/* A client belongs to the first of its holders that was found, keepers aside. */
+	/* A client belongs to the first of its holders that was found, session managers aside. */
 	struct drm_handle *end = scan->handles + scan->handle_count;
 	for (struct drm_handle *handle = scan->handles; handle < end; handle++) {
 		if (handle->state == HANDLE_FOUND)
-			handle->is_keeper = is_keeper(handle->pid);
-		if (!handle->is_keeper)
+			handle->is_session_manager = is_session_manager(handle->pid);
+		if (!handle->is_session_manager)
 			count_handle(usage, handle, now_ns);
 	}
 	for (struct drm_handle *handle = scan->handles; handle < end; handle++) {
-		if (handle->is_keeper)
+		if (handle->is_session_manager)
 			count_handle(usage, handle, now_ns);
 	}
 	drop_departed(usage);

@@ -110,7 +110,7 @@ static void for_each_file(const struct gpu_identity *identity,
 	drm_scan_update(&scan, clock_now_ns());
 	for (size_t i = 0; i < scan.handle_count; i++) {
 		struct fdinfo info;
-		if (fdinfo_read(scan.handles[i].pid, scan.handles[i].fd, &info) &&
+		if (fdinfo_read(scan.handles[i].pid, scan.handles[i].fd, &info) == 0 &&
 		    !visit(&info, data))
 			break;
 	}

@@ -1,6 +1,7 @@
 #include "probes/linux/fdinfo_parse.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -163,9 +164,11 @@ bool fdinfo_parse(char *text, struct fdinfo *info)
 	return info->driver[0];
 }
 
-bool fdinfo_read(int32_t pid, int fd, struct fdinfo *info)
+int fdinfo_read(int32_t pid, int fd, struct fdinfo *info)
 {
 	char text[FDINFO_TEXT_MAX];
-	return root_read(text, sizeof(text), "/proc/%d/fdinfo/%d", pid, fd) > 0 &&
-	       fdinfo_parse(text, info);
+	ssize_t length = root_read(text, sizeof(text), "/proc/%d/fdinfo/%d", pid, fd);
+	if (length < 0)
+		return (int)length;
+	return fdinfo_parse(text, info) ? 0 : -EBADMSG;
 }

@@ -40,8 +40,8 @@ struct fdinfo {
 /* Cuts `text` up. Passes over lines that it cannot use, and is false if this is no DRM file. */
 bool fdinfo_parse(char *text, struct fdinfo *info);
 
-/* False as well if the file cannot be read. On xe, a read wakes the GPU. */
-bool fdinfo_read(int32_t pid, int fd, struct fdinfo *info);
+/* Returns 0 or a negative errno, -EBADMSG if it is no DRM file. On xe, a read wakes the GPU. */
+int fdinfo_read(int32_t pid, int fd, struct fdinfo *info);
 
 const struct fdinfo_engine *fdinfo_find_engine(const struct fdinfo *info, const char *name);
 

@@ -11,18 +11,27 @@
 
 #define SYSFS_FILE_MAX 4096
 
+/* An input's tag is the index of its first file. Further files of its name are chained to that. */
 struct file {
 	char *name;
 	char *path;
 	bool is_level;
 	bool (*parse)(const char *text, int64_t *value);
+	enum file_choice choice;
+	uint32_t next; /* 0 at the end of the chain */
 	int fd;
+	bool is_passed_over; /* another of its name proved alive first */
 };
 
 static struct file *file_at(const struct source *source, uint32_t index)
 {
 	const struct array *files = source->data;
 	return (struct file *)files->data + index;
+}
+
+static struct file *next_file(const struct source *source, const struct file *file)
+{
+	return file->next ? file_at(source, file->next) : NULL;
 }
 
 /* Drivers say these while they suspend, reset or warm up. */
@@ -33,8 +42,10 @@ static bool is_temporary(ssize_t error)
 
 static void close_files(struct source *source)
 {
-	array_for_each(struct file, file, (struct array *)source->data)
+	array_for_each(struct file, file, (struct array *)source->data) {
 		close_fd(&file->fd);
+		file->is_passed_over = false;
+	}
 }
 
 static int open_files(struct source *source, const struct source_request *request)
@@ -42,12 +53,46 @@ static int open_files(struct source *source, const struct source_request *reques
 	int error = 0;
 	bool any_opened = false;
 	for (size_t i = 0; i < request->count; i++) {
-		struct file *file = file_at(source, request->tags[i]);
-		file->fd = root_open(O_RDONLY, "%s", file->path);
-		any_opened |= file->fd >= 0;
-		error = MIN(error, file->fd);
+		for (struct file *file = file_at(source, request->tags[i]); file;
+		     file = next_file(source, file)) {
+			file->fd = root_open(O_RDONLY, "%s", file->path);
+			any_opened |= file->fd >= 0;
+			error = MIN(error, file->fd);
+		}
 	}
 	return any_opened ? 0 : error;
+}
+
+/* -EBADMSG if the text holds no reading. */
+static int read_file(struct file *file, int64_t *value)
+{
+	if (file->fd < 0)
+		file->fd = root_open(O_RDONLY, "%s", file->path);
+	char text[SYSFS_FILE_MAX];
+	ssize_t length = file->fd < 0 ? file->fd : reread_text(file->fd, text, sizeof(text));
+	if (length < 0)
+		return (int)length;
+	return file->parse(text, value) ? 0 : -EBADMSG;
+}
+
+/* A file that is busy or refused may be the best or the highest, so no other stands in for it. */
+static int read_input(const struct source *source, struct file *first, int64_t *value)
+{
+	int result = -EBADMSG;
+	for (struct file *file = first; file; file = next_file(source, file)) {
+		int64_t reading;
+		int error = file->is_passed_over ? -EBADMSG : read_file(file, &reading);
+		if (error == -EBADMSG || (first->next && error == -ENODATA))
+			continue;
+		if (error < 0)
+			return error;
+		*value = result == 0 ? MAX(*value, reading) : reading;
+		result = 0;
+		for (struct file *other = first; other && file->choice == FILE_FIRST_ALIVE;
+		     other = next_file(source, other))
+			other->is_passed_over = other != file;
+	}
+	return result;
 }
 
 static int read_files(struct source *source, const struct source_request *request,
@@ -55,18 +100,16 @@ static int read_files(struct source *source, const struct source_request *reques
 {
 	for (size_t i = 0; i < request->count; i++) {
 		struct file *file = file_at(source, request->tags[i]);
-		if (file->fd < 0)
-			file->fd = root_open(O_RDONLY, "%s", file->path);
-		char text[SYSFS_FILE_MAX];
-		int64_t value;
-		ssize_t length = reread_text(file->fd, text, sizeof(text));
+		int64_t value = 0;
+		int error = read_input(source, file, &value);
 		/* An open sysfs file stays dead once its device has gone, even if that returns. */
-		if (length == -ENODEV)
-			return -ENODEV;
-		if (length < 0)
-			sample->gap_reason =
-				is_temporary(length) ? "the driver is busy" : "a read failed";
-		if (length < 0 || !file->parse(text, &value))
+		if (error == -ENODEV)
+			return error;
+		if (error < 0 && error != -EBADMSG)
+			sample->gap_reason = is_temporary(error) ? "the driver is busy"
+					     : error == -EACCES  ? "a file is closed to gputap"
+								 : "a read failed";
+		if (error < 0)
 			continue;
 
 		union reading *reading = &sample->values[request->inputs[i]];
@@ -103,13 +146,13 @@ struct source *file_source_create(struct gpu *gpu, const char *name, enum source
 	return source;
 }
 
-static bool has_input(const struct source *source, const char *name)
+static struct file *last_file_of(const struct source *source, const char *name)
 {
-	array_for_each(const struct file, file, (struct array *)source->data) {
-		if (strcmp(file->name, name) == 0)
-			return true;
+	array_for_each(struct file, file, (struct array *)source->data) {
+		if (!file->next && strcmp(file->name, name) == 0)
+			return file;
 	}
-	return false;
+	return NULL;
 }
 
 static bool is_usable(struct source *source, const char *name, const char *path)
@@ -141,8 +184,13 @@ size_t file_source_add(struct source *source, const char *folder, const struct f
 			.tag = (uint32_t)array_count(files, struct file),
 			.signals_work = input->signals_work,
 		};
-		if (has_input(source, input->name) || !is_usable(source, input->name, path) ||
-		    source_add_input(source, input->name, declared) < 0)
+		struct file *namesake = last_file_of(source, input->name);
+		if ((namesake && input->choice == FILE_FIRST_READABLE) ||
+		    !is_usable(source, input->name, path))
+			continue;
+		if (namesake)
+			namesake->next = declared.tag;
+		else if (source_add_input(source, input->name, declared) < 0)
 			continue;
 
 		*(struct file *)array_add(files, sizeof(struct file)) = (struct file){
@@ -150,6 +198,7 @@ size_t file_source_add(struct source *source, const char *folder, const struct f
 			.path = xstrdup(path),
 			.is_level = input->kind == INPUT_LEVEL,
 			.parse = input->parse ? input->parse : parse_integer,
+			.choice = input->choice,
 			.fd = -1,
 		};
 	}

@@ -1,11 +1,13 @@
 /* Sensors. Drivers number their channels differently, so each is chosen by its label. */
 #include "probes/linux/hwmon.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "probes/linux/drm_names.h"
 #include "probes/linux/file_source.h"
+#include "probes/linux/runtime_pm.h"
 #include "probes/linux/sysfs.h"
 #include "probes/offer.h"
 #include "probes/probe.h"
@@ -14,13 +16,18 @@
 /* Each read is a round trip to the GPU's firmware, which reports averages. */
 #define CLOCK_PERIOD_NS (25 * NS_PER_MS)
 #define SENSOR_PERIOD_NS (100 * NS_PER_MS)
+/* Stands in for the limit of a card that names none, or is asleep and cannot be asked. */
+#define ANY_CARD_LIMIT_W 1000
 
 enum zero {
 	ZERO_IS_A_READING,
 	ZERO_IS_ABSENT, /* a sensor that is not fitted, or a limit that is off */
 };
 
-/* The file is TYPE<N>_SUFFIX for the N with this label. Of rows with one name, the first wins. */
+/*
+ * The file is TYPE<N>_SUFFIX for each N with this label. Of rows with one name, the first whose
+ * sensor gives a reading wins.
+ */
 struct channel {
 	const char *name;
 	const char *type;
@@ -31,6 +38,7 @@ struct channel {
 
 static const struct channel clocks[] = {
 	{ "core_hz", "freq", "sclk", "input", ZERO_IS_A_READING },
+	{ "core_hz", "freq", "", "input", ZERO_IS_A_READING }, /* radeon's */
 	{ "memory_hz", "freq", "mclk", "input", ZERO_IS_A_READING },
 };
 
@@ -83,14 +91,14 @@ static const struct counter_spec counters[] = {
 	  "memory_mc / 1000", COUNTER_DEFAULT },
 	{ NAME_VOLTAGE, "Voltage of the graphics core.", UNIT_VOLT, GROUP_SYSTEM, "core_mv / 1000",
 	  COUNTER_ON_REQUEST },
-	{ NAME_FAN, "Turns of the first fan.", PER(UNIT_MINUTE), GROUP_SYSTEM, "fan_rpm",
+	{ NAME_FAN, "Turns of the fastest fan.", PER(UNIT_MINUTE), GROUP_SYSTEM, "fan_rpm",
 	  COUNTER_DEFAULT },
 };
 
 static const struct counter_spec card_counters[] = {
 	{ NAME_POWER, "Power that the GPU draws, as its firmware reports it.", UNIT_WATT,
 	  GROUP_SYSTEM, "power_uw / 1000000", COUNTER_DEFAULT },
-	{ NAME_POWER, "Rise of the card's energy counter, or the package's if it has none.",
+	{ NAME_POWER, "Rise of the card's energy counter, or the package's if that is absent or 0.",
 	  UNIT_WATT, GROUP_SYSTEM, "energy_uj / 1000000 / t", COUNTER_DEFAULT },
 	{ "Package power", "Power that the chip draws, without the rest of the card.", UNIT_WATT,
 	  GROUP_SYSTEM, "package_uj / 1000000 / t", COUNTER_ON_REQUEST },
@@ -105,33 +113,51 @@ static const struct counter_spec apu_counters[] = {
 	  GROUP_SYSTEM, "limit_uw / 1000000", COUNTER_DEFAULT },
 };
 
-static bool find_file(const char *folder, const struct channel *channel, char *file, size_t size)
+static bool find_file(const char *folder, const struct channel *channel, int number, char *file,
+		      size_t size)
 {
-	for (int number = 0; number <= MAX_CHANNEL; number++) {
-		format_into(file, size, "%s%d_%s", channel->type, number, channel->suffix);
-		if (!root_exists("%s/%s", folder, file))
-			continue;
-		char label[32];
+	format_into(file, size, "%s%d_%s", channel->type, number, channel->suffix);
+	if (!root_exists("%s/%s", folder, file))
+		return false;
+	char label[32];
+	ssize_t length =
 		root_read(label, sizeof(label), "%s/%s%d_label", folder, channel->type, number);
-		if (strcmp(label, channel->label) == 0)
-			return true;
-	}
-	return false;
+	return (length >= 0 || length == -ENOENT) && strcmp(label, channel->label) == 0;
+}
+
+static bool find_folder(const struct gpu *gpu, char *folder, size_t size)
+{
+	return sysfs_find_child(gpu->identity.device_dir, "hwmon", folder, size);
 }
 
 bool hwmon_is_apu(const struct gpu *gpu)
 {
 	char folder[2 * ROOT_PATH_MAX], file[32];
-	return sysfs_find_child(gpu->identity.device_dir, "hwmon", folder, sizeof(folder)) &&
-	       find_file(folder, &northbridge_voltage, file, sizeof(file));
+	bool is_apu = false, has_folder = find_folder(gpu, folder, sizeof(folder));
+	for (int number = 0; has_folder && !is_apu && number <= MAX_CHANNEL; number++)
+		is_apu = find_file(folder, &northbridge_voltage, number, file, sizeof(file));
+	return is_apu;
 }
 
-static void add_source(struct gpu *gpu, const char *name, int64_t min_period_ns,
+static void add_channel(struct source *source, const char *folder, const struct channel *channel)
+{
+	char file[32];
+	struct file_input input = {
+		.name = channel->name,
+		.path = file,
+		.kind = strcmp(channel->type, "energy") == 0 ? INPUT_TOTAL : INPUT_LEVEL,
+		.parse = channel->zero == ZERO_IS_ABSENT ? parse_nonzero : NULL,
+		.choice = strcmp(channel->type, "fan") == 0 ? FILE_HIGHEST : FILE_FIRST_ALIVE,
+	};
+	for (int number = 0; number <= MAX_CHANNEL; number++) {
+		if (find_file(folder, channel, number, file, sizeof(file)))
+			file_source_add(source, folder, &input, 1);
+	}
+}
+
+static void add_source(struct gpu *gpu, const char *folder, const char *name, int64_t min_period_ns,
 		       const struct channel *channels, size_t count)
 {
-	char folder[2 * ROOT_PATH_MAX], file[32];
-	if (!sysfs_find_child(gpu->identity.device_dir, "hwmon", folder, sizeof(folder)))
-		return;
 	array_for_each(struct source *, known, &gpu->sources) {
 		if (strcmp((*known)->name, name) == 0)
 			return;
@@ -140,16 +166,8 @@ static void add_source(struct gpu *gpu, const char *name, int64_t min_period_ns,
 	struct source *source = file_source_create(gpu, name, SOURCE_WAKES_ON_READ);
 	source->min_period_ns = min_period_ns;
 	source->is_slow = true;
-	for (const struct channel *channel = channels; channel < channels + count; channel++) {
-		struct file_input input = {
-			.name = channel->name,
-			.path = file,
-			.kind = strcmp(channel->type, "energy") == 0 ? INPUT_TOTAL : INPUT_LEVEL,
-			.parse = channel->zero == ZERO_IS_ABSENT ? parse_nonzero : NULL,
-		};
-		if (find_file(folder, channel, file, sizeof(file)))
-			file_source_add(source, folder, &input, 1);
-	}
+	for (size_t i = 0; i < count; i++)
+		add_channel(source, folder, &channels[i]);
 
 	if (hwmon_is_apu(gpu))
 		source_add_counters(source, apu_counters, ARRAY_LEN(apu_counters));
@@ -160,8 +178,48 @@ static void add_source(struct gpu *gpu, const char *name, int64_t min_period_ns,
 
 void hwmon_attach(struct gpu *gpu)
 {
-	add_source(gpu, "hwmon clocks", CLOCK_PERIOD_NS, clocks, ARRAY_LEN(clocks));
-	add_source(gpu, "hwmon", SENSOR_PERIOD_NS, sensors, ARRAY_LEN(sensors));
+	char folder[2 * ROOT_PATH_MAX];
+	bool is_found = find_folder(gpu, folder, sizeof(folder));
+	if (!is_found)
+		format_into(folder, sizeof(folder), "%s/hwmon", gpu->identity.device_dir);
+
+	if (!sysfs_is_closed(gpu->identity.device_dir) && sysfs_is_closed(folder)) {
+		const struct obstacle *obstacle =
+			gpu_add_file_obstacle(gpu, "hwmon", folder, -EACCES);
+		offer_blame(gpu, ROLE_FREQUENCY, obstacle);
+		offer_blame(gpu, ROLE_TEMPERATURE, obstacle);
+		offer_blame(gpu, ROLE_POWER, obstacle);
+	} else if (is_found) {
+		add_source(gpu, folder, "hwmon clocks", CLOCK_PERIOD_NS, clocks, ARRAY_LEN(clocks));
+		add_source(gpu, folder, "hwmon", SENSOR_PERIOD_NS, sensors, ARRAY_LEN(sensors));
+	}
 }
 
-const struct probe hwmon_probe = { .attach = hwmon_attach };
+static double highest_limit_w(const char *folder)
+{
+	static const char *const suffixes[] = { "crit", "rated_max", "cap_max", "cap", "max" };
+	int64_t highest_uw = 0, uw;
+	for (int number = 1; number <= MAX_CHANNEL; number++) {
+		for (size_t i = 0; i < ARRAY_LEN(suffixes); i++) {
+			if (root_read_integer(&uw, "%s/power%d_%s", folder, number, suffixes[i]) ==
+			    0)
+				highest_uw = MAX(highest_uw, uw);
+		}
+	}
+	return highest_uw > 0 ? (double)highest_uw / 1e6 : ANY_CARD_LIMIT_W;
+}
+
+/* This comes after the vendors' probes, so the limit holds for their power counters too. */
+static void attach(struct gpu *gpu)
+{
+	char folder[2 * ROOT_PATH_MAX];
+	hwmon_attach(gpu);
+	if (find_folder(gpu, folder, sizeof(folder)))
+		offer_limit_power(gpu, gpu_is_suspended(gpu) ? ANY_CARD_LIMIT_W
+							     : highest_limit_w(folder));
+	if (offered_name(gpu, NAME_SOCKET_POWER))
+		offer_explain(gpu, ROLE_POWER, "hwmon",
+			      "an APU measures only " NAME_SOCKET_POWER ", which includes the CPU");
+}
+
+const struct probe hwmon_probe = { .attach = attach };

@@ -7,16 +7,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct event {
+#include "probes/offer.h"
+
+struct perf_group_event {
 	uint64_t config;
 	uint32_t input;
 	int fd;
 };
 
-struct group {
+struct perf_group {
 	uint32_t type;
 	int cpu;
-	struct event events[PERF_GROUP_MAX_EVENTS];
+	struct perf_group_event events[PERF_GROUP_MAX_EVENTS];
 	size_t event_count;
 	int leader_fd;
 };
@@ -36,7 +38,7 @@ static int open_event(uint32_t type, uint64_t config, int cpu, int leader_fd)
 
 static void close_group(struct source *source)
 {
-	struct group *group = source->data;
+	struct perf_group *group = source->data;
 	for (size_t i = group->event_count; i-- > 0;)
 		close_fd(&group->events[i].fd);
 	group->leader_fd = -1;
@@ -53,9 +55,9 @@ static bool is_requested(const struct source_request *request, uint32_t input)
 
 static int open_group(struct source *source, const struct source_request *request)
 {
-	struct group *group = source->data;
-	for (struct event *event = group->events; event < group->events + group->event_count;
-	     event++) {
+	struct perf_group *group = source->data;
+	for (struct perf_group_event *event = group->events;
+	     event < group->events + group->event_count; event++) {
 		if (!is_requested(request, event->input))
 			continue;
 		int fd = open_event(group->type, event->config, group->cpu, group->leader_fd);
@@ -77,7 +79,7 @@ static int read_group(struct source *source, const struct source_request *reques
 		      struct sample *sample)
 {
 	(void)request;
-	const struct group *group = source->data;
+	const struct perf_group *group = source->data;
 	uint64_t values[1 + PERF_GROUP_MAX_EVENTS];
 	ssize_t size = read(group->leader_fd, values, sizeof(values));
 	if (size < 0)
@@ -102,7 +104,7 @@ static const struct source_ops group_ops = {
 	.destroy = source_free_data,
 };
 
-struct source *perf_group_create(struct gpu *gpu, const char *name, const char *pmu,
+struct source *perf_group_create(struct gpu *gpu, const char *name, const char *pmu, enum role role,
 				 enum source_power power)
 {
 	int64_t type;
@@ -115,14 +117,16 @@ struct source *perf_group_create(struct gpu *gpu, const char *name, const char *
 	/* An event that counts nothing takes the same privilege, and wakes no GPU. */
 	int fd = open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, cpu, -1);
 	if (fd < 0) {
-		gpu_add_obstacle(gpu, name, "record through gputapd, or with CAP_PERFMON",
-				 "perf events of the whole system: %s", strerror(-fd));
+		offer_blame(gpu, role,
+			    gpu_add_obstacle(gpu, name,
+					     "record through gputapd, or with CAP_PERFMON",
+					     "perf events of the whole system: %s", strerror(-fd)));
 		return NULL;
 	}
 	close(fd);
 
-	struct group *group = xcalloc(1, sizeof(*group));
-	*group = (struct group){ .type = (uint32_t)type, .cpu = cpu, .leader_fd = -1 };
+	struct perf_group *group = xcalloc(1, sizeof(*group));
+	*group = (struct perf_group){ .type = (uint32_t)type, .cpu = cpu, .leader_fd = -1 };
 	struct source *source = source_create(gpu, name, &group_ops, group);
 	source->power = power;
 	return source;
@@ -136,10 +140,11 @@ void perf_group_add_input(struct source *source, const char *name, bool signals_
 
 void perf_group_add_event(struct source *source, uint64_t config)
 {
-	struct group *group = source->data;
+	struct perf_group *group = source->data;
 	uint32_t input = (uint32_t)array_count(&source->inputs, struct source_input) - 1;
 	if (group->event_count < PERF_GROUP_MAX_EVENTS)
-		group->events[group->event_count++] = (struct event){ config, input, -1 };
+		group->events[group->event_count++] =
+			(struct perf_group_event){ config, input, -1 };
 }
 
 bool perf_read_event(const char *pmu, const char *event, uint64_t *config)

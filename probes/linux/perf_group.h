@@ -8,8 +8,9 @@
 #define PERF_DEVICES "/sys/bus/event_source/devices"
 #define PERF_GROUP_MAX_EVENTS 128
 
-/* Returns NULL if the kernel has no such PMU, or, adding an obstacle, if it is closed to us. */
-struct source *perf_group_create(struct gpu *gpu, const char *name, const char *pmu,
+/* Returns NULL if the kernel has no such PMU, or, adding an obstacle, if it is closed to us. A
+ * refusal is also why the GPU may lack `role`. */
+struct source *perf_group_create(struct gpu *gpu, const char *name, const char *pmu, enum role role,
 				 enum source_power power);
 
 /* Adds a total: the sum of the events that perf_group_add_event then gives it. */

@@ -1,11 +1,26 @@
 #include "probes/linux/sysfs.h"
 
+#include <errno.h>
+
 #include "base/parse.h"
 #include "probes/root.h"
 
 bool parse_positive(const char *text, int64_t *value)
 {
 	return parse_integer(text, value) && *value > 0;
+}
+
+double clock_in_hz(double clock)
+{
+	return clock < 5e3 ? clock * 1e6 : clock < 5e6 ? clock * 1e3 : clock;
+}
+
+bool parse_clock(const char *text, int64_t *hz)
+{
+	if (!parse_positive(text, hz))
+		return false;
+	*hz = (int64_t)MIN(clock_in_hz((double)*hz), 0x1p62);
+	return true;
 }
 
 bool parse_nonzero(const char *text, int64_t *value)
@@ -24,6 +39,11 @@ bool sysfs_find_child(const char *device_dir, const char *class, char *folder, s
 			    ((const struct root_entry *)names.data)->name);
 	array_finish(&names);
 	return found;
+}
+
+bool sysfs_is_closed(const char *folder)
+{
+	return root_access("%s/.", folder) == -EACCES;
 }
 
 bool sysfs_has_entry(const char *folder, const char *glob)

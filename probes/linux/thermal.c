@@ -1,23 +1,36 @@
 /* The temperature of a GPU on a system on a chip, from the thermal zones named after it. */
+#include <errno.h>
 #include <fnmatch.h>
-#include <string.h>
 
 #include "base/clock.h"
+#include "base/parse.h"
 #include "probes/linux/file_source.h"
+#include "probes/linux/sysfs.h"
 #include "probes/offer.h"
 #include "probes/probe.h"
 
+#define SOURCE_NAME "thermal"
 #define THERMAL_CLASS "/sys/class/thermal"
 #define MAX_ZONES 16
+#define LOWEST_READING_MC (-100000)
 #define PERIOD_NS (100 * NS_PER_MS)
 
 /* "gpu-thermal", "gpuss-0", "GPU-therm", "mtktsgpu"; Exynos and Tensor say "G3D". */
 static const char *const gpu_zone_types[] = { "*gpu*", "g3d*" };
 
-static bool is_gpu_zone(const char *zone)
+static const struct counter_spec counters[] = {
+	{ NAME_TEMPERATURE, "The hottest of the GPU's thermal zones.", UNIT_CELSIUS, GROUP_SYSTEM,
+	  "hottest_mc / 1000", COUNTER_DEFAULT },
+};
+
+/* A sensor that is powered down reads 0, or a mark such as -127 or -274 degrees. */
+static bool parse_temperature(const char *text, int64_t *mc)
 {
-	char type[64];
-	root_read(type, sizeof(type), THERMAL_CLASS "/%s/type", zone);
+	return parse_integer(text, mc) && *mc != 0 && *mc > LOWEST_READING_MC;
+}
+
+static bool is_gpu_type(const char *type)
+{
 	for (size_t i = 0; i < ARRAY_LEN(gpu_zone_types); i++) {
 		if (fnmatch(gpu_zone_types[i], type, FNM_CASEFOLD) == 0)
 			return true;
@@ -25,42 +38,41 @@ static bool is_gpu_zone(const char *zone)
 	return false;
 }
 
+/* Returns -EACCES if a zone that may be the GPU's is closed, or else 0. */
+static int add_zones(struct source *source)
+{
+	struct array zones = { 0 };
+	bool is_closed = root_list(&zones, "thermal_zone*", THERMAL_CLASS) == -EACCES;
+	size_t count = 0;
+	array_for_each(const struct root_entry, zone, &zones) {
+		char type[64], path[2 * ROOT_PATH_MAX];
+		is_closed |= root_read(type, sizeof(type), THERMAL_CLASS "/%s/type", zone->name) ==
+			     -EACCES;
+		format_into(path, sizeof(path), "%s/temp", zone->name);
+		struct file_input input = { "hottest_mc", path, .parse = parse_temperature,
+					    .choice = FILE_HIGHEST };
+		if (count < MAX_ZONES && is_gpu_type(type))
+			count += file_source_add(source, THERMAL_CLASS, &input, 1);
+	}
+	array_finish(&zones);
+	return is_closed ? -EACCES : 0;
+}
+
 static void attach(struct gpu *gpu)
 {
 	/* A zone does not say which GPU it means, but it is not one on a card. */
-	if (gpu->identity.pci_vendor || offered_role(gpu, ROLE_TEMPERATURE))
+	bool is_card = gpu->identity.pci_vendor &&
+		       root_access("%s/" SYSFS_THOR_GRAPHICS, gpu->identity.device_dir) < 0;
+	if (is_card || offered_role(gpu, ROLE_TEMPERATURE))
 		return;
 
-	struct source *source = file_source_create(gpu, "thermal", SOURCE_HARMLESS);
+	struct source *source = file_source_create(gpu, SOURCE_NAME, SOURCE_HARMLESS);
 	source->min_period_ns = PERIOD_NS;
-	struct array zones = { 0 };
-	root_list(&zones, "thermal_zone*", THERMAL_CLASS);
-	char names[MAX_ZONES * sizeof(", zone15")] = "";
-	size_t count = 0;
-	array_for_each(const struct root_entry, zone, &zones) {
-		char name[8], path[2 * ROOT_PATH_MAX];
-		format_into(name, sizeof(name), "zone%zu", count);
-		format_into(path, sizeof(path), "%s/temp", zone->name);
-		struct file_input input = { .name = name, .path = path };
-		if (count == MAX_ZONES || !is_gpu_zone(zone->name) ||
-		    !file_source_add(source, THERMAL_CLASS, &input, 1))
-			continue;
-		size_t used = strlen(names);
-		format_into(names + used, sizeof(names) - used, "%s%s", count++ ? ", " : "", name);
-	}
-	array_finish(&zones);
-
-	char formula[sizeof(names) + 16];
-	format_into(formula, sizeof(formula), "max(%s) / 1000", names);
-	struct counter_spec temperature = {
-		NAME_TEMPERATURE, "The hottest of the GPU's thermal zones.",
-		UNIT_CELSIUS,     GROUP_SYSTEM,
-		formula,          COUNTER_DEFAULT,
-	};
-	if (count > 0)
-		source_add_counters(source, &temperature, 1);
-	else
-		source_destroy(source);
+	int error = add_zones(source);
+	if (!offer_counters(source, counters, ARRAY_LEN(counters)))
+		offer_explain(gpu, ROLE_TEMPERATURE, SOURCE_NAME,
+			      error ? "the zones in " THERMAL_CLASS " are closed to this user"
+				    : "no zone in " THERMAL_CLASS " is named after the GPU");
 }
 
 const struct probe thermal_probe = { .attach = attach };

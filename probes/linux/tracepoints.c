@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "probes/linux/process.h"
+#include "probes/linux/sysfs.h"
 #include "probes/linux/trace_line.h"
 #include "probes/linux/tracefs.h"
 #include "probes/probe.h"
@@ -23,7 +24,7 @@ enum {
 };
 
 /* An event may exist in a kernel whose driver never sends it, so only these are trusted. */
-static const struct driver {
+static const struct traced_driver {
 	const char *name;
 	const char *node;   /* events name only the first GPU reliably; NULL if there is but one */
 	const char *marker; /* a file in the device's folder that tells this variant apart */
@@ -40,7 +41,7 @@ static const struct driver {
 };
 
 struct tracepoints {
-	const struct driver *driver;
+	const struct traced_driver *driver;
 	const char *mount;
 	struct tracefs_instance instance;
 	int32_t named_pid; /* a burst of events is mostly from one process */
@@ -72,7 +73,7 @@ static bool take_line(struct tracepoints *points, const char *text, struct sampl
 		sample->gap_reason = "the kernel's trace buffer overflowed";
 
 	if (kind == TRACE_LINE_FREQUENCY && line.gpu_id == points->driver->clock_id)
-		sample->values[INPUT_KHZ].level = (double)line.value;
+		sample->values[INPUT_KHZ].level = clock_in_hz((double)line.value) / 1000;
 	else if (kind != TRACE_LINE_MEMORY || line.gpu_id != 0 ||
 		 !take_memory(points, &line, sample))
 		return false;
@@ -139,10 +140,10 @@ static const struct counter_spec process_counters[] = {
 	  UNIT_BYTE, GROUP_MEMORY, "bytes", COUNTER_DEFAULT | COUNTER_PER_PROCESS },
 };
 
-static const struct driver *find_driver(const struct gpu *gpu)
+static const struct traced_driver *find_driver(const struct gpu *gpu)
 {
 	const struct gpu_identity *identity = &gpu->identity;
-	for (const struct driver *driver = drivers; driver < drivers + ARRAY_LEN(drivers);
+	for (const struct traced_driver *driver = drivers; driver < drivers + ARRAY_LEN(drivers);
 	     driver++) {
 		if (gpu_has_driver(gpu, driver->name) &&
 		    (!driver->node || strcmp(driver->node, identity->node) == 0) &&
@@ -154,7 +155,7 @@ static const struct driver *find_driver(const struct gpu *gpu)
 
 static void attach(struct gpu *gpu)
 {
-	const struct driver *driver = find_driver(gpu);
+	const struct traced_driver *driver = find_driver(gpu);
 	const char *mount;
 	int error = driver ? tracefs_find(&mount) : -ENOENT;
 	if (error && error != -ENOENT)

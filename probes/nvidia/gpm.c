@@ -15,14 +15,14 @@
 /* With no new snapshot for this long, the stream has died, as it can after a GPU fault. */
 #define STALLED_NS NS_PER_S
 
-struct metric {
+struct gpm_metric {
 	const char *name;
 	uint32_t id;
 	bool is_shared; /* by all MIG instances */
 };
 
 /* Each is added up as its value times microseconds, so any period gives the right mean. */
-static const struct metric metrics[] = {
+static const struct gpm_metric metrics[] = {
 	{ "any_work", 1, false },  { "sm", 2, false },      { "warps", 3, false },
 	{ "integer", 4, false },   { "tensor", 5, false },  { "dfma", 6, false },
 	{ "hmma", 7, false },      { "imma", 9, false },    { "dram", NVML_GPM_DRAM_METRIC, false },
@@ -225,7 +225,7 @@ void nvidia_add_gpm(struct gpu *gpu, const struct nvml *nvml, const struct nvml_
 	source->min_period_ns = PERIOD_NS;
 	source->is_slow = true;
 
-	for (const struct metric *metric = metrics; metric < metrics + ARRAY_LEN(metrics);
+	for (const struct gpm_metric *metric = metrics; metric < metrics + ARRAY_LEN(metrics);
 	     metric++) {
 		struct source_input input = { .kind = INPUT_TOTAL, .tag = metric->id };
 		if (!instance || !metric->is_shared)
@@ -233,5 +233,5 @@ void nvidia_add_gpm(struct gpu *gpu, const struct nvml *nvml, const struct nvml_
 	}
 	source_define(source, "us", "t * 1e6");
 	source_define_number(source, "mib", 1024 * 1024);
-	nvidia_add_counters(source, instance, counters, ARRAY_LEN(counters));
+	nvml_add_counters(source, instance, counters, ARRAY_LEN(counters));
 }

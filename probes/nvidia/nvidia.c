@@ -5,13 +5,14 @@
 #include "probes/linux/device.h"
 #include "probes/linux/runtime_pm.h"
 #include "probes/nvidia/sources.h"
+#include "probes/offer.h"
 #include "probes/probe.h"
 
 #define DRIVER "nvidia"
 #define PCI_DRIVER "/sys/bus/pci/drivers/" DRIVER
 #define PROC_GPUS "/proc/driver/nvidia/gpus"
 
-/* No harmless source shows work, so a pause is blind: it must not start at every hitch. */
+/* Only NVML shows work, so work is missed during a pause. A mere hitch must not start one. */
 #define PAUSE_AFTER_NS (5 * NS_PER_S)
 
 static void found_on_pci(struct array *identities, const char *address)
@@ -43,8 +44,7 @@ static void discover(struct array *identities)
 				found_on_pci(identities, entry->name);
 		}
 	} else if (identities->size == 0 && root_exists("/dev/nvidiactl")) {
-		/* A sandbox such as gVisor has only the nodes. A Jetson, found earlier, has them
-		 * too. */
+		/* A sandbox such as gVisor has only the nodes. A Jetson was found earlier. */
 		root_list(&entries, "nvidia[0-9]*", "/dev");
 		array_for_each(const struct root_entry, entry, &entries) {
 			struct gpu_identity identity = { .driver = DRIVER };
@@ -63,20 +63,6 @@ static bool can_sleep(const struct gpu *gpu)
 	text[strcspn(text, "\n")] = '\0'; /* leaves "Runtime D3 status: ..." */
 	return gpu->power.pause_after_ns && !strstr(text, "Disabled") &&
 	       !strstr(text, "Not supported");
-}
-
-void nvidia_add_counters(struct source *source, const struct nvml_instance *instance,
-			 const struct counter_spec *specs, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		struct counter_spec spec = specs[i];
-		char name[64];
-		if (instance) {
-			format_into(name, sizeof(name), "MIG %u %s", instance->id, spec.name);
-			spec.name = name;
-		}
-		source_add_counters(source, &spec, 1);
-	}
 }
 
 static void add_instances(struct gpu *gpu, const struct nvml *nvml)
@@ -119,12 +105,23 @@ static void attach(struct gpu *gpu)
 	bool is_asleep = gpu_is_suspended(gpu);
 	enum nvml_status status = is_asleep ? nvml_load(&nvml) : nvml_open(&nvml, gpu);
 	if (status != NVML_SUCCESS) {
-		nvml_add_obstacle(gpu, "NVML", "No counters", status);
+		offer_blame(gpu, ROLE_NONE, nvml_add_obstacle(gpu, "NVML", "No counters", status));
 		return;
 	}
-	add_sources(gpu, is_asleep ? NULL : &nvml);
-	if (is_asleep)
+	if (is_asleep) {
+		/* NVML cannot be asked now, and on a Jetson it lacks what these two give. */
+		devfreq_probe.attach(gpu);
+		thermal_probe.attach(gpu);
+		add_sources(gpu, NULL);
 		return;
+	}
+	add_sources(gpu, &nvml);
+
+	uint32_t lowest_mw, highest_mw;
+	if (NVML_CALL(&nvml, DeviceGetPowerManagementLimitConstraints, nvml.device, &lowest_mw,
+		      &highest_mw) == NVML_SUCCESS &&
+	    highest_mw > 0)
+		offer_limit_power(gpu, highest_mw / 1000.0);
 
 	char name[NVML_NAME_SIZE];
 	if (NVML_CALL(&nvml, DeviceGetName, nvml.device, name, sizeof(name)) == NVML_SUCCESS)

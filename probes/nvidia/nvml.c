@@ -62,11 +62,11 @@ int nvml_result(struct source *source, enum nvml_status status)
 	return -EIO;
 }
 
-void nvml_add_obstacle(struct gpu *gpu, const char *source, const char *what,
-		       enum nvml_status status)
+const struct obstacle *nvml_add_obstacle(struct gpu *gpu, const char *source, const char *what,
+					 enum nvml_status status)
 {
 	const struct explanation *explanation = find_explanation(status);
-	gpu_add_obstacle(gpu, source, explanation->fix, "%s: %s", what, explanation->text);
+	return gpu_add_obstacle(gpu, source, explanation->fix, "%s: %s", what, explanation->text);
 }
 
 bool nvml_is_unsupported(enum nvml_status status)
@@ -167,4 +167,18 @@ size_t nvml_list_instances(const struct nvml *nvml,
 			 !NVML_CALL(nvml, DeviceGetGpuInstanceId, instance->device, &instance->id);
 	}
 	return count;
+}
+
+void nvml_add_counters(struct source *source, const struct nvml_instance *instance,
+		       const struct counter_spec *specs, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct counter_spec spec = specs[i];
+		char name[64];
+		if (instance) {
+			format_into(name, sizeof(name), "MIG %u %s", instance->id, spec.name);
+			spec.name = name;
+		}
+		source_add_counters(source, &spec, 1);
+	}
 }

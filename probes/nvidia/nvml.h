@@ -66,7 +66,11 @@ const char *nvml_explain(enum nvml_status status);
 int nvml_result(struct source *source, enum nvml_status status);
 
 /* `what` names the loss, as in "No fan speed". */
-void nvml_add_obstacle(struct gpu *gpu, const char *source, const char *what,
-		       enum nvml_status status);
+const struct obstacle *nvml_add_obstacle(struct gpu *gpu, const char *source, const char *what,
+					 enum nvml_status status);
+
+/* source_add_counters, which names an instance's counters "MIG 1 ...". */
+void nvml_add_counters(struct source *source, const struct nvml_instance *instance,
+		       const struct counter_spec *specs, size_t count);
 
 #endif

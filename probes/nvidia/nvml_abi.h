@@ -156,6 +156,8 @@ struct nvml_gpm_request {
 	X(DeviceGetMemoryInfo_v2, struct nvml_device *, struct nvml_memory_v2 *) \
 	X(DeviceGetPowerUsage, struct nvml_device *, uint32_t *mw) \
 	X(DeviceGetEnforcedPowerLimit, struct nvml_device *, uint32_t *mw) \
+	X(DeviceGetPowerManagementLimitConstraints, struct nvml_device *, uint32_t *lowest_mw, \
+	  uint32_t *highest_mw) \
 	X(DeviceGetTotalEnergyConsumption, struct nvml_device *, uint64_t *mj) \
 	X(DeviceGetTemperature, struct nvml_device *, uint32_t sensor, uint32_t *celsius) \
 	X(DeviceGetFanSpeed, struct nvml_device *, uint32_t *percent) \
@@ -174,6 +176,7 @@ struct nvml_gpm_request {
 	X(DeviceGetComputeRunningProcesses_v3, NVML_PROCESS_LIST) \
 	X(DeviceGetGraphicsRunningProcesses_v2, NVML_PROCESS_LIST) \
 	X(DeviceGetGraphicsRunningProcesses_v3, NVML_PROCESS_LIST) \
+	X(DeviceGetMPSComputeRunningProcesses_v2, NVML_PROCESS_LIST) \
 	X(DeviceGetMPSComputeRunningProcesses_v3, NVML_PROCESS_LIST) \
 	X(DeviceGetProcessUtilization, struct nvml_device *, struct nvml_process_use *, \
 	  uint32_t *count, uint64_t since_us) \

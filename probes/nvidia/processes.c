@@ -1,6 +1,7 @@
 /* Memory and engine use by process. */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@
 #define MAX_ENTRIES 2048
 
 #define HOST_PID_NAMESPACE "pid:[4026531836]"
-#define STRANGER_NAME "(outside the container)"
+#define OUTSIDE_NAME "(outside the container)"
 
 enum process_input {
 	INPUT_BYTES,
@@ -43,11 +44,16 @@ static const struct counter_spec counters[] = {
 	{ NAME_DECODER_BUSY, "The process's use of the NVDEC engines.",
 	  UNIT_PERCENT, GROUP_SYSTEM, "decoder", DEFAULT },
 };
+
+static const struct counter_spec unified_memory[] = {
+	{ NAME_MEMORY, "The sum over processes, since NVML has no total for unified memory.",
+	  UNIT_BYTE, GROUP_MEMORY, "bytes", COUNTER_DEFAULT },
+};
 /* clang-format on */
 
-struct client {
+struct nvidia_client {
 	uint32_t pid;
-	bool is_stranger;
+	bool is_outside;
 };
 
 /* What a source holds while it is open. */
@@ -60,20 +66,23 @@ struct processes {
 	uint32_t entry_count;
 	struct nvml_process_use uses[MAX_ENTRIES];
 	uint32_t use_count;
-	struct client clients[SAMPLE_MAX_PROCESSES]; /* as of the previous read */
+	struct nvidia_client clients[SAMPLE_MAX_PROCESSES]; /* as of the previous read */
 	size_t client_count;
 };
+
+/* Drivers 535.43 to 535.86 write longer entries through _v3. Those of _v2 never changed. */
+#define PROCESS_LIST(nvml, kind) \
+	((nvml)->DeviceGet##kind##RunningProcesses_v2 \
+		 ? (nvml)->DeviceGet##kind##RunningProcesses_v2 \
+		 : (nvml)->DeviceGet##kind##RunningProcesses_v3)
 
 static enum nvml_status list_device(struct processes *self, struct nvml_device *device)
 {
 	const struct nvml *nvml = &self->nvml;
-	bool has_v3 = nvml->DeviceGetComputeRunningProcesses_v3;
 	enum nvml_status (*const lists[])(NVML_PROCESS_LIST) = {
-		has_v3 ? nvml->DeviceGetComputeRunningProcesses_v3
-		       : nvml->DeviceGetComputeRunningProcesses_v2,
-		has_v3 ? nvml->DeviceGetGraphicsRunningProcesses_v3
-		       : nvml->DeviceGetGraphicsRunningProcesses_v2,
-		nvml->DeviceGetMPSComputeRunningProcesses_v3,
+		PROCESS_LIST(nvml, Compute),
+		PROCESS_LIST(nvml, Graphics),
+		PROCESS_LIST(nvml, MPSCompute),
 	};
 
 	enum nvml_status result = NVML_NOT_SUPPORTED;
@@ -189,13 +198,13 @@ static bool maps_the_gpu(uint32_t pid)
 }
 
 /* Older drivers give a container the host's PIDs, which here may name something else. */
-static struct client identify(const struct processes *self, uint32_t pid)
+static struct nvidia_client identify(const struct processes *self, uint32_t pid)
 {
 	for (size_t i = 0; i < self->client_count; i++) {
 		if (self->clients[i].pid == pid)
 			return self->clients[i];
 	}
-	return (struct client){ pid, self->in_container && !maps_the_gpu(pid) };
+	return (struct nvidia_client){ pid, self->in_container && !maps_the_gpu(pid) };
 }
 
 static int read_processes(struct source *source, const struct source_request *request,
@@ -215,15 +224,16 @@ static int read_processes(struct source *source, const struct source_request *re
 		has_use = false;
 	}
 
-	struct client clients[SAMPLE_MAX_PROCESSES];
+	struct nvidia_client clients[SAMPLE_MAX_PROCESSES];
 	size_t count = 0;
+	double total_bytes = 0;
 	for (uint32_t i = 0; i < self->entry_count && count < SAMPLE_MAX_PROCESSES; i++) {
 		uint32_t pid = self->entries[i].pid;
 		if (pid == 0 || pid > INT32_MAX || comes_earlier(self, i, false))
 			continue;
-		char name[PROCESS_NAME_MAX + 1] = STRANGER_NAME;
+		char name[PROCESS_NAME_MAX + 1] = OUTSIDE_NAME;
 		clients[count] = identify(self, pid);
-		if (!clients[count++].is_stranger)
+		if (!clients[count++].is_outside)
 			process_read_name((int32_t)pid, name, sizeof(name));
 
 		union reading *values = sample_add_process(sample, (int32_t)pid, name);
@@ -231,7 +241,10 @@ static int read_processes(struct source *source, const struct source_request *re
 			fill_memory(self, i, values);
 		if (values && has_use)
 			fill_use(self, pid, values);
+		total_bytes += values ? values[INPUT_BYTES].level : NAN;
 	}
+	if (count < SAMPLE_MAX_PROCESSES)
+		sample->values[INPUT_BYTES].level = total_bytes;
 	memcpy(self->clients, clients, count * sizeof(*clients));
 	self->client_count = count;
 	return 0;
@@ -294,4 +307,7 @@ void nvidia_add_processes(struct gpu *gpu, const struct nvml *nvml)
 		source_add_input(source, input_names[i],
 				 (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, counters, ARRAY_LEN(counters));
+	/* Under MIG the total is refused, and the lists may cover only some instances. */
+	if (nvml && !nvml_mig_is_on(nvml))
+		source_add_counters(source, unified_memory, ARRAY_LEN(unified_memory));
 }

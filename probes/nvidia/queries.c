@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "probes/nvidia/sources.h"
+#include "probes/offer.h"
 
 struct query_source {
 	const struct query_table *table;
@@ -106,11 +106,15 @@ static bool is_available(struct source *source, const struct query *query, struc
 	if (status == NVML_NO_PERMISSION) {
 		char what[64];
 		format_into(what, sizeof(what), "No %s", query->label);
-		nvml_add_obstacle(source->gpu, source->name, what, status);
+		offer_blame_input(source, query->inputs[0],
+				  nvml_add_obstacle(source->gpu, source->name, what, status));
 		return false;
 	}
-	return status == NVML_SUCCESS ||
-	       ((query->flags & QUERY_UNIVERSAL) && !nvml_is_unsupported(status));
+	if (status == NVML_SUCCESS ||
+	    ((query->flags & QUERY_UNIVERSAL) && !nvml_is_unsupported(status)))
+		return true;
+	offer_explain_input(source, query->inputs[0], nvml_explain(status));
+	return false;
 }
 
 void query_source_add(struct gpu *gpu, const struct nvml *nvml,
@@ -141,7 +145,7 @@ void query_source_add(struct gpu *gpu, const struct nvml *nvml,
 		}
 	}
 
-	nvidia_add_counters(source, instance, table->counters, table->counter_count);
+	nvml_add_counters(source, instance, table->counters, table->counter_count);
 	if (source->counters.size == 0)
 		source_destroy(source);
 }

@@ -22,10 +22,6 @@ void nvidia_add_processes(struct gpu *gpu, const struct nvml *nvml);
 
 void nvidia_add_gpm(struct gpu *gpu, const struct nvml *nvml, const struct nvml_instance *instance);
 
-/* source_add_counters, which names an instance's counters "MIG 1 ...". */
-void nvidia_add_counters(struct source *source, const struct nvml_instance *instance,
-			 const struct counter_spec *specs, size_t count);
-
 /* From GPM where the GPU has it, and otherwise from the slow telemetry. */
 #define NAME_PCIE_TRANSMIT "PCIe transmit bandwidth"
 #define NAME_PCIE_RECEIVE "PCIe receive bandwidth"

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "probes/linux/node.h"
+#include "probes/offer.h"
 #include "probes/probe.h"
 
 #define SOURCE_NAME "V3D queues"
@@ -97,10 +98,12 @@ static void add_queues(struct gpu *gpu)
 	format_into(path, sizeof(path), "%s/gpu_stats", gpu->identity.device_dir);
 	ssize_t length = root_read(text, sizeof(text), "%s", path);
 	if (length == -ENOENT)
-		gpu_add_obstacle(gpu, SOURCE_NAME, "use Linux 6.8 or later",
-				 "this kernel's v3d driver has no gpu_stats file");
+		offer_blame(gpu, ROLE_BUSY,
+			    gpu_add_obstacle(gpu, SOURCE_NAME, "use Linux 6.8 or later",
+					     "this kernel's v3d driver has no gpu_stats file"));
 	else if (length < 0)
-		gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length);
+		offer_blame(gpu, ROLE_BUSY,
+			    gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length));
 	if (length < 0)
 		return;
 

@@ -19,7 +19,7 @@ static int count_clients_of(int32_t pid)
 		struct fdinfo info;
 		count += fd->d_name[0] != '.' && fstatat(folder, fd->d_name, &status, 0) == 0 &&
 			 S_ISCHR(status.st_mode) && major(status.st_rdev) == 226 &&
-			 fdinfo_read(pid, (int)strtol(fd->d_name, NULL, 10), &info);
+			 fdinfo_read(pid, (int)strtol(fd->d_name, NULL, 10), &info) == 0;
 	}
 	closedir(fds);
 	return count;

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import harness
+from support.desktop import essentials, inside
 from support.nvidia import (FIRST, GPU_IS_LOST, MIB, NO_PERMISSION, NOT_SUPPORTED, SECOND, UNKNOWN,
                             Machine, Process)
 from support.trace import Trace
@@ -406,3 +407,49 @@ def test_an_idle_daemon_holds_no_connection(tmp_path):
             daemon.run(*verb)
             harness.wait_until(lambda: machine.cells["connections"] == 0)
     assert machine.cells["busy_calls"] > 0
+
+
+def test_the_longer_process_entries_of_driver_535_are_avoided(tmp_path):
+    machine = Machine(tmp_path, is_driver_535=1)
+    machine.set_processes(*(Process(kind, pid, pid * MIB)
+                            for kind, pid in zip("CCGGMM", range(40, 46))))
+    trace = record_until(machine, process_use_calls=1)
+    assert process_memory(trace) == {pid: pid * MIB for pid in range(40, 46)}
+
+
+def test_unified_memory_is_the_sum_over_processes(tmp_path):
+    machine = Machine(tmp_path, total=-NOT_SUPPORTED)
+    machine.set_processes(Process("C", 40, 300 * MIB), Process("G", 40, 300 * MIB),
+                          Process("C", 41, 50 * MIB))
+    trace = record_until(machine, process_use_calls=1)
+    assert {size for _, size in trace.memory()} == {350 * MIB}
+
+
+@pytest.mark.parametrize("status", ["active", "suspended"])
+def test_jetson_thor_has_its_clock_and_temperature_outside_nvml(tmp_path, status):
+    machine = Machine(tmp_path, **dict.fromkeys(
+        ("graphics_mhz", "celsius", "power_mw"), -NOT_SUPPORTED))
+    machine.write({
+        **inside(f"sys/bus/pci/drivers/nvidia/{FIRST}", {
+            "gpu-gpc-0/devfreq/gpu-gpc-0/cur_freq": 1575 * 10**6, "power/runtime_status": status,
+            "gpu-nvd-0/devfreq/gpu-nvd-0/cur_freq": 315 * 10**6}),
+        **inside("sys/class/thermal/thermal_zone1", {"type": "gpu-thermal", "temp": 58000})})
+    found = essentials(machine.root, machine.env)
+    assert (found["frequency"]["source"], found["temperature"]["source"]) == ("devfreq", "thermal")
+    if status == "active":
+        assert found["power"]["reason"] == "NVML does not support it on this GPU"
+        trace = record_until(machine, busy_calls=3)
+        assert {khz for _, khz in trace.frequencies_khz()} == {1_575_000}
+        assert set(trace.values("GPU temperature")) == {58}
+
+
+def test_without_nvml_every_quantity_has_that_reason(tmp_path):
+    machine = Machine(tmp_path, init_status=NO_PERMISSION)
+    assert [row["reason"] for row in essentials(machine.root, machine.env).values()] == [
+        "No counters: NVML refuses permission"] * 5
+
+
+def test_power_far_above_the_highest_limit_is_a_gap(tmp_path):
+    trace = record_until(Machine(tmp_path, limit_mw=80_000, power_mw=752_000), busy_calls=3)
+    assert trace.values("GPU power") == [] and set(trace.values("GPU instant power")) == {131.25}
+    assert any("impossible" in reason for _, reason in gaps(trace))

@@ -21,6 +21,7 @@
 #define VRAM_BYTES (UINT64_C(8) << 30)
 #define XE_IOCTL_DEVICE_QUERY 0xc0286440
 #define XE_REGION_SIZE 88
+#define XE_TOTAL_TICKS 3
 #define RAPL_TYPE 21
 #define MAX_EVENTS 128
 
@@ -31,6 +32,18 @@ static ssize_t read_or_fail(struct fake_file *file, void *buffer, size_t size)
 	int64_t error = *fake_cell("read_errno");
 	*fake_cell("failed_reads") += error != 0;
 	return error ? (ssize_t)-error : pread(file->fd, buffer, size, 0);
+}
+
+/* With the cell `watts`, the energy of a table of revision 1.3 follows the work, less energy_lost.
+ */
+static ssize_t read_metrics(struct fake_file *file, void *buffer, size_t size)
+{
+	ssize_t length = read_or_fail(file, buffer, size);
+	double joules = (double)(*fake_cell("watts") * fake_work_ns()) / 1e9;
+	uint32_t energy = (uint32_t)((int64_t)(joules * 65536) - *fake_cell("energy_lost"));
+	if (length > 0 && *fake_cell("watts"))
+		memcpy((char *)buffer + 24, &(uint64_t){ energy }, sizeof(uint64_t));
+	return length;
 }
 
 /* The shaders are busy at every fourth poll, the pipe always, and bit 27 of STATUS2 too. */
@@ -109,6 +122,7 @@ static int node_ioctl(struct fake_file *file, uint32_t request, void *argument)
 
 struct group {
 	double per_ns[MAX_EVENTS];
+	bool counts_idle_time[MAX_EVENTS];
 	size_t count;
 };
 
@@ -121,9 +135,10 @@ static ssize_t read_group(struct fake_file *file, void *buffer, size_t size)
 	size_t length = (1 + group->count) * sizeof(values[0]);
 	if (size < length)
 		return -ENOSPC;
-	double now_ns = (double)clock_now_ns();
+	double now_ns = (double)clock_now_ns(), work_ns = (double)fake_work_ns();
 	for (size_t i = 0; i < group->count; i++)
-		values[1 + i] = (uint64_t)(group->per_ns[i] * now_ns);
+		values[1 + i] = (uint64_t)(group->per_ns[i] *
+					   (group->counts_idle_time[i] ? now_ns : work_ns));
 	memcpy(buffer, values, length);
 	return (ssize_t)length;
 }
@@ -184,7 +199,9 @@ static int open_event(const struct perf_event_attr *event, int pid, int leader_f
 		++*fake_cell("open_groups");
 		++*fake_cell("opened_groups");
 	}
-	groups[leader_fd]->per_ns[groups[leader_fd]->count++] = rate;
+	struct group *group = groups[leader_fd];
+	group->counts_idle_time[group->count] = (event->config & 0xfff) == XE_TOTAL_TICKS;
+	group->per_ns[group->count++] = rate;
 	return fd;
 }
 
@@ -202,7 +219,7 @@ long fake_syscall(long number, long a, long b, long c, long d, long e, long f)
 static const struct fake_node nodes[] = {
 	{ "/dev/dri/renderD128", .open = open_node, .ioctl = node_ioctl, .close = close_node },
 	{ DEVICE "/gpu_busy_percent", .read = read_or_fail },
-	{ DEVICE "/gpu_metrics", .read = read_or_fail },
+	{ DEVICE "/gpu_metrics", .read = read_metrics },
 };
 
 FAKE_NODES(nodes);

@@ -204,6 +204,7 @@ int nvmlDeviceGetMemoryInfo_v2(struct device *device, void *memory)
 {
 	TRY(enter(device, "telemetry_calls"));
 	TRY(get_u32(memory, 0) == 0x02000028 ? check_privilege(device) : WRONG_VERSION);
+	TRY(CELL("total") < 0 ? (int)-CELL("total") : SUCCESS);
 	int64_t used = device->bus_id ? CELL("used") : device->number * 100 * MIB;
 	memset((char *)memory + 4, 0, 40 - 4);
 	PUT(int64_t, memory, 8, CELL("total"));
@@ -263,6 +264,14 @@ ENGINE_CALL(Decoder, "decoder")
 ENGINE_CALL(Jpg, "jpeg")
 ENGINE_CALL(Ofa, "optical_flow")
 
+int nvmlDeviceGetPowerManagementLimitConstraints(struct device *device, uint32_t *lowest_mw,
+						 uint32_t *highest_mw)
+{
+	TRY(enter(device, "lookups"));
+	*lowest_mw = 100000;
+	return read_u32("limit_mw", highest_mw);
+}
+
 int nvmlDeviceGetPcieThroughput(struct device *device, uint32_t direction, uint32_t *kb_per_s)
 {
 	return firmware(device, direction ? "received_kb" : "sent_kb", kb_per_s);
@@ -302,7 +311,8 @@ static FILE *open_processes(void)
 	return fopen(path, "rbe");
 }
 
-static int list_processes(struct device *device, int list, uint32_t *count, char (*entries)[24])
+static int list_processes(struct device *device, int list, uint32_t *count, char *entries,
+			  size_t entry_size)
 {
 	TRY(enter(device, "process_calls"));
 	TRY(check_privilege(device));
@@ -316,7 +326,7 @@ static int list_processes(struct device *device, int list, uint32_t *count, char
 		if (row[LIST] != list || (!device->bus_id && row[INSTANCE] != device->number) ||
 		    ++*count > room)
 			continue;
-		char *entry = memset(entries[*count - 1], 0x55, 24);
+		char *entry = memset(entries + (*count - 1) * entry_size, 0x55, entry_size);
 		PUT(uint32_t, entry, 0, (uint32_t)row[PID]);
 		PUT(int64_t, entry, 8, row[BYTES]);
 		PUT(uint32_t, entry, 16, (uint32_t)row[INSTANCE]);
@@ -325,17 +335,23 @@ static int list_processes(struct device *device, int list, uint32_t *count, char
 	return *count > room ? INSUFFICIENT_SIZE : SUCCESS;
 }
 
-#define LIST_CALL(function, list) \
-	int nvmlDeviceGet##function(struct device *device, uint32_t *count, char(*entries)[24]) \
+/* With the cell is_driver_535, _v3 writes a field more than its header has. */
+#define LIST_CALLS(kind, list) \
+	int nvmlDeviceGet##kind##RunningProcesses_v2(struct device *device, uint32_t *count, \
+						     char *entries) \
 	{ \
-		return list_processes(device, list, count, entries); \
+		return list_processes(device, list, count, entries, 24); \
+	} \
+	int nvmlDeviceGet##kind##RunningProcesses_v3(struct device *device, uint32_t *count, \
+						     char *entries) \
+	{ \
+		return list_processes(device, list, count, entries, \
+				      CELL("is_driver_535") ? 32 : 24); \
 	}
 
-LIST_CALL(ComputeRunningProcesses_v2, 'C')
-LIST_CALL(ComputeRunningProcesses_v3, 'C')
-LIST_CALL(GraphicsRunningProcesses_v2, 'G')
-LIST_CALL(GraphicsRunningProcesses_v3, 'G')
-LIST_CALL(MPSComputeRunningProcesses_v3, 'M')
+LIST_CALLS(Compute, 'C')
+LIST_CALLS(Graphics, 'G')
+LIST_CALLS(MPSCompute, 'M')
 
 /* Asked for more than the last few seconds, it dilutes the present with an idle past. */
 int nvmlDeviceGetProcessUtilization(struct device *device, char (*entries)[32], uint32_t *count,
@@ -365,6 +381,7 @@ int nvmlDeviceGetProcessUtilization(struct device *device, char (*entries)[32], 
 
 struct gpm_sample {
 	int64_t taken_ns;
+	int64_t work_ns;
 	int64_t snapshot;
 	uint32_t instance;
 };
@@ -398,7 +415,7 @@ int nvmlGpmMigSampleGet(struct device *device, uint32_t instance, struct gpm_sam
 	int64_t now_ns = clock_now_ns();
 	if (!CELL("gpm_frozen"))
 		CELL("gpm_snapshot") = now_ns / GPM_REFRESH_NS;
-	*sample = (struct gpm_sample){ now_ns, CELL("gpm_snapshot"), instance };
+	*sample = (struct gpm_sample){ now_ns, fake_work_ns(), CELL("gpm_snapshot"), instance };
 	return SUCCESS;
 }
 
@@ -408,7 +425,7 @@ int nvmlGpmSampleGet(struct device *device, struct gpm_sample *sample)
 	return nvmlGpmMigSampleGet(device, 0, sample);
 }
 
-/* A metric reads its own id plus its instance's. */
+/* A metric reads its own id plus its instance's, or with gpm_follows_work the load. */
 int nvmlGpmMetricsGet(char *request)
 {
 	uint32_t count = get_u32(request, 4);
@@ -422,6 +439,9 @@ int nvmlGpmMetricsGet(char *request)
 		char *metric = request + 24 + 40 * i;
 		uint32_t id = get_u32(metric, 0);
 		double value = id + pair[1]->instance;
+		if (CELL("gpm_follows_work"))
+			value = 100 * (double)(pair[1]->work_ns - pair[0]->work_ns) /
+				(double)(pair[1]->taken_ns - pair[0]->taken_ns);
 		if (pair[0]->snapshot == pair[1]->snapshot)
 			value = id == 10 ? NAN : 0;
 		memset(metric + 4, 0, 40 - 4);

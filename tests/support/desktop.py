@@ -126,6 +126,11 @@ def reasons(root, env=None):
     return " | ".join(row["reason"] or "" for row in query("doctor", "--root", root, env=env))
 
 
+def essentials(root, env=None):
+    """What `doctor` says of the five main quantities, by key."""
+    return {row["key"]: row for row in query("doctor", "--root", root, env=env) if row["key"]}
+
+
 def levels(root, trace, *arguments, duration="20ms", env=None):
     """Records, and returns the last value of each counter that has one, with the clock in MHz."""
     result = Trace(record(root, trace, *arguments, duration=duration, env=env))

@@ -57,6 +57,11 @@ class Workload:
         return self._done_ns(now_ns()) / 1e9
 
 
+def rising(per_work_ns=0, per_ns=0, start=0):
+    """A number in a text file, for tests/fakes/totals.c, that rises with work and with time."""
+    return f"{{{per_work_ns} {per_ns} {start}}}"
+
+
 def refuse(root, *globs):
     """Closes these paths of the tree, and opens all others, to programs that run `refusing`."""
     lines = "".join(f"/{glob.lstrip('/')}\n" for glob in globs)
