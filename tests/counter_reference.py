@@ -1,5 +1,6 @@
 """Prints docs/counters.md: what `gputap list` offers on a fully equipped fake of each family."""
 import collections
+import contextlib
 import itertools
 import pathlib
 import struct
@@ -21,7 +22,8 @@ can offer; `gputap list` shows what your GPU, driver and permissions give. The p
 [gpus/](gpus) say how to choose raw counters.
 
 Families in **bold** record the counter by default. Ask for others by name or glob, as in
-`--counters 'default,L2*'`.
+`--counters 'default,L2*'`. A counter's key is its stable name for programs, and no two counters of
+a GPU share one. A process's counter has the same key as the device's.
 """
 
 INTEL_ENGINES = ("rcs", "bcs", "vcs", "vecs", "ccs")
@@ -150,10 +152,40 @@ VENDORS = [
 ]
 
 
-def list_counters(make):
+def variant(make, files, without=()):
+    def make_variant(root):
+        gpu = make(root)
+        for path in without:
+            (gpu.root / path).unlink()
+        write_files(gpu.root, files)
+        return gpu
+    return make_variant
+
+
+# These have no counter of their own, but take some from other files than the fakes above.
+VARIANTS = [
+    variant(FakeKgsl, {}, without=["sys/class/kgsl/kgsl-3d0/gpu_clock_stats"]),
+    variant(kbase("G710"), inside("sys/class/misc/mali0/device", {
+        "cur_freq": 1, "clock_info": "Power status : on"})),
+    variant(msm("650"), {"sys/class/drm/card0/device/devfreq/gpu/load": "1@1Hz"}),
+    variant(amd((1, 3), 120, (10, 3)), {
+        f"{DEVICE}/gpu_metrics": desktop.metrics_table((1, 3), 120, {16: 1, 18: 1, 20: 1}),
+        f"{DEVICE}/pp_dpm_sclk": "0: 1Mhz *", f"{DEVICE}/pp_dpm_mclk": "0: 1Mhz *",
+        **sensors(("freq1", "sclk", "input"), ("temp2", "junction", "input"))}),
+    variant(amd((1, 3), 120, (10, 3)), sensors(("freq2", "mclk", "input"))),
+]
+
+
+@contextlib.contextmanager
+def equipped(make):
     with tempfile.TemporaryDirectory() as folder:
         gpu = make(pathlib.Path(folder, "root"))
         write_files(gpu.root, {"sys/class/devcoredump/disabled": 0})
+        yield gpu
+
+
+def list_counters(make):
+    with equipped(make) as gpu:
         return query("list", "--root", gpu.root, env=gpu.env)
 
 
@@ -176,7 +208,8 @@ def table_row(name, rows, families):
         meanings[row["description"]].add(family)
     meaning = "<br>".join(f"{name_families(chosen, families)}: " * (len(meanings) > 1) + text
                           for text, chosen in meanings.items())
-    return f"| {name} | {next(iter(rows.values()))['unit']} | {'; '.join(where)} | {meaning} |"
+    first = next(iter(rows.values()))
+    return f"| {name} | `{first['key']}` | {first['unit']} | {'; '.join(where)} | {meaning} |"
 
 
 def section(heading, note, families):
@@ -190,7 +223,8 @@ def section(heading, note, families):
         suffix = " (also by process)" if device and process else " (by process)" * bool(process)
         rows.append(table_row(name + suffix, device or process, families))
     return "\n".join([f"\n## {heading}\n", *[note + "\n"] * bool(note),
-                      "| Counter | Unit | Families | Meaning |", "|---|---|---|---|", *rows, ""])
+                      "| Counter | Key | Unit | Families | Meaning |", "|---|---|---|---|---|",
+                      *rows, ""])
 
 
 def page():
