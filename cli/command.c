@@ -22,11 +22,12 @@
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
 
-#define TERMINATE_AFTER_NS NS_PER_S     /* an interrupt, which a shell's background jobs ignore */
-#define KILL_AFTER_NS (5 * NS_PER_S)    /* SIGTERM */
-#define GIVE_UP_AFTER_NS (2 * NS_PER_S) /* SIGKILL */
-#define SETTLE_NS NS_PER_S
-#define DAEMON_AFTER_NS (10 * NS_PER_S) /* the last change, for a detached game to load */
+#define INTERRUPT_TO_SIGTERM_NS NS_PER_S /* a shell's background jobs ignore SIGINT */
+#define SIGTERM_TO_SIGKILL_NS (5 * NS_PER_S)
+#define SIGKILL_TO_GIVING_UP_NS (2 * NS_PER_S)
+#define MAX_SILENT_WAIT_NS NS_PER_S
+#define FORK_TO_EXEC_NS (3 * NS_PER_S)
+#define GAME_LOADING_NS (10 * NS_PER_S)
 #define CHECK_PERIOD_NS (200 * NS_PER_MS)
 
 void command_init(struct command_run *command, char **arguments, Gputap__Settings *settings)
@@ -68,7 +69,7 @@ bool command_start(struct command_run *command, struct problem *problem)
 	if (!arguments)
 		return true;
 	setenv(COMMAND_ID_VARIABLE, strchr(command->mark, '=') + 1, 1);
-	command->has_other_children = has_children();
+	command->has_other_children = has_children() || getpid() == 1; /* in a container */
 	prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
 
 	sigset_t none;
@@ -129,7 +130,7 @@ static void reap(struct command_run *command)
 		command->changed_ns = command->list_ns = clock_now_ns();
 		if (is_first) {
 			command->pid = 0;
-			command->returned_ns = command->changed_ns;
+			command->name_ns = command->changed_ns + MAX_SILENT_WAIT_NS;
 		}
 		if (!counts || command->interrupted_ns)
 			continue;
@@ -146,7 +147,7 @@ static void mark_interrupted(struct command_run *command)
 	if (command->interrupted_ns)
 		return;
 	command->interrupted_ns = clock_now_ns();
-	command->has_named_processes = false;
+	command->name_ns = command->interrupted_ns + MAX_SILENT_WAIT_NS;
 }
 
 static void terminate_at(struct command_run *command, int64_t time_ns)
@@ -162,7 +163,7 @@ static void pass_on(struct command_run *command, const struct interrupt *interru
 	if (!interrupt->is_ctrl_c || command->interrupted_ns)
 		terminate_at(command,
 			     clock_now_ns() +
-				     (interrupt->number == SIGTERM ? 0 : TERMINATE_AFTER_NS));
+				     (interrupt->number == SIGTERM ? 0 : INTERRUPT_TO_SIGTERM_NS));
 	mark_interrupted(command);
 	if (interrupt->number == SIGTERM)
 		return;
@@ -189,7 +190,7 @@ static void terminate(struct command_run *command)
 
 static void end_processes(struct command_run *command, int64_t since_sigterm_ns)
 {
-	if (since_sigterm_ns < KILL_AFTER_NS || !command->signalled.size) {
+	if (since_sigterm_ns < SIGTERM_TO_SIGKILL_NS || !command->signalled.size) {
 		terminate(command);
 		return;
 	}
@@ -199,7 +200,7 @@ static void end_processes(struct command_run *command, int64_t since_sigterm_ns)
 	}
 	array_for_each(const struct tree_process, process, &command->processes)
 		kill(process->pid, SIGKILL);
-	if (clock_now_ns() - command->killed_ns > GIVE_UP_AFTER_NS) {
+	if (clock_now_ns() - command->killed_ns > SIGKILL_TO_GIVING_UP_NS) {
 		log_processes(command, "cannot end", "");
 		command->pid = 0;
 		command->processes.size = 0;
@@ -208,7 +209,7 @@ static void end_processes(struct command_run *command, int64_t since_sigterm_ns)
 
 static void say_what_is_awaited(struct command_run *command)
 {
-	command->has_named_processes = true;
+	command->name_ns = INT64_MAX;
 	if (!command->interrupted_ns)
 		log_processes(command, "the command has returned; waiting for",
 			      ", which it left running");
@@ -225,9 +226,9 @@ static void review_leftovers(struct command_run *command, int64_t now_ns)
 {
 	list_processes(command);
 	int64_t quiet_ns = now_ns - command->changed_ns;
-	command->list_ns = quiet_ns < 3 * SETTLE_NS ? now_ns + CHECK_PERIOD_NS
-						    : command->changed_ns + DAEMON_AFTER_NS;
-	if (quiet_ns < DAEMON_AFTER_NS)
+	command->list_ns = quiet_ns < FORK_TO_EXEC_NS ? now_ns + CHECK_PERIOD_NS
+						      : command->changed_ns + GAME_LOADING_NS;
+	if (quiet_ns < GAME_LOADING_NS)
 		return;
 	command->list_ns = INT64_MAX;
 	if (!command->has_duration && is_running(command) &&
@@ -251,12 +252,10 @@ static void follow(struct command_run *command)
 	else if (now_ns >= command->list_ns)
 		review_leftovers(command, now_ns);
 
-	if (is_running(command) && !command->has_named_processes &&
-	    now_ns - (command->interrupted_ns ? command->interrupted_ns : command->returned_ns) >
-		    SETTLE_NS)
+	if (is_running(command) && now_ns >= command->name_ns)
 		say_what_is_awaited(command);
 	if (command->interrupted_ns && !command->pid)
-		terminate_at(command, now_ns + TERMINATE_AFTER_NS);
+		terminate_at(command, now_ns + INTERRUPT_TO_SIGTERM_NS);
 	if (is_running(command) && command->terminate_ns && now_ns >= command->terminate_ns)
 		end_processes(command, now_ns - command->terminate_ns);
 	command->has_ended = !is_running(command);
@@ -279,7 +278,8 @@ bool command_update(struct command_run *command, int signal_fd)
 void command_wait(struct command_run *command, int signal_fd, int64_t end_ns, const char *failure)
 {
 	command_update(command, signal_fd);
-	if (is_running(command) && !command->interrupted_ns && end_ns - clock_now_ns() > SETTLE_NS)
+	if (is_running(command) && !command->interrupted_ns &&
+	    end_ns - clock_now_ns() > MAX_SILENT_WAIT_NS)
 		log_info("waiting for the command; the recording has ended early%s%s",
 			 failure[0] ? ": " : "", failure);
 	for (; is_running(command); command_update(command, signal_fd)) {

@@ -12,19 +12,18 @@
 struct command_run {
 	char **arguments; /* or NULL */
 	Gputap__Command description;
-	char mark[48];            /* the variable that holds its id, as NAME=VALUE */
-	bool has_duration;        /* so waiting for a daemon has an end */
-	bool has_other_children;  /* of ours, so not every orphan that we adopt is the command's */
-	pid_t pid;                /* of its first process, until that has ended */
-	struct array processes;   /* struct tree_process, as last seen */
-	struct array signalled;   /* those of them that have had SIGTERM */
-	int64_t changed_ns;       /* when one last ended */
-	int64_t list_ns;          /* when to list them again */
-	int64_t returned_ns;      /* when the first one did */
-	int64_t interrupted_ns;   /* when it was first told to end, or 0 */
-	int64_t terminate_ns;     /* when SIGTERM is due, or 0 */
-	int64_t killed_ns;        /* when SIGKILL was first sent, or 0 */
-	bool has_named_processes; /* to the user, as what we wait for */
+	char mark[48];           /* the variable that holds its id, as NAME=VALUE */
+	bool has_duration;       /* so waiting for a daemon has an end */
+	bool has_other_children; /* of ours, so not every orphan that we adopt is the command's */
+	pid_t pid;               /* of its first process, until that has ended */
+	struct array processes;  /* struct tree_process, as last seen */
+	struct array signalled;  /* those of them that have had SIGTERM */
+	int64_t changed_ns;      /* when one last ended */
+	int64_t list_ns;         /* when to list them again */
+	int64_t name_ns;         /* when to tell the user that we wait for them */
+	int64_t interrupted_ns;  /* when it was first told to end, or 0 */
+	int64_t terminate_ns;    /* when SIGTERM is due, or 0 */
+	int64_t killed_ns;       /* when SIGKILL was first sent, or 0 */
 	bool has_ended;
 	Gputap__CommandEnd end; /* has no kind unless it ended of its own accord */
 };

@@ -3,15 +3,17 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "cli/local.h"
 #include "protos/message.h"
 
 /*
  * A daemon that has been silent for a second is pinged, and answers at once however slow the work
- * that we wait for. Seconds are counted and not read from a clock, so that the time for which we
+ * that we wait for. No one wait counts for more than its timeout, so that the time for which we
  * were stopped ourselves, as by Ctrl-Z, is not held against it.
  */
-#define MAX_SILENT_S 6
+#define PING_AFTER_NS NS_PER_S
+#define MAX_SILENCE_NS (6 * NS_PER_S)
 
 void connection_send(struct connection *connection, const Gputap__Request *request)
 {
@@ -23,28 +25,35 @@ void connection_send(struct connection *connection, const Gputap__Request *reque
 
 bool connection_has_timed_out(const struct connection *connection)
 {
-	return connection->silent_s >= MAX_SILENT_S;
+	return connection->silent_ns >= MAX_SILENCE_NS;
+}
+
+static bool note_silence(struct connection *connection, int64_t waited_ns, struct problem *problem)
+{
+	bool has_pinged = connection->silent_ns >= PING_AFTER_NS;
+	connection->silent_ns += waited_ns;
+	if (!has_pinged && connection->silent_ns >= PING_AFTER_NS)
+		connection_send(connection, &REQUEST(PING, ping, true));
+	return !connection_has_timed_out(connection) ||
+	       problem_set(problem, false, "gputapd does not answer; it is stopped or hung");
 }
 
 static bool receive_bytes(struct connection *connection, int wake_fd, struct problem *problem)
 {
 	struct pollfd waits[] = { { connection->fd, POLLIN, 0 }, { wake_fd, POLLIN, 0 } };
-	if (poll(waits, ARRAY_LEN(waits), 1000) == 0 && !connection->local) {
-		if (++connection->silent_s == 1)
-			connection_send(connection, &REQUEST(PING, ping, true));
-		if (connection_has_timed_out(connection))
-			return problem_set(problem, false,
-					   "gputapd does not answer; it is stopped or hung");
-	}
+	int64_t begin_ns = clock_now_ns();
+	poll(waits, ARRAY_LEN(waits), PING_AFTER_NS / NS_PER_MS);
 	if (!waits[0].revents)
-		return true;
+		return connection->local ||
+		       note_silence(connection, MIN(clock_now_ns() - begin_ns, PING_AFTER_NS),
+				    problem);
 
 	char bytes[32 * 1024];
 	ssize_t size = recv(connection->fd, bytes, sizeof(bytes), 0);
 	if (size <= 0)
 		return problem_set(problem, false, "the connection to gputapd was lost");
 	array_append(&connection->received, bytes, (size_t)size);
-	connection->silent_s = 0;
+	connection->silent_ns = 0;
 	return true;
 }
 

@@ -11,7 +11,7 @@ struct connection {
 	struct local *local; /* the engine, if it runs in this process */
 	struct array received;
 	Gputap__Reply *reply; /* the latest, or NULL */
-	int silent_s;
+	int64_t silent_ns;    /* for how long we have waited in vain */
 };
 
 #define CONNECTION_INIT ((struct connection){ .fd = -1 })

@@ -17,16 +17,24 @@ struct foreground {
 	int64_t duration_ns;
 	int64_t end_ns;     /* of the duration, or INT64_MAX */
 	int64_t stopped_ns; /* when we asked for the end, or 0 */
+	bool has_sent_failure;
 	bool is_empty;
 };
 
-static void stop(struct foreground *self)
+/* A failure is sent at once, since the duration may end while the command's leftovers still run. */
+static void tell_daemon(struct foreground *self, bool is_interrupted)
 {
-	Gputap__Request request = REQUEST(STOP, stop, 0);
-	if (self->command->end.kind_case && !self->command->interrupted_ns)
-		request.command_end = &self->command->end;
+	struct command_run *command = self->command;
+	bool stops = is_interrupted || command->has_ended;
+	bool has_failed = command_exit_status(command) != 0;
+	if (self->stopped_ns || (!stops && has_failed == self->has_sent_failure))
+		return;
+	Gputap__Request request = stops ? REQUEST(STOP, stop, 0) : REQUEST(PING, ping, true);
+	if (has_failed || !is_interrupted)
+		request.command_end = &command->end;
 	connection_send(&self->connection, &request);
-	self->stopped_ns = clock_now_ns();
+	self->has_sent_failure = has_failed;
+	self->stopped_ns = stops ? clock_now_ns() : 0;
 }
 
 static bool take_reply(struct foreground *self, const Gputap__Reply *reply, struct problem *problem)
@@ -56,8 +64,7 @@ static bool follow(struct foreground *self, struct problem *problem)
 		    clock_now_ns() - self->stopped_ns > NS_PER_S)
 			return problem_set(problem, false,
 					   "interrupted before the trace was whole");
-		if (!self->stopped_ns && (is_interrupted || self->command->has_ended))
-			stop(self);
+		tell_daemon(self, is_interrupted);
 		if (!connection_poll(connection, self->signal_fd, problem) ||
 		    (connection->reply && !take_reply(self, connection->reply, problem)))
 			return false;

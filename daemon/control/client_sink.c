@@ -58,14 +58,18 @@ struct sink *client_sink_create(struct control_client *client, struct recording 
 	return &self->sink;
 }
 
-void client_sink_stop(struct client_sink *self, const Gputap__CommandEnd *end)
+void client_sink_end_command(struct client_sink *self, const Gputap__CommandEnd *end)
 {
 	recording_end_command(self->recording, end);
+}
+
+void client_sink_stop(struct client_sink *self)
+{
 	engine_stop(self->client->service->engine, self->recording);
 }
 
 void client_sink_abandon(struct client_sink *self)
 {
-	client_sink_stop(self, NULL);
+	client_sink_stop(self);
 	self->client = NULL;
 }

@@ -169,10 +169,12 @@ static void begin(struct control_client *client)
 
 static void interrupt(struct control_client *client, const Gputap__Request *request)
 {
+	if (client->sink)
+		client_sink_end_command(client->sink, request->command_end);
 	if (request->kind_case == GPUTAP__REQUEST__KIND_PING)
 		client_send(client, &(Gputap__Reply)GPUTAP__REPLY__INIT);
 	else if (request->kind_case == GPUTAP__REQUEST__KIND_STOP && client->sink)
-		client_sink_stop(client->sink, request->command_end);
+		client_sink_stop(client->sink);
 	else
 		client_fail(client, true, "a connection carries one request");
 }

@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from support.harness import BUILD, gputap, spawn, wait_until
+from support.harness import BUILD, gputap, spawn, summary, wait_until
 from support.trace import Trace, eventually
 
 GAME = "sh -c 'echo $$ >pid; exec sleep 600'"
@@ -56,6 +56,16 @@ def test_duration_ends_every_process_and_is_no_failure(board, script):
     result = gputap(*arguments(board, script, "--duration", "700ms"), timeout=30)
     assert state(pid_in()) is None and is_whole()
     assert result.stdout == "" and "killing" not in result.stderr
+
+
+@pytest.mark.parametrize("script, status, ending", [
+    ("exit 0", 0, (0, None)), ("kill -9 $$", 137, (None, 9)), ("sleep 600", 0, (None, None)),
+    ("sleep 600 & exit 7", 7, (7, None)),
+])
+def test_trace_says_how_the_command_ended_by_itself(board, script, status, ending):
+    gputap(*arguments(board, f"sleep 0.05; {script}", "--duration", "1s"), status=status)
+    recording = summary("t")["recording"]
+    assert (recording["program"], recording["exit_status"], recording["signal"]) == ("sh", *ending)
 
 
 def test_process_that_ignores_sigterm_is_named_and_killed(board):
