@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.harness import BUILD, REPO, Daemon, environment, gputap, summary, wait_until
+from support.streams import streams
 from support.trace import Trace
 
 APP = BUILD / "tests/gl/app"
@@ -111,6 +112,16 @@ def test_frames_timed_by_both_library_and_layer_count_once(tmp_path):
     trace = record_command(tmp_path, APP, "with-library", 25)[1]
     assert frame_counts(tmp_path) == [25]
     assert [p.name for p in trace.events("pass")].count("Shadows") == 25
+
+
+def test_all_960_named_timers_are_kept_and_so_are_the_frames(tmp_path):
+    trace = record_command(tmp_path, APP, "many-timers", 10)[1]
+    assert len({p.name for p in trace.events("pass")}) == 960 and len(trace.events("frame")) == 10
+
+
+def test_a_stream_names_its_renderer_and_driver(tmp_path):
+    [stream] = streams(record_command(tmp_path, APP, "plain", 2)[1]).values()
+    assert (stream.api, stream.renderer) == ("gl", "softpipe") and "Mesa" in stream.driver
 
 
 def test_dlsym_answers_as_without_the_layer():

@@ -285,7 +285,7 @@ enum gputap_gl_result timer_poll(struct gl_timer *timer)
 
 	/* The last span first: once that is ready, the others are. */
 	struct gl_measurement *oldest = &timer->in_flight[timer->oldest];
-	uint64_t values[2 * TIMER_MAX_SPANS];
+	uint64_t values[2 * TIMER_MAX_SPANS] = { 0 };
 	enum gputap_gl_result result = GPUTAP_GL_OK;
 	for (size_t span = oldest->span_count; result == GPUTAP_GL_OK && span-- > 0;)
 		result = driver_read_queries(driver,
