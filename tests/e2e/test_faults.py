@@ -86,7 +86,8 @@ def test_hung_folder_holds_up_only_what_needs_it(daemon, board, tmp_path):
     daemon.run("record", "--duration", "200ms", "-o", tmp_path / "t.pftrace")
     assert [row["kind"] for row in daemon.query("status")] == ["watch"]
     for client in waiting:
-        assert "does not answer" in client.communicate()[1] and client.returncode == 1
+        assert f"{daemon.traces} does not answer" in client.communicate()[1]
+        assert client.returncode == 1
     assert "does not answer" in daemon.run("start", status=1, timeout=9).stderr
 
     board.cells["folder_hangs"] = 0
