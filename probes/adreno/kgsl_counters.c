@@ -186,8 +186,10 @@ static bool note_falls(struct kgsl *kgsl, struct kgsl_interval *interval)
 	return !kgsl->was_torn;
 }
 
-static void describe_interval(struct kgsl *kgsl, struct kgsl_interval *interval, int64_t now_ns)
+/* Takes the time anew, since a thread that was preempted before its read left the GPU alone too. */
+static void describe_interval(struct kgsl *kgsl, struct kgsl_interval *interval)
 {
+	int64_t now_ns = clock_now_ns();
 	int64_t elapsed_ns = now_ns - kgsl->read_at_ns, unwatched_ns = now_ns - kgsl->watched_at_ns;
 	interval->booted = count_moved(&kgsl->boots);
 	interval->knows_boots = count_is_known(&kgsl->boots);
@@ -262,7 +264,7 @@ static int read_registers(struct source *source, const struct source_request *re
 	struct kgsl_interval interval = { 0 };
 	if (!note_falls(kgsl, &interval))
 		return SOURCE_NO_SAMPLE;
-	describe_interval(kgsl, &interval, now_ns);
+	describe_interval(kgsl, &interval);
 
 	struct kgsl_fates fates = { KGSL_LOST, KGSL_LOST, "the GPU was reset" };
 	bool is_disturbed =
