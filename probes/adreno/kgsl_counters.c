@@ -50,6 +50,7 @@ struct kgsl {
 	struct sysfs_count boots, faults, busy_time;
 	bool is_paused;
 	bool was_torn;
+	bool has_given_all; /* the last sample had every total, fresh from its register */
 	int64_t read_at_ns;
 	int64_t watched_at_ns; /* all work up to then has been read */
 	int64_t worked_at_ns;
@@ -96,6 +97,7 @@ static size_t append_own_tag(const struct source *source, uint32_t *tags, size_t
 static int update_counters(struct source *source, const struct source_request *request)
 {
 	struct kgsl *kgsl = source->data;
+	kgsl->has_given_all = false;
 	if (!kgsl->chip) {
 		kgsl_slots_choose(&kgsl->slots, request->tags, request->count);
 		return 0;
@@ -247,6 +249,20 @@ static void add_rises(struct kgsl *kgsl, const struct source_request *request,
 	}
 }
 
+/* What add_rises comes to at nearly every tick, in half the instructions. */
+static void add_plain_rises(struct kgsl *kgsl, const struct source_request *request,
+			    struct sample *sample)
+{
+	struct kgsl_slot *slots = kgsl->slots.slots;
+	const struct kgsl_read_entry *entries = kgsl->slots.entries;
+	for (size_t i = 0, count = kgsl->slots.count; i < count; i++) {
+		slots[i].total += entries[i].value - slots[i].last;
+		slots[i].last = entries[i].value;
+	}
+	for (size_t i = 0, count = request->count; i < count; i++)
+		sample->values[request->inputs[i]].total = slots[i].total;
+}
+
 static int read_registers(struct source *source, const struct source_request *request,
 			  struct sample *sample, int64_t now_ns)
 {
@@ -277,7 +293,12 @@ static int read_registers(struct source *source, const struct source_request *re
 	bool has_work = has_busy ? is_counting(rise_of(kgsl, kgsl->busy, fates.core),
 					       now_ns - kgsl->read_at_ns)
 				 : signal_moved || !count_is_known(&kgsl->busy_time);
-	add_rises(kgsl, request, fates, has_busy && !has_work, sample, now_ns);
+	if (kgsl->has_given_all && has_work && fates.core == KGSL_RAN_ON &&
+	    fates.bus == KGSL_RAN_ON)
+		add_plain_rises(kgsl, request, sample);
+	else
+		add_rises(kgsl, request, fates, has_busy && !has_work, sample, now_ns);
+	kgsl->has_given_all = !kgsl->slots.refusal;
 	if (has_work)
 		kgsl->worked_at_ns = now_ns;
 	kgsl->is_paused = may_pause && !has_work;
@@ -289,13 +310,15 @@ static int read_registers(struct source *source, const struct source_request *re
 static void repeat_totals(struct kgsl *kgsl, const struct source_request *request,
 			  struct sample *sample)
 {
+	kgsl->has_given_all = false;
 	for (size_t i = 0; i < request->count; i++) {
 		struct kgsl_slot *slot = &kgsl->slots.slots[i];
 		slot->was_given = !slot->counts_when_idle;
 		if (slot->was_given)
 			sample->values[request->inputs[i]].total = slot->total;
 		else
-			sample->gap_reason = "paused, so that the idle GPU can sleep";
+			sample->gap_reason =
+				"counters that run without work are not read while the GPU is idle";
 	}
 }
 

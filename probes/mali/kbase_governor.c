@@ -16,9 +16,6 @@
 #define GOVERNOR_PERIOD_NS (10 * NS_PER_MS)
 #define LIMIT_PERIOD_NS (100 * NS_PER_MS)
 
-/* No GPU runs this slowly, nor at this many MHz. */
-#define LOWEST_KHZ 10000
-
 static const char *after(const char *text, const char *label)
 {
 	const char *found = text ? strstr(text, label) : NULL;
@@ -31,25 +28,25 @@ static bool parse_first(const char *text, int64_t *value)
 	return parse_leading_integer(text, value) != NULL;
 }
 
+/* Units vary: the tables of older Exynos chips are in MHz, and of newer ones in kHz. 0 is off. */
+static bool parse_khz(const char *text, int64_t *khz)
+{
+	if (!parse_integer(text, khz) || *khz < 0)
+		return false;
+	*khz = (int64_t)(clock_in_hz((double)*khz) / 1000);
+	return true;
+}
+
+static bool parse_positive_khz(const char *text, int64_t *khz)
+{
+	return parse_khz(text, khz) && *khz > 0;
+}
+
 /* MediaTek's "12 471000": a place in the table of clocks, and that clock. */
 static bool parse_second(const char *text, int64_t *khz)
 {
 	const char *second = after(text, " ");
-	return second && parse_positive(second, khz);
-}
-
-/* The tables of older Exynos chips are in MHz, and of newer ones in kHz. 0 is off. */
-static bool parse_exynos_clock(const char *text, int64_t *khz)
-{
-	if (!parse_integer(text, khz) || *khz < 0)
-		return false;
-	*khz *= *khz < LOWEST_KHZ ? 1000 : 1;
-	return true;
-}
-
-static bool parse_exynos_limit(const char *text, int64_t *khz)
-{
-	return parse_exynos_clock(text, khz) && *khz > 0;
+	return second && parse_positive_khz(second, khz);
 }
 
 /* " Power status            : on", in Pixel's clock_info. */
@@ -69,14 +66,14 @@ static bool parse_pixel_limit(const char *text, int64_t *khz)
 
 /* Files that give "khz", "load", and "on" where the others go stale without power. */
 static const struct file_input device_files[] = {
-	{ "khz", "cur_freq", .parse = parse_integer },      /* Pixel */
-	{ "khz", "clock", .parse = parse_exynos_clock },    /* Exynos */
+	{ "khz", "cur_freq", .parse = parse_khz },          /* Pixel */
+	{ "khz", "clock", .parse = parse_khz },             /* Exynos */
 	{ "load", "utilization", .parse = parse_integer },  /* both */
 	{ "on", "clock_info", .parse = parse_pixel_power }, /* Pixel */
 };
 
 static const struct file_input samsung_files[] = {
-	{ "khz", "gpu_clock", .parse = parse_exynos_clock },
+	{ "khz", "gpu_clock", .parse = parse_khz },
 	{ "load", "gpu_busy", .parse = parse_first },
 };
 
@@ -88,7 +85,7 @@ static const struct file_input mediatek_files[] = {
 static const struct file_input pixel_limit = { "limit_khz", "clock_info",
 					       .parse = parse_pixel_limit };
 static const struct file_input samsung_limit = { "limit_khz", "gpu_max_clock",
-						 .parse = parse_exynos_limit };
+						 .parse = parse_positive_khz };
 
 static const struct counter_spec counters[] = {
 	{ NAME_FREQUENCY, "The clock of the shader cores.", UNIT_HERTZ, GROUP_SYSTEM,

@@ -57,6 +57,7 @@ def levels(samples):
     pytest.param({"/sys/kernel/debug/ged/hal/current_freqency": "31 299000",
                   "/sys/kernel/debug/ged/hal/gpu_utilization": "41 0 59"},
                  299000, 41, None, id="mediatek-debugfs"),
+    pytest.param({"cur_freq": 572000000, "utilization": 47}, 572000, 47, None, id="clock-in-hz"),
 ])
 def test_governor_files(mali, files, khz, busy, limit_hz):
     trace = record_files(mali, files)
