@@ -111,10 +111,8 @@ int merge_frames(const char *trace_path, const struct array *file, int64_t begin
 	merge.write_error = merge.fd < 0 ? -errno : cut_torn_packet(merge.fd);
 	encode(&merge, file);
 	close_fd(&merge.fd);
-	if (merge.write_error)
-		log_error("cannot write %s: %s", trace_path, strerror(-merge.write_error));
 	if (merge.dropped)
 		log_info("frames that the app lost, or that made no sense: %" PRIu64,
 			 merge.dropped);
-	return merge.write_error ? EXIT_FAILURE : EXIT_SUCCESS;
+	return merge.write_error;
 }

@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 
-/* Appends those between the two times, from the layer's file. Returns an exit status. */
+/* Appends those between the two times, from the layer's file. Returns 0 or -errno. */
 int merge_frames(const char *trace_path, const struct array *file, int64_t begin_ns,
 		 int64_t end_ns);
 
