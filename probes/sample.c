@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+void sample_restart_input(struct sample *sample, unsigned index)
+{
+	if (!sample->has_restarted_inputs)
+		memset(sample->restarted_inputs, 0, sizeof(sample->restarted_inputs));
+	sample->has_restarted_inputs = true;
+	sample->restarted_inputs[index / 8] |= (uint8_t)(1U << index % 8);
+}
+
 static struct sample_row *row_at(const struct sample *sample, size_t index)
 {
 	return (struct sample_row *)(sample->rows + index * sample_row_size(sample->value_count));

@@ -39,18 +39,14 @@ struct sample {
 	unsigned char *rows;
 	size_t row_count;
 	bool has_restarted_inputs;
-	uint8_t restarted_inputs[SOURCE_MAX_INPUTS / 8];
+	uint8_t restarted_inputs[SOURCE_MAX_INPUTS / 8]; /* valid only with the flag */
 };
 
 /*
  * This total has a good value, but does not continue from the previous sample. Only the counters
  * that use it lose the interval. Give a gap_reason too.
  */
-static inline void sample_restart_input(struct sample *sample, unsigned index)
-{
-	sample->has_restarted_inputs = true;
-	sample->restarted_inputs[index / 8] |= (uint8_t)(1U << index % 8);
-}
+void sample_restart_input(struct sample *sample, unsigned index);
 
 static inline size_t sample_row_size(size_t value_count)
 {

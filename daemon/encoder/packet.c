@@ -301,8 +301,10 @@ void packets_add_counters(struct packets *packets, int64_t time_ns,
 	_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "doubles are copied as they are");
 	uint8_t head[3 * VARINT_MAX];
 	size_t head_size = 0, body_size = 0;
-	packets->scratch.size = 0;
-	uint8_t *body = array_add(&packets->scratch, count * 2 * VARINT_MAX);
+	size_t room = count * 2 * VARINT_MAX;
+	if (packets->scratch.size <= room)
+		array_add(&packets->scratch, room + 1 - packets->scratch.size);
+	uint8_t *body = packets->scratch.data;
 	for (size_t i = 0; i < count; i++)
 		body_size += put_counter(body + body_size, &values[i]);
 

@@ -14,16 +14,6 @@
 
 #define PERCENT_WITH_SKEW 105
 
-static const struct {
-	uint32_t unit;
-	double lowest, highest;
-} possible[] = {
-	{ UNIT_PERCENT, 0, PERCENT_WITH_SKEW },
-	{ UNIT_CELSIUS, -100, 250 },
-	{ UNIT_HERTZ, 0, 20e9 },
-	{ UNIT_WATT, 0, 20e3 },
-};
-
 void meter_init(struct meter *meter, const struct array *choices)
 {
 	*meter = (struct meter){ 0 };
@@ -58,8 +48,8 @@ void meter_restart(struct meter *meter)
 		input->baseline = READING_MISSING;
 }
 
-static double take_rise(struct meter *meter, struct meter_input *input, uint64_t total,
-			uint64_t elapsed_ns)
+static inline double take_rise(struct meter *meter, struct meter_input *input, uint64_t total,
+			       uint64_t elapsed_ns)
 {
 	uint64_t baseline = input->baseline;
 	input->baseline = total;
@@ -140,23 +130,34 @@ void meter_advance(struct meter *meter, const union reading *readings, int64_t t
 		add_banked(meter, elapsed_ns);
 }
 
+static double highest_possible(const struct counter *counter)
+{
+	if (counter->ceiling > 0)
+		return counter->ceiling;
+	switch (counter->spec.unit) {
+	case UNIT_PERCENT:
+		return PERCENT_WITH_SKEW;
+	case UNIT_CELSIUS:
+		return 250;
+	case UNIT_HERTZ:
+		return 20e9;
+	case UNIT_WATT:
+		return 20e3;
+	default:
+		return 0x1p63;
+	}
+}
+
 double meter_evaluate(struct meter *meter, const struct counter *counter)
 {
 	double value = formula_evaluate(&counter->formula, meter->values, meter->seconds);
-	double lowest = 0, highest = 0x1p63;
-	for (size_t i = 0; i < ARRAY_LEN(possible); i++) {
-		if (possible[i].unit == counter->spec.unit) {
-			lowest = possible[i].lowest;
-			highest = possible[i].highest;
-		}
-	}
-
-	if (value < lowest || value > (counter->ceiling > 0 ? counter->ceiling : highest)) {
+	if (isnan(value))
+		return NAN;
+	if (value > highest_possible(counter) ||
+	    (value < 0 && (counter->spec.unit != UNIT_CELSIUS || value < -100))) {
 		meter->problem = "the device gave an impossible value";
 		return NAN;
 	}
-	if (isnan(value))
-		return NAN;
 	value += 0.0; /* never -0.0, which marks a gap where NaN cannot */
 	return counter->spec.unit == UNIT_PERCENT ? MIN(value, 100) : value;
 }

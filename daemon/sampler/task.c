@@ -141,11 +141,12 @@ static int read_once(struct sampler_task *task, int64_t *cost_ns)
 {
 	struct sampled_source *sampled = task->sampled;
 	struct sample *sample = &task->sample;
-	*sample = (struct sample){
-		.values = memset(sample->values, 0xff, sample->value_count * sizeof(union reading)),
-		.value_count = sample->value_count,
-		.rows = sample->rows,
-	};
+	memset(sample->values, 0xff, sample->value_count * sizeof(union reading));
+	sample->time_ns = 0;
+	sample->gap_reason = NULL;
+	sample->restarted = sample->gpu_was_reset = sample->has_more = false;
+	sample->has_restarted_inputs = false;
+	sample->row_count = 0;
 	sampled->source->failure = NULL;
 
 	int result = sampled->source->ops->read(sampled->source, &sampled->opened, sample);

@@ -43,7 +43,7 @@ def start(daemon, name, *arguments):
 
 def visit(daemon, *arguments, status=0):
     path = daemon.traces.parent / "visitor.pftrace"
-    result = daemon.run("record", "--force", "-o", path, "--duration", "120ms", *arguments,
+    result = daemon.run("record", "--force", "-o", path, "--duration", "350ms", *arguments,
                         status=status)
     return result.stderr if status else path
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from support import frames
+from support import desktop, frames
 from support.adreno_expected import expected_counters
 from support.board import TEMPERATURE, Board, now_ns, wake_ups
 from support.fake_adreno import FakeKgsl
@@ -165,6 +165,29 @@ def test_a_gap_is_neither_covered_by_the_next_value_nor_counted_as_zero(tmp_path
     assert temperature["min"] == temperature["avg"] == 40
     assert temperature["covered_ns"] == samples[-1][0] - samples[0][0] - (gap[-1][0] - begin)
     assert Trace(path).events("gap")
+
+
+def test_a_gap_beside_zeros_gives_the_figures_of_our_own_trace(tmp_path, board):
+    root = board.root = tmp_path / "radeon"
+    desktop.card(root, "amdgpu", gpu_busy_percent=0)
+    with serving(tmp_path, board) as (traced, daemon):
+        own = daemon.query("start", "--counters", "GPU busy", "--period", "5ms")[0]["path"]
+        with traced.recording(config(names=["GPU busy"])) as path:
+            wait_for_recordings(daemon)
+            for value in 0, "junk", 0, 80, "junk", 0, 40, 0:
+                desktop.card(root, "amdgpu", gpu_busy_percent=value)
+                time.sleep(0.25)
+        daemon.run("stop")
+
+    def lost_and_done(trace):
+        busy = counters(summary(trace))["GPU busy"]
+        samples = Trace(pathlib.Path(trace)).samples("GPU busy")
+        return (samples[-1][0] - samples[0][0] - busy["covered_ns"],
+                busy["avg"] * busy["covered_ns"])
+
+    assert lost_and_done(own)[0] > 300 * MS
+    assert lost_and_done(path) == pytest.approx(lost_and_done(own), rel=0.1)
+    assert [len(p.gpu_info.gpus) for p in Trace(path).packets if p.HasField("gpu_info")] == [1]
 
 
 def test_a_ring_buffer_that_wraps_keeps_the_names(tmp_path, gpu):

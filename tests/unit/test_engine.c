@@ -241,7 +241,9 @@ static unsigned check_track(const Perfetto__Trace *trace, const char *key, int64
 			continue;
 		const Perfetto__TrackDescriptor *track = find_track(trace, event->track_uuid);
 		const Perfetto__TrackDescriptor *parent = find_track(trace, track->parent_uuid);
-		int64_t id = !parent ? 0 : parent->thread ? parent->thread->tid : parent->process->pid;
+		int64_t id = !parent          ? 0
+			     : parent->thread ? parent->thread->tid
+					      : parent->process->pid;
 		if (id != owner || !track->counter->gputap_key ||
 		    strcmp(track->counter->gputap_key, key) != 0)
 			continue;
@@ -270,7 +272,8 @@ static int64_t check_counter(const Perfetto__Trace *trace, uint32_t id)
 				continue;
 			bool is_integer = counter->value_case ==
 					  PERFETTO__GPU_COUNTER_EVENT__COUNTER__VALUE_INT_VALUE;
-			double value = is_integer ? (double)counter->int_value : counter->double_value;
+			double value =
+				is_integer ? (double)counter->int_value : counter->double_value;
 			assert_false(fabs(value - RATE) > 1e-6 * RATE);
 			if (last_ns)
 				*(isnan(value) ? &lost_ns : &known_ns) +=
