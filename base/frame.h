@@ -67,7 +67,8 @@ struct frame {
 
 	const char *no_gpu_reason; /* why gpu_ns is unknown, or NULL */
 	bool discarded;            /* the driver gave a result, and it was failed or impossible */
-	bool is_device_lost;       /* the app's driver said so */
+	bool is_secondary;   /* another stream of the process has lately had most of its frames */
+	bool is_device_lost; /* the app's driver said so */
 
 	/* For Vulkan's submissions, passes and dispatches. */
 	uint16_t queue;

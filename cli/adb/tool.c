@@ -12,8 +12,8 @@
 #include "base/text.h"
 #include "base/util.h"
 
-/* The largest is an app's file of frames, which the layer stops at 256 MiB. */
-#define MAX_OUTPUT_BYTES ((size_t)300 * 1024 * 1024)
+/* The largest is an app's file of frames, which the layer stops at 512 MiB. */
+#define MAX_OUTPUT_BYTES ((size_t)560 * 1024 * 1024)
 
 #define MAX_SILENCE_S 60
 

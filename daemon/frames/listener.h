@@ -9,7 +9,7 @@ struct frames_listener {
 	void (*frame)(void *data, const struct frame *frame);
 	/* This many frames did not fit an app's ring or its user's rate, or made no sense. */
 	void (*dropped)(void *data, uint64_t count);
-	/* A stream is still inside the frame that it began at since_ns. Called at each drain. */
+	/* A main stream is still in the frame that it began at since_ns. Called at each drain. */
 	void (*unfinished)(void *data, int32_t pid, uint32_t uid, int64_t since_ns);
 	/*
 	 * None of this app's frames can be taken. `name` may be empty. Called again a few times a

@@ -9,6 +9,9 @@
 /* The GPU's side of a frame is placed by an estimate, so it may seem to end in the future. */
 #define GPU_CLOCK_SLACK_NS NS_PER_S
 
+/* The most frames that a stream must gain on the main one to take its place. */
+#define MAX_LEAD 256
+
 /* What the library's frames are called in a process whose frames come from the layer. */
 #define LIBRARY_FRAME_NAME "Frame (app's timer)"
 
@@ -45,7 +48,7 @@ void sender_finish(struct sender *sender)
 	array_finish(&sender->descriptions);
 }
 
-static uint32_t stream_of(const struct frame_record *record)
+uint32_t frame_record_stream(const struct frame_record *record)
 {
 	enum stream_range range = record->api == FRAME_API_VULKAN          ? RANGE_VULKAN
 				  : record->origin == FRAME_ORIGIN_LIBRARY ? RANGE_LIBRARY
@@ -67,10 +70,10 @@ bool sender_take_description(struct sender *sender, const struct frame_record *r
 	if ((record->kind != FRAME_RECORD_RENDERER && record->kind != FRAME_RECORD_DRIVER) ||
 	    record->stream >= FRAME_STREAMS)
 		return false;
-	struct description *description = find_description(sender, stream_of(record));
+	struct description *description = find_description(sender, frame_record_stream(record));
 	if (!description)
 		description = array_add(&sender->descriptions, sizeof(*description));
-	description->stream = stream_of(record);
+	description->stream = frame_record_stream(record);
 	copy_name(record->kind == FRAME_RECORD_RENDERER ? description->renderer
 							: description->driver,
 		  FRAME_TEXT_SIZE, record->text, sizeof(record->text));
@@ -145,6 +148,22 @@ static bool count_once(struct sender *sender, enum frame_origin origin, struct f
 	return true;
 }
 
+bool sender_is_secondary(const struct sender *sender, uint32_t stream)
+{
+	return sender->main_lead > 0 && stream != sender->main_stream;
+}
+
+static void follow_main_stream(struct sender *sender, struct frame *frame)
+{
+	frame->is_secondary = sender_is_secondary(sender, frame->stream);
+	if (frame->is_secondary) {
+		sender->main_lead--;
+		return;
+	}
+	sender->main_stream = frame->stream;
+	sender->main_lead = MIN(sender->main_lead + 1, MAX_LEAD);
+}
+
 void sender_deliver(struct sender *sender, const struct frame_record *record,
 		    const struct frames_listener *listener, void *data)
 {
@@ -161,7 +180,7 @@ void sender_deliver(struct sender *sender, const struct frame_record *record,
 		.uid = sender->uid,
 		.process_name = sender->name,
 		.command_id = sender->command_id,
-		.stream = stream_of(record),
+		.stream = frame_record_stream(record),
 		.tid = record->tid,
 		.number = record->number,
 		.cpu_begin_ns = record->cpu_begin_ns,
@@ -189,6 +208,9 @@ void sender_deliver(struct sender *sender, const struct frame_record *record,
 		frame.pass_name = name[0] ? name : default_names[record->kind];
 		frame.statistics = record->work.statistics;
 	}
-	if (!is_frame || count_once(sender, record->origin, &frame))
-		listener->frame(data, &frame);
+	if (is_frame && !count_once(sender, record->origin, &frame))
+		return;
+	if (frame.kind == FRAME_KIND_FRAME)
+		follow_main_stream(sender, &frame);
+	listener->frame(data, &frame);
 }

@@ -125,6 +125,7 @@ bool shared_ring_drain(struct shared_ring *ring, struct sender *sender,
 		struct frame_record record = memory->records[ring->read % FRAME_RING_RECORDS];
 		/* Keeps the compiler from going back to the app's copy after the checks. */
 		atomic_signal_fence(memory_order_seq_cst);
+		ring->first_stream = frame_record_stream(&record) - record.stream;
 		dropped += !take_record(sender, &record, drain, now_ns);
 	}
 	atomic_store_explicit(&memory->head.read, written, memory_order_release);
@@ -142,10 +143,11 @@ void shared_ring_report_state(const struct shared_ring *ring, const struct sende
 		return;
 	}
 	int64_t now_ns = clock_now_ns();
-	for (size_t i = 0; i < FRAME_STREAMS; i++) {
+	for (uint32_t i = 0; i < FRAME_STREAMS; i++) {
 		int64_t since_ns = atomic_load_explicit(&ring->memory->unfinished_since_ns[i],
 							memory_order_relaxed);
-		if (since_ns > 0 && since_ns >= drain->since_ns && since_ns <= now_ns)
+		if (since_ns > 0 && since_ns >= drain->since_ns && since_ns <= now_ns &&
+		    !sender_is_secondary(sender, ring->first_stream + i))
 			drain->listener->unfinished(drain->data, sender->pid, sender->uid,
 						    since_ns);
 	}

@@ -10,6 +10,7 @@ struct shared_ring {
 	struct frame_ring *memory;    /* the same memory, or NULL if it is of another version */
 	uint32_t read;
 	uint32_t dropped;
+	uint32_t first_stream; /* the number that struct frame has for its stream 0 */
 };
 
 struct ring_drain {

@@ -101,6 +101,21 @@ def test_gl_on_top_of_vulkan_counts_once(daemon, has_gl_layer):
     assert len(render_stages(trace)) == 3 * 3
 
 
+def test_a_stream_that_draws_now_and_then_is_no_stall(daemon):
+    daemon.run("watch", "--on", "frame > 1ms", "--after", "0s")
+    with recording(daemon) as path, Ring(daemon.frames) as ring:
+        for stream in [0] * 20 + [1]:
+            ring.write(frame_record(now_ns(), interval_ns=1, stream=stream))
+        ring.set_unfinished(now_ns(), stream=1)
+        eventually(path, lambda trace: trace.events("frame"))
+        ring.write(frame_record(now_ns()))
+        wait_until(ring.is_drained)
+        ring.write(frame_record(slow_ns := now_ns(), interval_ns=10**7))
+        [incident] = wait_until(lambda: set(daemon.traces.glob("*.pftrace")) - {path})
+    triggers = eventually(incident, lambda trace: trace.events("trigger")).events("trigger")
+    assert [trigger.time for trigger in triggers] == [slow_ns]
+
+
 def test_a_flood_of_passes_and_names_costs_no_frame(daemon):
     with recording(daemon) as path, contextlib.ExitStack() as stack:
         rings = [stack.enter_context(Ring(daemon.frames)) for _ in range(3)]

@@ -84,8 +84,8 @@ class Ring:
         self.memory[at:at + RECORD.size] = record
         self[WRITTEN] += 1
 
-    def set_unfinished(self, since_ns):
-        struct.pack_into("=q", self.memory, UNFINISHED_SINCE, since_ns)
+    def set_unfinished(self, since_ns, stream=0):
+        struct.pack_into("=q", self.memory, UNFINISHED_SINCE + 8 * stream, since_ns)
 
     def is_drained(self):
         return self[READ] == self[WRITTEN]

@@ -285,6 +285,20 @@ static void angle_is_never_asked_for_the_time(void **state)
 	assert_int_equal(fake_gl.clock_readings, 0);
 }
 
+static void a_clock_that_is_slow_to_read_is_given_up(void **state)
+{
+	(void)state;
+	fake_gl.wait_us = 3000;
+	start_app();
+	for (int i = 0; i < 3; i++) {
+		usleep(i ? 1010000 : 0);
+		run_frames(1);
+	}
+	end_app();
+	expect_frames(3, 3, NULL);
+	assert_int_equal(fake_gl.clock_readings, 2);
+}
+
 static void a_frame_that_draws_nothing_still_counts(void **state)
 {
 	(void)state;
@@ -548,6 +562,7 @@ int main(int argc, char **argv)
 		TEST(a_frame_tells_its_threads_work_from_its_wait_for_shaders),
 		TEST(angle_is_never_asked_for_the_time),
 		TEST(the_last_frames_survive_an_exit_that_runs_no_destructors),
+		TEST(a_clock_that_is_slow_to_read_is_given_up),
 		TEST(a_frame_that_draws_nothing_still_counts),
 		TEST(records_cpu_time_without_the_extension),
 		TEST(timestamps_leave_the_apps_elapsed_query_alone),

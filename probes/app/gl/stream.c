@@ -22,7 +22,9 @@ void stream_add(struct gl_stream *stream, const struct gl_driver *driver, uint32
 	}
 	record->number = ++stream->frame_count;
 	drawing_thread_end_frame(&stream->thread, record);
-	channel_set_unfinished(ticket, stream->id, end_ns);
+	/* An app that draws off screen may rest between jobs, and nobody sees that as a hang. */
+	if (record->origin != FRAME_ORIGIN_OFF_SCREEN)
+		channel_set_unfinished(ticket, stream->id, end_ns);
 }
 
 void stream_close(struct gl_stream *stream)

@@ -27,12 +27,12 @@ static void end_frame(struct gl_frames *frames, struct gl_stream *stream, int64_
 	struct gl_timer *timer = &frames->timer;
 	struct frame_record *record = &timer->running.record;
 	timer_end_span(timer, end_ns);
+	if (stream == &frames->off_screen)
+		record->origin = FRAME_ORIGIN_OFF_SCREEN;
 	stream_add(stream, &timer->driver, frames->ticket, record, end_ns);
 	/* What a context does before its first frame ends is mostly loading. */
 	if (!frames->begin_ns)
 		record->cpu_ns = FRAME_UNKNOWN;
-	if (stream == &frames->off_screen)
-		record->origin = FRAME_ORIGIN_OFF_SCREEN;
 	record->frame.compile_ns = frames->compile_ns;
 	frames->compile_ns = 0;
 	frames->first_finish_ns = 0;
@@ -156,13 +156,6 @@ static struct gl_surface *find_surface(struct gl_frames *frames, uintptr_t handl
 	return spare;
 }
 
-/* A window that is no longer drawn to is not in a frame that hangs, if the context goes on. */
-static void leave_stream(const struct gl_frames *frames, const struct gl_stream *stream)
-{
-	if (stream->is_open)
-		channel_set_unfinished(frames->ticket, stream->id, 0);
-}
-
 void frames_before_swap(struct gl_frames *frames, uintptr_t surface)
 {
 	atomic_store_explicit(&process_swaps, true, memory_order_relaxed);
@@ -170,7 +163,9 @@ void frames_before_swap(struct gl_frames *frames, uintptr_t surface)
 		return;
 	struct gl_surface *last = frames->last_swapped;
 	if (!last || last->handle != surface) {
-		leave_stream(frames, last ? &last->stream : &frames->off_screen);
+		/* A window that is no longer drawn to does not hang, if its context goes on. */
+		if (last)
+			channel_set_unfinished(frames->ticket, last->stream.id, 0);
 		frames->last_swapped = find_surface(frames, surface);
 	}
 	int64_t now_ns = clock_now_ns();
@@ -202,8 +197,6 @@ void frames_finish(struct gl_frames *frames)
 		stream_close(&frames->surfaces[i].stream);
 	/* The stream of an app's loading stays taken, so that no window's frames are added to it.
 	 */
-	if (process_swaps)
-		leave_stream(frames, &frames->off_screen);
-	else
+	if (!process_swaps)
 		stream_close(&frames->off_screen);
 }
