@@ -11,7 +11,7 @@
 #include "base/array.h"
 #include "base/role.h"
 
-struct absence {
+struct role_absence {
 	enum role role;     /* ROLE_NONE with no name stands for every role */
 	const char *source; /* a string constant */
 	const char *name;   /* in that source's formulas, or NULL */
@@ -19,14 +19,14 @@ struct absence {
 	const char *fix; /* or NULL */
 };
 
-/* `absences` is an array of struct absence. It copies the name, the reason and the fix. */
-void absences_add(struct array *absences, struct absence absence);
+/* `absences` is an array of struct role_absence. It copies the name, the reason and the fix. */
+void absences_add(struct array *absences, struct role_absence absence);
 void absences_finish(struct array *absences);
 
 /* If the formula needs a name that is explained, adds `effect` with the same reason and fix. */
-void absences_pass_on(struct array *absences, const char *formula, struct absence effect);
+void absences_pass_on(struct array *absences, const char *formula, struct role_absence effect);
 
 /* The first reason that was given for the role, or NULL. */
-const struct absence *absences_find(const struct array *absences, enum role role);
+const struct role_absence *absences_find(const struct array *absences, enum role role);
 
 #endif

@@ -50,7 +50,7 @@ struct gpu {
 	struct gpu_power power;
 	struct array sources;   /* struct source * */
 	struct array obstacles; /* struct obstacle */
-	struct array absences;  /* struct absence */
+	struct array absences;  /* struct role_absence */
 };
 
 struct gpu *gpu_create(uint32_t id, const struct gpu_identity *identity);

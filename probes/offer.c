@@ -51,25 +51,26 @@ const struct source *offered_name(const struct gpu *gpu, const char *name)
 
 void offer_blame(struct gpu *gpu, enum role role, const struct obstacle *obstacle)
 {
-	absences_add(&gpu->absences, (struct absence){ role, obstacle->source, NULL,
-						       obstacle->reason, obstacle->fix });
+	absences_add(&gpu->absences, (struct role_absence){ role, obstacle->source, NULL,
+							    obstacle->reason, obstacle->fix });
 }
 
 void offer_blame_input(struct source *source, const char *input, const struct obstacle *obstacle)
 {
-	absences_add(&source->gpu->absences, (struct absence){ ROLE_NONE, source->name, input,
-							       obstacle->reason, obstacle->fix });
+	absences_add(&source->gpu->absences,
+		     (struct role_absence){ ROLE_NONE, source->name, input, obstacle->reason,
+					    obstacle->fix });
 }
 
 void offer_explain(struct gpu *gpu, enum role role, const char *source, const char *reason)
 {
-	absences_add(&gpu->absences, (struct absence){ role, source, .reason = reason });
+	absences_add(&gpu->absences, (struct role_absence){ role, source, .reason = reason });
 }
 
 void offer_explain_input(struct source *source, const char *input, const char *reason)
 {
 	absences_add(&source->gpu->absences,
-		     (struct absence){ ROLE_NONE, source->name, input, .reason = reason });
+		     (struct role_absence){ ROLE_NONE, source->name, input, .reason = reason });
 }
 
 void offer_limit_power(struct gpu *gpu, double highest_limit_w)

@@ -122,8 +122,9 @@ bool source_define(struct source *source, const char *name, const char *text)
 	struct formula formula;
 	if (!compile(source, text, &formula)) {
 		if (source->absences)
-			absences_pass_on(source->absences, text,
-					 (struct absence){ .source = source->name, .name = name });
+			absences_pass_on(
+				source->absences, text,
+				(struct role_absence){ .source = source->name, .name = name });
 		return false;
 	}
 	define(source, name, formula);
@@ -166,8 +167,9 @@ static struct counter *add_counter(struct source *source, const struct counter_s
 		return NULL;
 	if (!compile(source, spec->formula, &formula)) {
 		if (source->absences && role != ROLE_NONE && !(spec->flags & COUNTER_PER_PROCESS))
-			absences_pass_on(source->absences, spec->formula,
-					 (struct absence){ .role = role, .source = source->name });
+			absences_pass_on(
+				source->absences, spec->formula,
+				(struct role_absence){ .role = role, .source = source->name });
 		return NULL;
 	}
 

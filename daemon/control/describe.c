@@ -1,5 +1,7 @@
 #include "daemon/control/describe.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "probes/absence.h"
 #include "probes/offer.h"
@@ -53,6 +55,16 @@ static void describe_counters(struct pool *pool, const struct source *source, st
 	}
 }
 
+/* A source may keep its counters while a switch is off, since they work as soon as that is set. */
+static const struct obstacle *find_switch(const struct gpu *gpu, const struct source *source)
+{
+	array_for_each(const struct obstacle, obstacle, &gpu->obstacles) {
+		if (obstacle->switch_path && strcmp(obstacle->source, source->name) == 0)
+			return obstacle;
+	}
+	return NULL;
+}
+
 static Gputap__Essential *describe_essential(struct pool *pool, const struct gpu *gpu,
 					     enum role role)
 {
@@ -61,9 +73,12 @@ static Gputap__Essential *describe_essential(struct pool *pool, const struct gpu
 	essential->key = (char *)roles[role].key;
 
 	const struct source *source = offered_role(gpu, role);
-	const struct absence *absence = absences_find(&gpu->absences, role);
+	const struct role_absence *absence = absences_find(&gpu->absences, role);
 	if (source) {
+		const struct obstacle *obstacle = find_switch(gpu, source);
 		essential->source = (char *)source->name;
+		essential->reason = obstacle ? obstacle->reason : NULL;
+		essential->fix = obstacle ? obstacle->fix : NULL;
 	} else if (absence) {
 		essential->source = (char *)absence->source;
 		essential->reason = (char *)absence->reason;

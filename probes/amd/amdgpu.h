@@ -18,13 +18,13 @@
 
 int64_t amdgpu_gfx_version(const struct gpu_identity *identity);
 
-/* The driver gives these while the GPU sleeps or resets. */
+/* The driver gives these errors while the GPU sleeps or resets. */
 static inline bool amdgpu_is_temporary(ssize_t error)
 {
 	return error == -EBUSY || error == -EPERM;
 }
 
-/* Without a sound gpu_busy_percent, busy time is left to gpu_metrics or to the clients. */
+/* Without a usable gpu_busy_percent, busy time is left to gpu_metrics or to the clients. */
 void amdgpu_attach_busy(struct gpu *gpu);
 
 /* Adds what gpu_metrics has and the GPU still lacks. */

@@ -28,7 +28,7 @@
 /* A GPU that is always busy has at least this much time on all of its engines together. */
 #define FULL_LOAD_PERCENT 75
 
-/* From here on a program may have queues of its own, whose work fdinfo does not count. */
+/* From RDNA3 on, a program may have queues of its own, whose work fdinfo does not count. */
 #define FIRST_GFX_WITH_USER_QUEUES GFX(11, 0)
 
 /* Raven and Picasso, where the fault is known, so that one reading of 100 is enough. */
@@ -198,7 +198,7 @@ static bool is_known_to_stick(const struct gpu *gpu)
 	return false;
 }
 
-static bool file_is_sound(struct gpu *gpu)
+static bool file_is_usable(struct gpu *gpu)
 {
 	char path[2 * ROOT_PATH_MAX], text[32];
 	format_into(path, sizeof(path), "%s/" BUSY_FILE, gpu->identity.device_dir);
@@ -229,7 +229,7 @@ void amdgpu_attach_busy(struct gpu *gpu)
 		{ NAME_BUSY, AMDGPU_BUSY_DESCRIPTION, UNIT_PERCENT, GROUP_SYSTEM, "busy",
 		  COUNTER_DEFAULT },
 	};
-	if (!file_is_sound(gpu))
+	if (!file_is_usable(gpu))
 		return;
 
 	struct busy *busy = xcalloc(1, sizeof(*busy));

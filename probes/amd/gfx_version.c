@@ -12,7 +12,7 @@ static const struct {
 	{ 0x66a0, 0x66af, GFX(9, 0) }, /* Vega 20 */
 };
 
-/* The device would tell by ioctl, but that wakes it. */
+/* An ioctl would give the version too, but that wakes the GPU. */
 int64_t amdgpu_gfx_version(const struct gpu_identity *identity)
 {
 	int64_t major, minor;

@@ -199,7 +199,7 @@ static int read_table(struct source *source, const struct source_request *reques
 			reading->level = value;
 			continue;
 		}
-		/* Half the range or more is no rise: a reset took the counter back. */
+		/* A rise of half the range or more means that a reset cleared the counter. */
 		uint32_t rise = (uint32_t)value - (uint32_t)file->totals[metric];
 		sample->restarted |= rise > INT32_MAX;
 		reading->total = file->totals[metric] += rise;
@@ -214,7 +214,7 @@ static const struct source_ops table_ops = {
 	.destroy = source_free_data,
 };
 
-/* The cards that sleep have revision 1.3. The real one is checked at each read. */
+/* A sleeping card cannot be read, but all that sleep have revision 1.3. Each read checks. */
 static void assume_sleeping_card(struct metrics *metrics)
 {
 	uint8_t table[120];

@@ -29,7 +29,7 @@ struct gt_file {
 	{ #name, INPUT_LEVEL, { "throttle_reason_" #name, NULL, "freq0/throttle/reason_" #name } }
 /* clang-format on */
 
-/* None signals work: a GT's clock runs whenever it is awake, also if our own reads woke it. */
+/* No input signals work: a GT's clock runs whenever it is awake, even if we woke it. */
 static const struct gt_file clock_files[] = {
 	{ "actual_mhz", INPUT_LEVEL, { "rps_act_freq_mhz", "gt_act_freq_mhz", "freq0/act_freq" } },
 	{ "requested_mhz",

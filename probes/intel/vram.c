@@ -98,7 +98,7 @@ static int query_vram(struct source *source)
 	return gpu_has_driver(source->gpu, "xe") ? query_xe(vram) : query_i915(vram);
 }
 
-/* The driver's own buffers are always there, so 0 is its way to refuse. */
+/* The driver always has buffers of its own, so 0 means that it hides the figure. */
 static int read_vram(struct source *source, const struct source_request *request,
 		     struct sample *sample)
 {
@@ -119,7 +119,7 @@ static const struct source_ops vram_ops = {
 	.destroy = source_free_data,
 };
 
-/* A sleeping card is taken on trust. */
+/* A sleeping card is assumed to give the figure, since asking would wake it. */
 static bool tells_use(struct source *source)
 {
 	struct gpu *gpu = source->gpu;

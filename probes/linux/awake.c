@@ -19,7 +19,7 @@ static void attach(struct gpu *gpu)
 	if (gpu->power.status_fd < 0)
 		return;
 	struct source *source = file_source_create(gpu, "runtime PM", SOURCE_HARMLESS);
-	/* A GPU that takes seconds to fall asleep is not worth a wake-up of ours at each tick. */
+	/* The state of a GPU that takes seconds to fall asleep need not be read at each tick. */
 	if (!gpu->power.autosuspend_ns || gpu->power.autosuspend_ns >= NS_PER_S)
 		source->min_period_ns = SLOW_STATE_PERIOD_NS;
 	file_source_add(source, gpu->identity.device_dir, &status, 1);

@@ -1,4 +1,4 @@
-/* Finds GPUs in /sys/class/drm. libdrm's own search would need /dev/dri and could not be moved. */
+/* Finds GPUs in /sys/class/drm. libdrm's own search needs /dev/dri and ignores --root. */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,7 +119,7 @@ static void discover(struct array *identities)
 	array_finish(&cards);
 }
 
-/* Naming is not in discover, which runs often: the lists of names are long. */
+/* The GPU is named here, since discover runs too often to search the long lists of names. */
 static void attach(struct gpu *gpu)
 {
 	device_name_gpu(&gpu->identity);

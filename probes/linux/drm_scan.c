@@ -15,11 +15,11 @@
 #define DRM_MAJOR 226
 #define LIST_PERIOD_NS NS_PER_S
 
-/* Programs open the GPU soon after they start, so a young one is looked at in every update. */
+/* Programs open the GPU soon after they start, so every update scans a young process. */
 #define YOUTH_NS (3 * NS_PER_S)
 #define RECENT_PIDS 32
 
-/* A process with many descriptors waits longer, so that none costs much. */
+/* A process with many descriptors is scanned less often, to bound its cost. */
 #define YOUNG_WAIT_PER_FD_NS NS_PER_MS
 #define WAIT_PER_FD_NS (10 * NS_PER_MS)
 #define MIN_WAIT_NS NS_PER_S

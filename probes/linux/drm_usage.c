@@ -21,7 +21,7 @@ struct drm_client {
 	struct engine_mark marks[FDINFO_MAX_ENGINES];
 };
 
-/* These hold a descriptor for the compositor, and draw nothing. */
+/* These programs hold a descriptor for the compositor, and draw nothing. */
 static const char *const session_managers[] = {
 	"systemd", "systemd-logind", "elogind", "elogind-daemon", "seatd", "dbus-broker", "init"
 };
@@ -167,7 +167,7 @@ static void add_memory(struct drm_process *process, const struct fdinfo *info)
 	}
 }
 
-/* Descriptor numbers and pids are reused, so each reading says anew whose it is. */
+/* Descriptor numbers and pids are reused, so each read checks which GPU it belongs to. */
 static bool read_handle(struct drm_usage *usage, struct drm_handle *handle, struct fdinfo *info)
 {
 	int error = fdinfo_read(handle->pid, handle->fd, info);

@@ -29,7 +29,7 @@ static const struct counter_spec memory_counters[] = {
 
 struct clients {
 	struct drm_usage_filter filter;
-	bool sees_all; /* what the names of the device's counters claim */
+	bool sees_all; /* or else the device's counters are named "(visible processes)" */
 	struct drm_scan scan;
 	struct drm_usage *usage;
 };

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "probes/root.h"
 
-/* Keys that describe the same memory. The highest rank stands, and they are never added up. */
+/* Keys that describe the same memory. The highest rank is used, and they are never added up. */
 enum rank {
 	RANK_REQUESTED = 1,
 	RANK_OLD_RESIDENT,
@@ -93,7 +93,7 @@ static void set_region(struct fdinfo *info, const char *name, const char *value,
 	memcpy(region->name, name, strlen(name) + 1);
 }
 
-/* Some kernels print the identity twice, with two ids. The first stands. */
+/* Some kernels print the identity twice, with two ids. The first is used. */
 static void set_once(char field[FDINFO_NAME_MAX], const char *value)
 {
 	if (!field[0] && is_name(value))

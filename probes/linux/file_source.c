@@ -34,7 +34,7 @@ static struct file *next_file(const struct source *source, const struct file *fi
 	return file->next ? file_at(source, file->next) : NULL;
 }
 
-/* Drivers say these while they suspend, reset or warm up. */
+/* Drivers give these errors while they suspend, reset or warm up. */
 static bool is_temporary(ssize_t error)
 {
 	return error == -EBUSY || error == -EPERM || error == -EAGAIN || error == -ENODATA;

@@ -45,7 +45,7 @@ static const struct {
 	{ "panfrost", find_coredump }, { "i915", find_i915_error },
 };
 
-/* A report that is there already is of an earlier hang. */
+/* A report that exists when the source opens is of an earlier hang, and is ignored. */
 static int open_reports(struct source *source, const struct source_request *request)
 {
 	(void)request;

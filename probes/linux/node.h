@@ -8,7 +8,7 @@
 /* Returns what the call returns. One that is interrupted, or gives EAGAIN, is made again. */
 int node_ioctl(int fd, unsigned long request, void *argument);
 
-/* For a look while a probe attaches. A failure becomes an obstacle to the named source. */
+/* Opens the node while a probe attaches. A failure becomes an obstacle to the named source. */
 int node_open_or_explain(struct gpu *gpu, const char *source_name);
 
 /* source_ops for a source whose data begins with `int fd`. The second closes any kind of file. */

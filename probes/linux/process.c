@@ -23,7 +23,7 @@ bool process_read_name(int32_t pid, char *name, size_t size)
 	if (!name[0])
 		return root_read(name, size, "/proc/%d/comm", pid) > 0;
 
-	/* A lone argument may be all of them, joined by spaces, as in Chrome's children. */
+	/* A single argument may hold the whole command line, as in Chrome's children. */
 	size_t next = strlen(name) + 1;
 	if (next >= (size_t)length || !name[next])
 		name[strcspn(name, " ")] = '\0';

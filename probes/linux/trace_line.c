@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 
-/* Longer than a thread's name can be, so the name at the start of a line cannot imitate them. */
+/* The markers are longer than a thread's name, so the name on a line cannot imitate one. */
 #define FREQUENCY_MARKER ": gpu_frequency: "
 #define MEMORY_MARKER ": gpu_mem_total: "
 

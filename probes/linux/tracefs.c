@@ -45,7 +45,7 @@ static int write_setting(const struct tracefs_instance *instance, const char *fi
 	return error;
 }
 
-/* Those of a killed recorder. The kernel refuses to remove one whose files are open. */
+/* Removes instances that a killed recorder left. The kernel keeps any that is in use. */
 static void remove_abandoned(int instances_fd, const char *mount)
 {
 	struct array names = { 0 };
@@ -117,7 +117,7 @@ int tracefs_next_line(struct tracefs_instance *instance, const char **line)
 	char *buffer = instance->buffer, *newline;
 	while (!(newline =
 			 memchr(buffer + instance->start, '\n', instance->end - instance->start))) {
-		/* No event is long enough to fill the buffer, so such a line is let go. */
+		/* No event is long enough to fill the buffer, so a line that does is dropped. */
 		instance->end = (instance->end - instance->start) % TRACEFS_BUFFER_SIZE;
 		memmove(buffer, buffer + instance->start, instance->end);
 		instance->start = 0;

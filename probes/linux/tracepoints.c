@@ -36,7 +36,7 @@ static const struct traced_driver {
 	/* Pixel: the shader cores' clock, which is the one that its cur_freq gives. */
 	{ "kbase", "/dev/mali0", "uid_time_in_state", "power/gpu_frequency", 1, true },
 	{ "kbase", "/dev/mali0", NULL, "power/gpu_frequency", 0, true },
-	/* Its events are for an open file, and a process's files would overwrite each other. */
+	/* msm's events are per open file, so a process's files would overwrite each other. */
 	{ "msm", .has_processes = false },
 };
 

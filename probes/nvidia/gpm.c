@@ -21,7 +21,7 @@ struct gpm_metric {
 	bool is_shared; /* by all MIG instances */
 };
 
-/* Each is added up as its value times microseconds, so any period gives the right mean. */
+/* Each metric is summed as value times microseconds, so any period gives the right mean. */
 static const struct gpm_metric metrics[] = {
 	{ "any_work", 1, false },  { "sm", 2, false },      { "warps", 3, false },
 	{ "integer", 4, false },   { "tensor", 5, false },  { "dfma", 6, false },
@@ -126,7 +126,7 @@ static int open_gpm(struct source *source, const struct source_request *request)
 	return nvml_result(source, status);
 }
 
-/* Over a window of no cycles, most metrics read 0. Only DRAM's gives it away, as 0/0. */
+/* Over a window of no cycles, most metrics read 0. Only DRAM's shows it, as NaN. */
 static bool is_empty(const struct nvml_gpm_request *request)
 {
 	for (uint32_t i = 0; i < request->count; i++) {

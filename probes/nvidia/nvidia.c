@@ -109,7 +109,7 @@ static void attach(struct gpu *gpu)
 		return;
 	}
 	if (is_asleep) {
-		/* NVML cannot be asked now, and on a Jetson it lacks what these two give. */
+		/* Asking NVML would wake the GPU. On a Jetson it lacks the clock and heat. */
 		devfreq_probe.attach(gpu);
 		thermal_probe.attach(gpu);
 		add_sources(gpu, NULL);

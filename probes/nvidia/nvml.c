@@ -82,7 +82,7 @@ bool nvml_is_fatal(enum nvml_status status)
 
 enum nvml_status nvml_load(struct nvml *nvml)
 {
-	/* It stays loaded, because it starts a thread that outlives nvmlShutdown. */
+	/* The library stays loaded, because it starts a thread that outlives nvmlShutdown. */
 	void *library = dlopen(NVML_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
 	if (!library)
 		return NVML_LIBRARY_NOT_FOUND;

@@ -176,7 +176,7 @@ static void fill_use(const struct processes *self, uint32_t pid, union reading *
 	values[INPUT_DECODER].level = newest.decoder_percent;
 }
 
-/* Where we may not look, it is taken to. */
+/* A process whose maps are closed to us is assumed to map the GPU. */
 static bool maps_the_gpu(uint32_t pid)
 {
 	static const char node[] = "/dev/nvidia";
@@ -243,7 +243,8 @@ static int read_processes(struct source *source, const struct source_request *re
 			fill_use(self, pid, values);
 		total_bytes += values ? values[INPUT_BYTES].level : NAN;
 	}
-	if (count < SAMPLE_MAX_PROCESSES)
+	/* An empty list is no proof of 0: a container's lacks the host's processes. */
+	if (count > 0 && count < SAMPLE_MAX_PROCESSES)
 		sample->values[INPUT_BYTES].level = total_bytes;
 	memcpy(self->clients, clients, count * sizeof(*clients));
 	self->client_count = count;

@@ -7,7 +7,7 @@
 
 /* The driver refreshes a page that it shares with NVML this often, and most queries read that. */
 #define TELEMETRY_PERIOD_NS (100 * NS_PER_MS)
-/* The others hold the driver's lock for up to 5 ms, during which a game cannot submit. */
+/* Other queries hold the driver's lock for up to 5 ms, during which a game cannot submit. */
 #define SLOW_PERIOD_NS NS_PER_S
 
 #define QUERY(call, name, ...) NVML_CALL((call)->nvml, name, (call)->device, __VA_ARGS__)

@@ -11,7 +11,7 @@
 
 static bool add_device(struct array *identities, const char *device_dir)
 {
-	/* Were a folder above closed, a device of any name would seem to exist. */
+	/* The device must be seen, since inside a closed folder any name seems to exist. */
 	if (root_access("%s", device_dir) < 0 || !root_exists("%s/load", device_dir))
 		return false;
 	struct gpu_identity identity;

@@ -13,7 +13,7 @@
 #define SOURCE_NAME "V3D queues"
 #define STATS_MAX 1024
 
-/* Each has two inputs, tagged 2n for its run time and 2n + 1 for its jobs. */
+/* Each queue has two inputs, tagged 2n for its run time and 2n + 1 for its jobs. */
 static const char *const queues[] = { "bin", "render", "csd", "tfu" };
 
 /* The queues run side by side, so their times are never added. */

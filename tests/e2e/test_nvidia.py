@@ -428,7 +428,7 @@ def test_unified_memory_is_the_sum_over_processes(tmp_path):
 @pytest.mark.parametrize("status", ["active", "suspended"])
 def test_jetson_thor_has_its_clock_and_temperature_outside_nvml(tmp_path, status):
     machine = Machine(tmp_path, **dict.fromkeys(
-        ("graphics_mhz", "celsius", "power_mw"), -NOT_SUPPORTED))
+        ("graphics_mhz", "celsius", "power_mw", "total"), -NOT_SUPPORTED))
     machine.write({
         **inside(f"sys/bus/pci/drivers/nvidia/{FIRST}", {
             "gpu-gpc-0/devfreq/gpu-gpc-0/cur_freq": 1575 * 10**6, "power/runtime_status": status,
@@ -440,7 +440,7 @@ def test_jetson_thor_has_its_clock_and_temperature_outside_nvml(tmp_path, status
         assert found["power"]["reason"] == "NVML does not support it on this GPU"
         trace = record_until(machine, busy_calls=3)
         assert {khz for _, khz in trace.frequencies_khz()} == {1_575_000}
-        assert set(trace.values("GPU temperature")) == {58}
+        assert set(trace.values("GPU temperature")) == {58} and trace.memory() == []
 
 
 def test_without_nvml_every_quantity_has_that_reason(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 
 from support.desktop import DEVICE, HWMON, card, client, essentials, inside, listed, reasons
 from support.fake_device import refusing
+from support.fake_mali import FakePanfrost
 from support.harness import gputap, write_files
 
 ZONE = "sys/class/thermal/thermal_zone0"
@@ -64,6 +65,14 @@ def test_what_is_measured_only_in_part_is_explained(root):
     write_files(client(card(root, "amdgpu"), 40, {}), inside(HWMON, {
         "in1_label": "vddnb", "in1_input": 1, "power1_label": "PPT", "power1_input": 10**7}))
     assert "includes the CPU" in reasons(root) and "only by process" in missing(root)["memory"]
+
+
+def test_busy_time_behind_a_switch_is_missing(root):
+    mali = FakePanfrost(root, driver="panthor")
+    write_files(root, {f"{mali.device}/profiling": 0, "proc/1/comm": "init"})
+    assert "profiling switch is off" in missing(root, mali.env)["busy"]
+    write_files(root, {f"{mali.device}/profiling": 3})
+    assert "busy" not in missing(root, mali.env)
 
 
 def test_only_doctor_speaks_of_what_a_gpu_lacks(root, trace):
