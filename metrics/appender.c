@@ -3,11 +3,12 @@
 void appender_open(struct appender *appender, struct series *series, int64_t begin_ns,
 		   int64_t limit_ns)
 {
-	if (series->detail)
+	if (series->detail || !series->histogram.octaves)
 		return;
 	unsigned shift = series->timeline.shift;
 	*appender = (struct appender){
 		.series = series,
+		.octaves = series->histogram.octaves->of_sign[0],
 		.begin_ns = begin_ns,
 		.end_ns = begin_ns,
 		.limit_ns = MIN(limit_ns, ((begin_ns >> shift) + 1) << shift),

@@ -10,6 +10,7 @@
 /* All zeros is closed, and takes nothing. */
 struct appender {
 	struct series *series;
+	uint64_t *const *octaves; /* its histogram's positive ones */
 	int64_t end_ns, limit_ns;
 	uint64_t min_bits, max_bits;
 	uint64_t samples;
@@ -19,7 +20,7 @@ struct appender {
 
 /*
  * The series must have a counter's precision, and take nothing else until the appender is closed.
- * While the series keeps spans, the appender stays closed.
+ * While the series keeps spans or has few values, the appender stays closed.
  */
 void appender_open(struct appender *appender, struct series *series, int64_t begin_ns,
 		   int64_t limit_ns);
@@ -32,8 +33,8 @@ ALWAYS_INLINE bool appender_add(struct appender *appender, int64_t end_ns, doubl
 	/* As bits, NaN and all that is negative are above the ceiling. */
 	uint64_t bits = bits_of_double(value);
 	if (unlikely(weight <= 0 || end_ns > appender->limit_ns || bits >= HISTOGRAM_CEILING) ||
-	    !histogram_add_to_bin(appender->series->histogram.octaves[0],
-				  HISTOGRAM_COUNTER_PRECISION, bits, bits, (uint64_t)weight))
+	    !histogram_add_to_bin(appender->octaves, HISTOGRAM_COUNTER_PRECISION, bits, bits,
+				  (uint64_t)weight))
 		return false;
 	appender->end_ns = end_ns;
 	appender->samples++;

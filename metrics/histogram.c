@@ -3,18 +3,22 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define FIRST_VALUES(precision) (4 * (size_t)(precision))
+
 void histogram_finish(struct histogram *histogram)
 {
-	for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
-		free(histogram->octaves[0][octave]);
-		free(histogram->octaves[1][octave]);
+	for (size_t octave = 0; histogram->octaves && octave < HISTOGRAM_OCTAVES; octave++) {
+		free(histogram->octaves->of_sign[0][octave]);
+		free(histogram->octaves->of_sign[1][octave]);
 	}
+	free(histogram->octaves);
+	array_finish(&histogram->first_values);
 }
 
-void histogram_add(struct histogram *histogram, double value, uint64_t weight)
+ALWAYS_INLINE void add_to_octaves(struct histogram *histogram, double value, uint64_t weight)
 {
 	uint64_t magnitude = MIN(bits_of_double(fabs(value)), HISTOGRAM_CEILING - 1);
-	uint64_t **octaves = histogram->octaves[value < 0];
+	uint64_t **octaves = histogram->octaves->of_sign[value < 0];
 	while (!histogram_add_to_bin(octaves, histogram->precision, magnitude,
 				     bits_of_double(value), weight)) {
 		size_t count = HISTOGRAM_BINS_PER_OCTAVE(histogram->precision);
@@ -22,6 +26,35 @@ void histogram_add(struct histogram *histogram, double value, uint64_t weight)
 		octaves[histogram_rank(magnitude) >> 52] =
 			xcalloc(count, sizeof(struct histogram_bin));
 	}
+}
+
+static void make_octaves(struct histogram *histogram, const struct array *values)
+{
+	histogram->octaves = xcalloc(1, sizeof(*histogram->octaves));
+	*histogram->memory_left -= (int64_t)sizeof(*histogram->octaves);
+	array_for_each(const struct histogram_bin, each, values)
+		add_to_octaves(histogram, each->value, each->weight);
+}
+
+static __attribute__((noinline)) void add_first_value(struct histogram *histogram,
+						      struct histogram_bin value)
+{
+	struct array *values = &histogram->first_values;
+	array_append(values, &value, sizeof(value));
+	*histogram->memory_left -= (int64_t)sizeof(value);
+	if (array_count(values, value) < FIRST_VALUES(histogram->precision))
+		return;
+	make_octaves(histogram, values);
+	*histogram->memory_left += (int64_t)values->size;
+	array_finish(values);
+}
+
+void histogram_add(struct histogram *histogram, double value, uint64_t weight)
+{
+	if (likely(histogram->octaves))
+		add_to_octaves(histogram, value, weight);
+	else
+		add_first_value(histogram, (struct histogram_bin){ weight, value });
 }
 
 static void list_octave(const uint64_t *octave, size_t count, bool is_negative, struct array *bins)
@@ -40,11 +73,19 @@ static void list_octave(const uint64_t *octave, size_t count, bool is_negative, 
 
 void histogram_list(const struct histogram *histogram, struct array *bins)
 {
+	_Atomic int64_t memory_left = 0;
+	struct histogram binned = { histogram->precision, .memory_left = &memory_left };
+	if (!histogram->octaves)
+		make_octaves(&binned, &histogram->first_values);
+	const struct histogram_octaves *octaves =
+		binned.octaves ? binned.octaves : histogram->octaves;
+
 	size_t count = HISTOGRAM_BINS_PER_OCTAVE(histogram->precision);
 	for (size_t octave = HISTOGRAM_OCTAVES; octave-- > 0;)
-		list_octave(histogram->octaves[1][octave], count, true, bins);
+		list_octave(octaves->of_sign[1][octave], count, true, bins);
 	for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
-		list_octave(histogram->octaves[0][octave], count, false, bins);
+		list_octave(octaves->of_sign[0][octave], count, false, bins);
+	histogram_finish(&binned);
 }
 
 double histogram_list_percentile(const struct array *bins, double percent)

@@ -23,14 +23,20 @@ struct histogram_bin {
 	double value; /* the first to fall here, so that a percentile is a value that occurred */
 };
 
+/*
+ * Positive and negative, each made on use. An octave is its bins' weights, and then the bits of
+ * their values, which are seldom touched and so stay out of the processor's cache.
+ */
+struct histogram_octaves {
+	uint64_t *of_sign[2][HISTOGRAM_OCTAVES];
+};
+
 struct histogram {
 	unsigned precision;
 	_Atomic int64_t *memory_left; /* takes off what it allocates */
-	/*
-	 * Positive and negative, each made on use. An octave is its bins' weights, and then the
-	 * bits of their values, which are seldom touched and so stay out of the processor's cache.
-	 */
-	uint64_t *octaves[2][HISTOGRAM_OCTAVES];
+	/* The first values are kept as they came, until they take about as much room as bins. */
+	struct array first_values;         /* struct histogram_bin */
+	struct histogram_octaves *octaves; /* NULL until then */
 };
 
 void histogram_finish(struct histogram *histogram);

@@ -61,3 +61,9 @@ void map_finish(struct map *map, void (*destroy)(void *value))
 	free(map->recent);
 	*map = (struct map){ 0 };
 }
+
+void map_destroy_array(void *array)
+{
+	array_finish(array);
+	free(array);
+}

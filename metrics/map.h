@@ -83,4 +83,7 @@ size_t map_count(const struct map *map);
 /* Passes each value to `destroy`, unless that is NULL, and leaves an empty map. */
 void map_finish(struct map *map, void (*destroy)(void *value));
 
+/* A `destroy` for values that are a struct array. */
+void map_destroy_array(void *array);
+
 #endif

@@ -31,6 +31,8 @@ void run_destroy(struct run *run)
 		return;
 	array_for_each(struct track *, track, &run->tracks)
 		track_destroy(*track);
+	array_for_each(struct track *, track, &run->system_tracks)
+		track_destroy(*track);
 	array_for_each(struct frames *, frames, &run->frames)
 		frames_destroy(*frames);
 	array_for_each(struct gap *, gap, &run->gaps)
@@ -39,19 +41,24 @@ void run_destroy(struct run *run)
 		free(finding->text);
 		array_finish(&finding->evidence);
 	}
-	struct array *lists[] = { &run->tracks, &run->frames,    &run->gpus,  &run->sources_off,
-				  &run->gaps,   &run->gap_spans, &run->marks, &run->findings };
+	struct array *lists[] = { &run->tracks,      &run->frames,   &run->gpus,
+				  &run->sources_off, &run->gaps,     &run->gap_spans,
+				  &run->marks,       &run->findings, &run->system_tracks,
+				  &run->sleeps };
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		array_finish(lists[i]);
 	map_finish(&run->command.pids, NULL);
+	map_finish(&run->refused_apps, map_destroy_array);
 	map_finish(&run->texts, NULL);
 	free(run);
 }
 
 const struct track *run_track(const struct run *run, int32_t gpu_id, int32_t pid, enum role role)
 {
-	array_for_each(struct track *const, track, &run->tracks) {
-		if ((*track)->gpu_id == gpu_id && (*track)->pid == pid && (*track)->role == role)
+	const struct array *tracks = gpu_id == NO_GPU ? &run->system_tracks : &run->tracks;
+	array_for_each(struct track *const, track, tracks) {
+		if ((*track)->gpu_id == gpu_id && !(*track)->tid && (*track)->pid == pid &&
+		    (*track)->role == role)
 			return *track;
 	}
 	return NULL;

@@ -27,7 +27,10 @@ enum track_kind {
 	TRACK_COUNTER,
 	TRACK_PROCESS_MEMORY, /* ROLE_MEMORY, in B */
 	TRACK_PROCESS_COUNTER,
+	TRACK_SYSTEM_COUNTER, /* no GPU's: of the whole system, a process or a thread */
 };
+
+#define NO_MEAN_REASON "its gaps could hide over 3 % of its sum"
 
 /* The time that a GPU spent at one frequency. */
 struct residency {
@@ -42,8 +45,10 @@ struct track {
 	int32_t pid;             /* 0 for the device's own tracks */
 	const char *process;     /* its name */
 	uint64_t process_serial; /* tells apart the processes that have had one pid */
+	int32_t tid;             /* 0 unless it is a thread's */
+	const char *thread;      /* its name */
 	const char *name;
-	const char *key;         /* no other track of its GPU, or of its process there, has it */
+	const char *key;         /* no other track of its GPU, process and thread has it */
 	enum role role;          /* if it has one, its unit is the role's */
 	const char *unit;        /* as Perfetto prints it; may be empty */
 	const char *description; /* may be empty */
@@ -57,10 +62,12 @@ struct frames {
 	int32_t pid; /* 0 for a timer dump */
 	const char *process;
 	const char *pass; /* NULL for whole frames */
+	bool is_judged;   /* see run_judges */
 	uint64_t count;
 	uint64_t discarded;
 	int64_t last_end_ns;
-	const char *no_gpu_reason; /* the latest, or NULL */
+	const char *no_gpu_reason;  /* the latest, or NULL */
+	const char *no_rate_reason; /* why a timer dump gives no intervals, or NULL */
 	struct frame slowest; /* by its interval, after the first few; zeros if there is none */
 	/* Each frame weighs 1, and covers the time since the frame before it. */
 	struct series gpu_ms, cpu_ms, interval_ms;
@@ -69,6 +76,13 @@ struct frames {
 struct gpu_info {
 	int32_t gpu_id;
 	const char *name, *driver, *bus_id;
+};
+
+/* The time that a GPU was suspended or had its clock stopped. */
+struct gpu_sleep {
+	int32_t gpu_id;
+	int64_t total_ns;
+	double awake_hz; /* its mean frequency in the rest of the time, or NaN */
 };
 
 /* A source that was off. */
@@ -81,6 +95,7 @@ struct source_off {
 struct gap {
 	int32_t gpu_id; /* or NO_GPU */
 	const char *source, *reason;
+	bool is_sleep; /* then the clock and the busy time are not missing, but 0 */
 	uint64_t count;
 	int64_t first_ns;
 	int64_t total_ns;
@@ -136,13 +151,16 @@ struct run {
 	struct recorder_info recorder;
 	struct run_command command;
 
-	struct array tracks;      /* struct track *: by GPU, kind and pid, then as declared */
-	struct array frames;      /* struct frames *: by pid, whole frames before passes */
-	struct array gpus;        /* struct gpu_info */
-	struct array sources_off; /* struct source_off */
-	struct array gaps;        /* struct gap * */
-	struct array gap_spans;   /* struct gap_span */
-	struct array marks;       /* struct mark, in time order */
+	struct array tracks;        /* struct track *: by GPU, kind and pid, then as declared */
+	struct array system_tracks; /* struct track *, of TRACK_SYSTEM_COUNTER: by pid and tid */
+	struct array frames;        /* struct frames *: the judged first, by pid, passes last */
+	struct array gpus;          /* struct gpu_info */
+	struct array sleeps;        /* struct gpu_sleep, of those that slept */
+	struct map refused_apps;    /* by the reason, a struct array of their pids as int32_t */
+	struct array sources_off;   /* struct source_off */
+	struct array gaps;          /* struct gap * */
+	struct array gap_spans;     /* struct gap_span */
+	struct array marks;         /* struct mark, in time order */
 	uint64_t mark_count;
 	struct array findings; /* struct finding, in time order */
 
@@ -156,7 +174,7 @@ void track_destroy(struct track *track);
 /* Whether it is one of the quantities that every GPU has one name for. */
 bool track_is_common(const struct track *track);
 
-/* A track of the device (pid 0) or of a process, or NULL. */
+/* A track of the device (pid 0) or of a process, or NULL. NO_GPU asks for a system track. */
 const struct track *run_track(const struct run *run, int32_t gpu_id, int32_t pid, enum role role);
 
 /*

@@ -77,7 +77,7 @@ struct statistics series_statistics(const struct series *series)
 	struct statistics statistics = {
 		.min = tally_min(series->total),
 		.max = tally_max(series->total),
-		.avg = tally_mean(series->total),
+		.avg = series->withholds_mean ? NAN : tally_mean(series->total),
 		.p50 = histogram_list_percentile(&bins, 50),
 		.p95 = histogram_list_percentile(&bins, 95),
 		.p99 = histogram_list_percentile(&bins, 99),

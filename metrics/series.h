@@ -15,7 +15,8 @@ struct span {
 };
 
 struct series {
-	uint64_t samples; /* values in the file; the recorder thins runs of equal ones */
+	uint64_t samples;    /* values in the file; the recorder thins runs of equal ones */
+	bool withholds_mean; /* since its gaps could hide too much of what it counts */
 	struct tally total;
 	struct timeline timeline;
 	struct histogram histogram;

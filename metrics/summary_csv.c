@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "metrics/label.h"
 #include "metrics/summary_output.h"
 
 static const struct table_column columns[] = {
@@ -84,6 +85,21 @@ void summary_print_csv(const struct run *run, bool with_titles, FILE *out)
 		add_row(&table, run, &head, track->name, track->unit, (double)track->series.samples,
 			series_statistics(&track->series));
 		add_residency(&table, run, track);
+	}
+	array_for_each(const struct gpu_sleep, sleep, &run->sleeps) {
+		struct row_head head = { .kind = "sleep", .gpu_id = sleep->gpu_id };
+		add_row(&table, run, &head, "duration", "s", NAN,
+			only_average((double)sleep->total_ns / 1e9));
+		add_row(&table, run, &head, "awake frequency", "Hz", NAN,
+			only_average(sleep->awake_hz));
+	}
+	array_for_each(struct track *const, each, &run->system_tracks) {
+		const struct track *track = *each;
+		struct process_label thread = process_label(track->thread, track->tid);
+		struct row_head head = { track->tid ? "thread" : "system", NO_GPU, track->pid,
+					 track->process, track->tid ? thread.text : NULL };
+		add_row(&table, run, &head, track->name, track->unit, (double)track->series.samples,
+			series_statistics(&track->series));
 	}
 	table_print_csv(&table, with_titles, out);
 	table_finish(&table);

@@ -81,7 +81,7 @@ static void put_statistics(struct json_object *object, const struct series *seri
 	json_put_number(object, "p99", statistics.p99);
 }
 
-static void put_tracks(struct json_object *document, const struct run *run)
+static void put_tracks(struct json_object *document, const struct array *tracks)
 {
 	static const char *const keys[] = {
 		[TRACK_FREQUENCY] = "device_tracks",
@@ -89,20 +89,38 @@ static void put_tracks(struct json_object *document, const struct run *run)
 		[TRACK_COUNTER] = "counters",
 		[TRACK_PROCESS_MEMORY] = "process_counters",
 		[TRACK_PROCESS_COUNTER] = "process_counters",
+		[TRACK_SYSTEM_COUNTER] = "system_counters",
 	};
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		json_put_list(document, keys[i]);
-	array_for_each(struct track *const, each, &run->tracks) {
+	array_for_each(struct track *const, each, tracks) {
 		const struct track *track = *each;
 		struct json_object *row = json_put_row(document, keys[track->kind]);
-		json_put_integer(row, "gpu_id", track->gpu_id);
+		put_gpu(row, track->gpu_id);
 		if (track->pid)
 			put_process(row, track->process, track->pid);
+		if (track->tid) {
+			json_put_text(row, "thread", track->thread);
+			json_put_integer(row, "tid", track->tid);
+		}
 		json_put_text(row, "name", track->name);
 		json_put_text(row, "key", track->key);
 		json_put_text(row, "unit", track->unit);
 		put_statistics(row, &track->series);
+		json_put_text(row, "no_mean_reason",
+			      track->series.withholds_mean ? NO_MEAN_REASON : NULL);
 		json_put_number(row, "covered_ns", track->series.total.covered_ns);
+	}
+}
+
+static void put_sleeps(struct json_object *document, const struct run *run)
+{
+	json_put_list(document, "sleep");
+	array_for_each(const struct gpu_sleep, sleep, &run->sleeps) {
+		struct json_object *row = json_put_row(document, "sleep");
+		put_gpu(row, sleep->gpu_id);
+		json_put_integer(row, "duration_ns", sleep->total_ns);
+		json_put_number(row, "awake_frequency_hz", sleep->awake_hz);
 	}
 }
 
@@ -117,9 +135,11 @@ static void put_frames(struct json_object *document, const struct run *run)
 		put_process(row, frames->process, frames->pid);
 		if (frames->pass)
 			json_put_text(row, "name", frames->pass);
+		json_put_flag(row, "judged", frames->is_judged);
 		json_put_integer(row, "count", (int64_t)frames->count);
 		json_put_integer(row, "discarded", (int64_t)frames->discarded);
 		json_put_text(row, "no_gpu_reason", frames->no_gpu_reason);
+		json_put_text(row, "no_rate_reason", frames->no_rate_reason);
 		json_put_number(row, "fps", frames_per_second(frames));
 		put_statistics(json_put_object(row, "gpu_ms"), &frames->gpu_ms);
 		put_statistics(json_put_object(row, "cpu_ms"), &frames->cpu_ms);
@@ -170,9 +190,25 @@ static void put_events(struct json_object *document, const struct run *run)
 		put_gpu(row, (*gap)->gpu_id);
 		json_put_text(row, "source", (*gap)->source);
 		json_put_text(row, "reason", (*gap)->reason);
+		json_put_flag(row, "sleep", (*gap)->is_sleep);
 		json_put_integer(row, "count", (int64_t)(*gap)->count);
 		json_put_integer(row, "time_ns", (*gap)->first_ns - run->origin_ns);
 		json_put_integer(row, "duration_ns", (*gap)->total_ns);
+	}
+}
+
+static void put_device(struct json_object *recording, const struct run *run)
+{
+	struct json_object *device = json_put_object(recording, "device");
+	json_put_text(device, "host", run->recorder.host);
+	json_put_text(device, "kernel", run->recorder.kernel);
+	json_put_list(device, "gpus");
+	array_for_each(const struct gpu_info, gpu, &run->gpus) {
+		struct json_object *row = json_put_row(device, "gpus");
+		put_gpu(row, gpu->gpu_id);
+		json_put_text(row, "name", gpu->name);
+		json_put_text(row, "driver", gpu->driver);
+		json_put_text(row, "bus_id", gpu->bus_id);
 	}
 }
 
@@ -188,16 +224,13 @@ static void put_recorder(struct json_object *recording, const struct run *run)
 	json_put_integer(recording, "dropped", recorder->dropped);
 	json_put_integer(recording, "cpu_ns", recorder->cpu_ns);
 
-	struct json_object *device = json_put_object(recording, "device");
-	json_put_text(device, "host", recorder->host);
-	json_put_text(device, "kernel", recorder->kernel);
-	json_put_list(device, "gpus");
-	array_for_each(const struct gpu_info, gpu, &run->gpus) {
-		struct json_object *row = json_put_row(device, "gpus");
-		put_gpu(row, gpu->gpu_id);
-		json_put_text(row, "name", gpu->name);
-		json_put_text(row, "driver", gpu->driver);
-		json_put_text(row, "bus_id", gpu->bus_id);
+	json_put_list(recording, "apps_refused");
+	array_for_each(struct map_entry *const, reason, &run->refused_apps.entries) {
+		array_for_each(const int32_t, pid, (const struct array *)(*reason)->value) {
+			struct json_object *row = json_put_row(recording, "apps_refused");
+			json_put_integer(row, "pid", *pid);
+			json_put_text(row, "reason", (*reason)->key.text);
+		}
 	}
 
 	json_put_list(recording, "sources_off");
@@ -229,7 +262,9 @@ struct json_object *summary_to_json(const struct run *run)
 		if ((*track)->kind == TRACK_FREQUENCY)
 			put_frequency_metric(metric, *track);
 	}
-	put_tracks(document, run);
+	put_tracks(document, &run->tracks);
+	put_tracks(document, &run->system_tracks);
+	put_sleeps(document, run);
 	put_frames(document, run);
 	put_findings(document, run);
 	put_events(document, run);
@@ -241,6 +276,8 @@ struct json_object *summary_to_json(const struct run *run)
 	json_put_flag(recording, "truncated", run->truncated);
 	json_put_integer(recording, "skipped_packets", (int64_t)run->skipped);
 	put_command(recording, &run->command);
+	if (run->recorder.is_present || run->gpus.size)
+		put_device(recording, run);
 	if (run->recorder.is_present)
 		put_recorder(recording, run);
 	return document;

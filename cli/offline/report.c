@@ -27,12 +27,10 @@ static bool write_page(const struct run *run, struct destination *page, struct p
 {
 	char *text;
 	size_t size;
-	FILE *memory = open_memstream(&text, &size);
-	if (!memory)
-		abort();
+	FILE *memory = or_exit(open_memstream(&text, &size));
 	report_write(run, memory);
-	if (fclose(memory) != 0)
-		abort();
+	if (ferror(memory) || fclose(memory) != 0 || !text)
+		exit_out_of_memory();
 
 	bool is_written =
 		destination_open(page, problem) && destination_write(page, text, size, problem);

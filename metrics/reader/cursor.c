@@ -8,6 +8,9 @@
 #define COUNTERS_IN_FULL_DETAIL 16
 #define MAX_DETAIL_HALVINGS 3
 
+/* A rate has no mean if its gaps, at its highest value, would add this much to its sum. */
+#define MOST_HIDDEN_SHARE 0.03
+
 static size_t detail_of(const struct aggregator *aggregator, const struct track *track)
 {
 	const struct read_request *request = aggregator->plan.request;
@@ -61,14 +64,25 @@ struct track_cursor *cursor_get(struct aggregator *aggregator, enum track_kind k
 	*cursor = (struct track_cursor){ .time_ns = NO_TIME,
 					 .looks_forward = kind != TRACK_COUNTER,
 					 .order = map_count(&aggregator->cursors),
+					 .sleep.awake_hz = TALLY_EMPTY,
 					 .track = track };
 	return cursor;
 }
 
-static void add_held(struct track *track, double value, int64_t duration_ns)
+struct track_cursor *cursor_of_device(struct aggregator *aggregator, enum track_kind kind,
+				      int32_t gpu_id)
+{
+	bool is_memory = kind == TRACK_MEMORY;
+	struct track_cursor *cursor =
+		cursor_get(aggregator, kind, gpu_id, 0, is_memory ? NAME_MEMORY : NAME_FREQUENCY);
+	cursor->track->unit = is_memory ? "B" : "Hz";
+	return cursor;
+}
+
+static void add_held(struct tally *held, double value, int64_t duration_ns)
 {
 	double weight = (double)duration_ns;
-	tally_merge(&track->held, &(struct tally){ value, value, value * weight, weight, weight });
+	tally_merge(held, &(struct tally){ value, value, value * weight, weight, weight });
 }
 
 void cursor_hold(struct aggregator *aggregator, struct track_cursor *cursor, int64_t until_ns)
@@ -84,7 +98,7 @@ void cursor_hold(struct aggregator *aggregator, struct track_cursor *cursor, int
 	struct track *track = cursor->track;
 	int64_t duration_ns = end_ns - begin_ns;
 	bool is_measured = cursor->gap_depth == 0 && !cursor->is_stale;
-	add_held(track, cursor->value, duration_ns);
+	add_held(&track->held, cursor->value, duration_ns);
 	if (is_measured)
 		series_add(&track->series, begin_ns, end_ns, cursor->value, duration_ns);
 	if (track->kind == TRACK_FREQUENCY) {
@@ -94,7 +108,31 @@ void cursor_hold(struct aggregator *aggregator, struct track_cursor *cursor, int
 		residency->freq_khz = freq_khz;
 		residency->held_ns += duration_ns;
 		residency->measured_ns += is_measured ? duration_ns : 0;
+		if (is_measured && freq_khz > 0 && cursor->sleep.depth == 0)
+			add_held(&cursor->sleep.awake_hz, cursor->value, duration_ns);
 	}
+}
+
+void cursor_change_sleep(struct aggregator *aggregator, struct track_cursor *cursor,
+			 int64_t time_ns, int change)
+{
+	cursor_hold(aggregator, cursor, time_ns);
+	int64_t begin_ns = cursor->sleep.since_ns, end_ns = time_ns;
+	if (cursor->sleep.depth > 0 && plan_clip(&aggregator->plan, &begin_ns, &end_ns))
+		cursor->sleep.total_ns += end_ns - begin_ns;
+	cursor->sleep.since_ns = time_ns;
+	cursor->sleep.depth += change;
+}
+
+/* A GPU whose sources can all be read in its sleep has no gaps, only a clock of 0. */
+static void list_sleep(struct run *run, const struct track_cursor *cursor)
+{
+	double stopped_ns = cursor->track->series.total.weight - cursor->sleep.awake_hz.weight;
+	struct gpu_sleep sleep = { cursor->track->gpu_id,
+				   MAX(cursor->sleep.total_ns, (int64_t)stopped_ns),
+				   tally_mean(cursor->sleep.awake_hz) };
+	if (sleep.total_ns > 0)
+		array_append(&run->sleeps, &sleep, sizeof(sleep));
 }
 
 void cursor_close(struct aggregator *aggregator, struct track_cursor *cursor, int64_t time_ns)
@@ -105,7 +143,7 @@ void cursor_close(struct aggregator *aggregator, struct track_cursor *cursor, in
 		/* Perfetto gives a process's last value one more nanosecond. */
 		if (cursor->track->kind == TRACK_PROCESS_MEMORY &&
 		    time_ns >= aggregator->plan.begin_ns && time_ns < aggregator->plan.end_ns)
-			add_held(cursor->track, cursor->value, 1);
+			add_held(&cursor->track->held, cursor->value, 1);
 	}
 	cursor->time_ns = NO_TIME;
 }
@@ -126,6 +164,8 @@ static int compare_cursors(const void *left, const void *right)
 		return a->track->kind < b->track->kind ? -1 : 1;
 	if (a->track->pid != b->track->pid)
 		return a->track->pid < b->track->pid ? -1 : 1;
+	if (a->track->tid != b->track->tid)
+		return a->track->tid < b->track->tid ? -1 : 1;
 	return a->order < b->order ? -1 : 1;
 }
 
@@ -135,6 +175,9 @@ static void hand_over(struct aggregator *aggregator, struct track_cursor *cursor
 	cursor_close(aggregator, cursor, aggregator->run->last_ns);
 	if (store_has_memory(aggregator->run))
 		series_flush(&track->series);
+	struct tally total = track->series.total;
+	track->series.withholds_mean =
+		cursor->is_rate && cursor->lost_ns * total.max > MOST_HIDDEN_SHARE * total.sum;
 	if (cursor->is_unnamed) {
 		char name[32];
 		format_into(name, sizeof(name), "counter %u", cursor->unnamed_id);
@@ -144,11 +187,16 @@ static void hand_over(struct aggregator *aggregator, struct track_cursor *cursor
 		array_append(&track->residency, (*entry)->value, sizeof(struct residency));
 	array_sort(&track->residency, sizeof(struct residency), compare_residency);
 	map_finish(&cursor->residency, free);
+	if (track->kind == TRACK_FREQUENCY)
+		list_sleep(aggregator->run, cursor);
 
 	/* A counter that was all gaps is listed as such; a process outside the window is not. */
 	bool is_in_window = track->held.min <= track->held.max;
 	if (track->kind == TRACK_COUNTER ? cursor->has_values : is_in_window)
-		array_add_pointer(&aggregator->run->tracks, track);
+		array_add_pointer(track->kind == TRACK_SYSTEM_COUNTER
+					  ? &aggregator->run->system_tracks
+					  : &aggregator->run->tracks,
+				  track);
 	else
 		track_destroy(track);
 }

@@ -11,12 +11,20 @@ struct track_cursor {
 	double value;       /* the latest */
 	bool looks_forward; /* a value covers the time after it, not the time before */
 	bool has_values;
+	bool is_rate; /* an amount over wall time, so that what a gap hides is missing from its mean
+		       */
+	double lost_ns; /* in gaps */
 	bool is_unnamed;
 	bool is_stale; /* the recording that gave `value` has ended */
 	int gap_depth; /* how many open gaps say that `value` is not to be trusted */
 	uint32_t unnamed_id;
 	size_t order;
 	struct map residency; /* struct residency, by frequency */
+	struct {
+		int depth; /* how many open gaps say that the GPU is asleep */
+		int64_t since_ns, total_ns;
+		struct tally awake_hz;
+	} sleep; /* only for TRACK_FREQUENCY */
 	struct track *track;
 	struct track_cursor *named; /* once an unnamed one has a name: where its sorted values go */
 };
@@ -33,8 +41,16 @@ static inline struct map_key cursor_key(enum track_kind kind, int32_t gpu_id, ui
 struct track_cursor *cursor_get(struct aggregator *aggregator, enum track_kind kind, int32_t gpu_id,
 				uint64_t owner, const char *name);
 
+/* That of a GPU's TRACK_FREQUENCY or TRACK_MEMORY. */
+struct track_cursor *cursor_of_device(struct aggregator *aggregator, enum track_kind kind,
+				      int32_t gpu_id);
+
 /* For a cursor that looks forward: lets its value cover the time until then. */
 void cursor_hold(struct aggregator *aggregator, struct track_cursor *cursor, int64_t until_ns);
+
+/* For a frequency cursor: a gap that says that the GPU is asleep opens (1) or closes (-1). */
+void cursor_change_sleep(struct aggregator *aggregator, struct track_cursor *cursor,
+			 int64_t time_ns, int change);
 
 /* Ends the track there, until its next value. */
 void cursor_close(struct aggregator *aggregator, struct track_cursor *cursor, int64_t time_ns);
@@ -50,8 +66,11 @@ static inline void cursor_put(struct aggregator *aggregator, struct track_cursor
 		cursor_hold(aggregator, cursor, time_ns);
 		cursor->value = value;
 		cursor->is_stale = false;
-	} else if (isfinite(value) && begin_ns != NO_TIME && plan_clip(plan, &begin_ns, &end_ns)) {
-		series_add(series, begin_ns, end_ns, value, end_ns - begin_ns);
+	} else if (begin_ns != NO_TIME && plan_clip(plan, &begin_ns, &end_ns)) {
+		if (isfinite(value))
+			series_add(series, begin_ns, end_ns, value, end_ns - begin_ns);
+		else
+			cursor->lost_ns += (double)(end_ns - begin_ns);
 	}
 	series->samples += isfinite(value) && time_ns >= plan->begin_ns && time_ns <= plan->end_ns;
 	cursor->time_ns = time_ns;

@@ -5,8 +5,9 @@
 
 #include "base/parse.h"
 #include "base/text.h"
-#include "metrics/reader/frames.h"
+#include "metrics/reader/dump_rows.h"
 
+#define DUMP_MAX_ROWS 20000000
 #define MAX_LINE_BYTES 1024
 #define SEPARATORS " \t\r,;\""
 
@@ -64,48 +65,67 @@ static bool parse_nanoseconds(const char *text, int64_t limit_ns, int64_t *ns)
 	return parse_integer(text, ns) && *ns >= 0 && *ns < limit_ns;
 }
 
-static bool parse_row(const struct line *line, struct frame *frame)
+static bool parse_row(const struct line *line, struct dump_row *row)
 {
-	*frame = (struct frame){ .gpu_ns = FRAME_UNKNOWN, .interval_ns = FRAME_UNKNOWN };
+	row->gpu_ns = FRAME_UNKNOWN;
 	return line->count == COLUMNS &&
-	       parse_nanoseconds(line->cells[0], TIME_LIMIT_NS, &frame->cpu_begin_ns) &&
+	       parse_nanoseconds(line->cells[0], TIME_LIMIT_NS, &row->timestamp) &&
 	       (strcasecmp(line->cells[1], "nan") == 0 ||
-		parse_nanoseconds(line->cells[1], READER_MAX_FRAME_NS, &frame->gpu_ns)) &&
-	       parse_nanoseconds(line->cells[2], READER_MAX_FRAME_NS, &frame->cpu_ns);
+		parse_nanoseconds(line->cells[1], READER_MAX_FRAME_NS, &row->gpu_ns)) &&
+	       parse_nanoseconds(line->cells[2], READER_MAX_FRAME_NS, &row->cpu_ns);
 }
 
-/* The timestamps are the caller's. If they are closer than the work took, they are not in ns. */
-static int64_t interval_between(const struct frame *before, const struct frame *frame)
+/*
+ * A last line with no line feed may be an editor's doing, or the file may be cut inside its last
+ * number. That is likely if the number has fewer digits than all those above it.
+ */
+static bool is_cut(const struct dump_row *last, const struct array *rows)
 {
-	int64_t interval_ns = frame->cpu_begin_ns - before->cpu_begin_ns;
-	bool is_credible = before->cpu_begin_ns != NO_TIME &&
-			   interval_ns > MIN(before->cpu_ns, frame->cpu_ns) / 2;
-	return is_credible ? interval_ns : FRAME_UNKNOWN;
+	int64_t next_power = 10;
+	while (next_power <= last->cpu_ns)
+		next_power *= 10;
+	array_for_each(const struct dump_row, row, rows) {
+		if (row->cpu_ns < next_power)
+			return false;
+	}
+	return rows->size > 0;
 }
 
-void dump_read(struct reader *reader, struct byte_stream *stream)
+static void read_rows(struct reader *reader, struct byte_stream *stream, struct array *rows)
 {
-	reader->is_recognised = true;
-	struct frame before = { .cpu_begin_ns = NO_TIME }, frame;
+	struct dump_row row = { 0 };
 	for (uint64_t number = 1; stream_peek(stream, MAX_LINE_BYTES) > 0; number++) {
 		struct line line;
 		take_line(&stream->unread, &line);
 		bool is_last = !line.is_whole && stream_peek(stream, 1) == 0;
 		if (!reader_is_ok(reader) || stream->input->is_bomb)
 			return;
+		row.follows_header |= is_header(&line);
 		if (line.count == 0 || is_header(&line))
 			continue;
 
-		if (parse_row(&line, &frame) && (line.is_whole || is_last)) {
-			frame.interval_ns = interval_between(&before, &frame);
-			frames_add(reader, &frame, NULL);
-			before = frame;
-		} else if (is_last && line.count < COLUMNS) {
+		bool is_row = parse_row(&line, &row) && (line.is_whole || is_last);
+		if (is_last && (is_row ? is_cut(&row, rows) : line.count < COLUMNS)) {
 			reader->run->truncated = true;
-		} else {
+		} else if (!is_row) {
 			reader_fail(reader,
 				    "line %" PRIu64 " is not three whole numbers of nanoseconds",
 				    number);
+		} else if (array_count(rows, row) == DUMP_MAX_ROWS) {
+			reader_fail(reader, "has more than %d rows", DUMP_MAX_ROWS);
+		} else {
+			array_append(rows, &row, sizeof(row));
+			row.follows_header = false;
 		}
 	}
+}
+
+void dump_read(struct reader *reader, struct byte_stream *stream)
+{
+	reader->is_recognised = true;
+	struct array rows = { 0 };
+	read_rows(reader, stream, &rows);
+	if (reader_is_ok(reader))
+		dump_rows_add(reader, rows.data, array_count(&rows, struct dump_row));
+	array_finish(&rows);
 }

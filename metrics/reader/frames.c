@@ -5,6 +5,9 @@
 /* These compile shaders and upload textures, so their slowness is no stall. */
 #define WARM_UP_FRAMES 5
 
+/* A few frames need no buckets that are narrower than one of them, about 17 ms. */
+#define FEW_FRAMES_LEAST_SHIFT 24
+
 struct frame_task {
 	struct pipeline_task task;
 	struct frame frame;
@@ -31,7 +34,8 @@ static struct frames *get_frames(struct aggregator *aggregator, const struct fra
 	for (size_t i = 0; i < ARRAY_LEN(all); i++) {
 		const struct read_request *request = aggregator->plan.request;
 		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &run->memory_left);
-		all[i]->detail = frames->pass ? request->detail : request->main_detail;
+		all[i]->detail =
+			MAX(frames->pass ? request->detail : request->main_detail, SERIES_BUCKETS);
 	}
 	array_add_pointer(&run->frames, frames);
 	return frames;
@@ -104,10 +108,21 @@ static int compare_names(const char *a, const char *b)
 static int compare_frames(const void *left, const void *right)
 {
 	const struct frames *a = *(struct frames *const *)left, *b = *(struct frames *const *)right;
+	if (a->is_judged != b->is_judged)
+		return a->is_judged ? -1 : 1;
 	if (a->pid != b->pid)
 		return a->pid < b->pid ? -1 : 1;
 	int order = compare_names(a->process, b->process);
 	return order ? order : compare_names(a->pass, b->pass);
+}
+
+/* A series that has kept all its frames gets only as many buckets as it has of the run's. */
+static void flush(const struct run *run, struct series *series)
+{
+	unsigned shift = timeline_shift_for(run->begin_ns, run->end_ns, SERIES_BUCKETS);
+	if (series->detail && series->samples <= SERIES_BUCKETS)
+		series->timeline.shift = MAX(shift, FEW_FRAMES_LEAST_SHIFT);
+	series_flush(series);
 }
 
 void frames_finish(struct aggregator *aggregator)
@@ -115,9 +130,10 @@ void frames_finish(struct aggregator *aggregator)
 	array_for_each(struct frames *, frames, &aggregator->run->frames) {
 		if (!store_has_memory(aggregator->run))
 			break;
-		series_flush(&(*frames)->gpu_ms);
-		series_flush(&(*frames)->cpu_ms);
-		series_flush(&(*frames)->interval_ms);
+		(*frames)->is_judged = run_judges(aggregator->run, (*frames)->pid);
+		flush(aggregator->run, &(*frames)->gpu_ms);
+		flush(aggregator->run, &(*frames)->cpu_ms);
+		flush(aggregator->run, &(*frames)->interval_ms);
 	}
 	array_sort(&aggregator->run->frames, sizeof(struct frames *), compare_frames);
 	map_finish(&aggregator->frames, NULL);

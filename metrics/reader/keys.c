@@ -4,11 +4,12 @@
 
 #include "base/unit.h"
 
-/* How often a key has been asked for among the tracks of a GPU, or of a process on it. */
+/* How often a key has been asked for among the tracks of one GPU, process and thread. */
 static unsigned *claims_on(struct run *run, struct map *claims, const struct track *track,
 			   const char *key)
 {
-	struct map_key place = { (uint64_t)track->gpu_id, track->process_serial, key, strlen(key) };
+	struct map_key place = { (uint64_t)track->tid << 32 | (uint32_t)track->gpu_id,
+				 track->process_serial, key, strlen(key) };
 	return store_enter(run, claims, place, sizeof(unsigned));
 }
 
@@ -56,10 +57,9 @@ static void give_plain_key(struct run *run, struct map *claims, struct track *tr
 	track->key = store_string(run, key);
 }
 
-void keys_assign(struct run *run)
+static void assign(struct run *run, const struct array *tracks)
 {
 	struct map claims = { 0 };
-	const struct array *tracks = &run->tracks;
 	/* Our own names go first, since an Adreno has "GPU busy" beside its vendor's counter. */
 	array_for_each(struct track *, track, tracks)
 		offer_role(run, &claims, *track, own_role(*track));
@@ -70,4 +70,10 @@ void keys_assign(struct run *run)
 			give_plain_key(run, &claims, *track);
 	}
 	map_finish(&claims, free);
+}
+
+void keys_assign(struct run *run)
+{
+	assign(run, &run->tracks);
+	assign(run, &run->system_tracks);
 }

@@ -3,6 +3,7 @@
 #define METRICS_READER_OWN_EVENT_H
 
 #include "metrics/reader/decode.h"
+#include "metrics/reader/store.h"
 
 struct own_event {
 	int64_t time_ns;
@@ -30,6 +31,12 @@ ALWAYS_INLINE struct bytes own_event_text(const struct own_event *event, const c
 {
 	const struct decoded_annotation *annotation = own_event_find(event, name);
 	return annotation ? annotation->text : (struct bytes){ 0 };
+}
+
+static inline const char *own_event_stored_text(struct run *run, const struct own_event *event,
+						const char *name)
+{
+	return store_text(run, own_event_text(event, name));
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "metrics/reader/clocks.h"
 #include "metrics/reader/counters.h"
+#include "metrics/reader/facts.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
 #include "protos/framing.h"
@@ -50,6 +51,7 @@ static const payload_reader payload_readers[] = {
 	[PACKET_FRAME_TIMELINE] = note_time,
 	[PACKET_KERNEL_TASK_STATE] = note_time,
 	[PACKET_KERNEL_CPU_FREQUENCY] = note_time,
+	[PACKET_GPU_INFO] = facts_read_gpu_info,
 	[PACKET_GPU_FREQUENCY] = system_read_frequency,
 };
 

@@ -6,6 +6,7 @@
 #include "metrics/reader/counters.h"
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/dump.h"
+#include "metrics/reader/facts.h"
 #include "metrics/reader/frames.h"
 #include "metrics/reader/keys.h"
 #include "metrics/reader/packets.h"
@@ -86,6 +87,7 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	read_file(reader, input);
 	pipeline_catch_up(reader->pipeline);
 	recordings_end(reader);
+	facts_finish(reader);
 	set_bounds(reader);
 	if (reader_is_ok(reader))
 		replay_events(reader);

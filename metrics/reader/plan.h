@@ -22,6 +22,7 @@ struct read_plan {
 	int64_t begin_ns, end_ns; /* the window */
 	bool only_finds_window;   /* only the trace's bounds and marks are wanted */
 	bool sorts_counters;      /* an earlier pass met counter values out of order */
+	bool drops_repeats;       /* an earlier pass met recordings that overlap */
 	bool is_ours;             /* an earlier pass found that gputap wrote the trace */
 };
 

@@ -27,14 +27,16 @@ static void plan_window(struct reader *reader, struct read_plan *plan)
 static bool plan_next_pass(struct reader *reader, struct read_plan *plan, struct trace_input *input)
 {
 	plan->is_ours |= reader->run->recorder.is_present;
-	bool has_misread = reader->aggregator.has_disorder ||
-			   (reader->aggregator.took_gap_for_zero && plan->is_ours);
+	bool has_disorder =
+		reader->aggregator.has_disorder || (reader->has_overlap && !plan->drops_repeats);
+	bool has_misread = has_disorder || (reader->aggregator.took_gap_for_zero && plan->is_ours);
 	if (reader->has_failed || !(plan->only_finds_window || has_misread))
 		return false;
 	const char *why = plan->only_finds_window ? "for --from and --to" : "as it is out of order";
 	if (plan->only_finds_window)
 		plan_window(reader, plan);
-	plan->sorts_counters |= reader->aggregator.has_disorder;
+	plan->sorts_counters |= has_disorder;
+	plan->drops_repeats |= reader->has_overlap;
 
 	int result = input_rewind(input);
 	if (result < 0)

@@ -18,10 +18,14 @@ struct reader {
 	struct sorter sorter;
 	bool has_failed;
 	bool is_recognised; /* something in the file was surely a trace's */
+	bool has_overlap;   /* some of its recordings cover the same time */
 
 	/* The earliest and latest event so far, or TIME_LIMIT_NS and NO_TIME. */
 	int64_t first_ns, last_ns;
 	int64_t from_ns, to_ns; /* where the request's edges turn out to be, or NO_TIME */
+
+	struct map facts;       /* those that have been read */
+	struct map listed_gpus; /* struct gpu_info by id, from GpuInfo */
 
 	struct pipeline *pipeline;
 	struct clock_reader *clocks;

@@ -4,23 +4,39 @@
 
 #include "base/clock.h"
 #include "metrics/reader/counters.h"
+#include "metrics/sort.h"
 #include "protos/vocabulary.h"
 
 /* The recorder writes at least once a second, so a longer silence lies between two recordings. */
 #define LONGEST_SILENCE_NS (5 * NS_PER_S)
 
-enum known_kind {
-	KNOWN_RECORDER,
-	KNOWN_GPU,
-	KNOWN_OBSTACLE,
+/* Incidents that follow one another leave a hole no longer than a write takes. */
+#define LONGEST_SEAM_NS (100 * NS_PER_MS)
+
+/* One of the traces that the file was joined from. */
+struct part {
+	uint64_t recorder; /* incidents of one flight recorder share it */
+	int64_t first_ns, last_ns;
 };
 
-/* A file may hold several recordings, one after another. */
+/* When the first and last of one part's frames of a process or pass began. */
+struct frame_range {
+	size_t part;
+	int64_t first_ns, last_ns;
+};
+
+enum {
+	TICKS,
+	MISSED_TICKS,
+	DROPPED,
+	CPU_NS,
+	TOTAL_COUNT
+};
+
 struct recording_reader {
-	size_t count;
-	int64_t first_ns, last_ns;    /* of the latest */
-	struct recorder_info earlier; /* the totals of those before it */
-	struct map known;             /* what a repeated header need not add again */
+	struct array parts;      /* struct part, in the file's order */
+	struct map totals;       /* int64_t[TOTAL_COUNT], by recorder: the highest so far */
+	struct map frame_ranges; /* a struct array of struct frame_range, by process and pass */
 };
 
 struct recording_reader *recordings_create(void)
@@ -30,40 +46,83 @@ struct recording_reader *recordings_create(void)
 
 void recordings_destroy(struct recording_reader *recordings)
 {
-	map_finish(&recordings->known, NULL);
+	array_finish(&recordings->parts);
+	map_finish(&recordings->totals, free);
+	map_finish(&recordings->frame_ranges, map_destroy_array);
 	free(recordings);
 }
 
-static bool is_news(struct reader *reader, enum known_kind kind, uint64_t id, const void *texts,
-		    size_t size)
+static struct part *latest_part(const struct reader *reader)
 {
-	struct map *known = &reader->recordings->known;
-	size_t count = map_count(known);
-	store_enter(reader->run, known, (struct map_key){ kind, id, texts, size }, 0);
-	return map_count(known) > count;
+	const struct array *parts = &reader->recordings->parts;
+	return parts->size ? (struct part *)parts->data + array_count(parts, struct part) - 1
+			   : NULL;
 }
 
-static const char *text_of(struct reader *reader, const struct own_event *event, const char *name)
+static int compare_parts(const void *left, const void *right)
 {
-	return store_text(reader->run, own_event_text(event, name));
-}
-
-/* No value may cover the time between two recordings. */
-static void end_recording(struct reader *reader)
-{
-	int64_t end_ns = reader->recordings->last_ns;
-	if (!reader->plan.sorts_counters)
-		counters_close(reader, end_ns);
-	sorter_add(&reader->sorter,
-		   (struct sorted_event){ .kind = EVENT_RECORDING_END, .time_ns = end_ns });
+	const struct part *a = left, *b = right;
+	return (a->first_ns > b->first_ns) - (a->first_ns < b->first_ns);
 }
 
 void recordings_end(struct reader *reader)
 {
-	/* The last in the file need not be the latest. */
-	if (reader->recordings->count > 1 &&
-	    reader->recordings->last_ns < reader->last_ns - LONGEST_SILENCE_NS)
-		end_recording(reader);
+	array_sort(&reader->recordings->parts, sizeof(struct part), compare_parts);
+	const struct part *longest = NULL; /* the one that ends last, of those so far */
+	array_for_each(const struct part, part, &reader->recordings->parts) {
+		int64_t seam_ns =
+			longest && longest->recorder == part->recorder ? LONGEST_SEAM_NS : 0;
+		if (longest && part->first_ns <= longest->last_ns + seam_ns)
+			reader->has_overlap = true;
+		else if (longest)
+			sorter_add(&reader->sorter,
+				   (struct sorted_event){ .kind = EVENT_RECORDING_END,
+							  .time_ns = longest->last_ns });
+		if (!longest || part->last_ns > longest->last_ns)
+			longest = part;
+	}
+}
+
+bool recordings_had_frame(struct reader *reader, const struct frame *frame, const char *first_name)
+{
+	struct recording_reader *recordings = reader->recordings;
+	const char *texts[] = { first_name, frame->pass_name };
+	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
+	struct array *ranges =
+		store_enter(reader->run, &recordings->frame_ranges, key, sizeof(*ranges));
+	size_t part = array_count(&recordings->parts, struct part);
+	int64_t time_ns = frame->cpu_begin_ns;
+	array_for_each(struct frame_range, range, ranges) {
+		if (range->part == part) {
+			range->first_ns = MIN(range->first_ns, time_ns);
+			range->last_ns = MAX(range->last_ns, time_ns);
+			return false;
+		}
+		if (time_ns >= range->first_ns && time_ns <= range->last_ns)
+			return true;
+	}
+	array_append(ranges, &(struct frame_range){ part, time_ns, time_ns },
+		     sizeof(struct frame_range));
+	return false;
+}
+
+/* Within one part, the header is repeated for the sake of ring buffers. */
+static bool starts_part(const struct reader *reader, const struct own_event *event)
+{
+	const struct part *part = latest_part(reader);
+	if (!part || reader->run->recorder.finished ||
+	    event->time_ns > part->last_ns + LONGEST_SILENCE_NS)
+		return true;
+	if (event->track.track_uuid == part->recorder)
+		return event->time_ns < part->last_ns;
+	return !map_find(&reader->recordings->totals, MAP_KEY(event->track.track_uuid, 0)) ||
+	       event->time_ns < part->first_ns - LONGEST_SILENCE_NS;
+}
+
+static int64_t *totals_of(struct reader *reader, const struct own_event *event)
+{
+	return store_enter(reader->run, &reader->recordings->totals,
+			   MAP_KEY(event->track.track_uuid, 0), TOTAL_COUNT * sizeof(int64_t));
 }
 
 void recordings_read_start(struct reader *reader, const struct own_event *event)
@@ -73,83 +132,46 @@ void recordings_read_start(struct reader *reader, const struct own_event *event)
 	if (own_event_number(event, "format", 0) > TRACE_FORMAT_VERSION)
 		reader_fail(reader,
 			    "was recorded by gputap %s, in a format that is too new for this one",
-			    text_of(reader, event, "version"));
+			    own_event_stored_text(reader->run, event, "version"));
 
-	bool is_new_recorder = is_news(reader, KNOWN_RECORDER, event->track.track_uuid, NULL, 0);
-	bool is_elsewhen = event->time_ns > recordings->last_ns + LONGEST_SILENCE_NS ||
-			   event->time_ns < recordings->first_ns - LONGEST_SILENCE_NS;
-	if (!is_new_recorder && !is_elsewhen)
+	if (!starts_part(reader, event))
 		return;
-	if (recordings->count > 0)
-		end_recording(reader);
-	if (++recordings->count > READER_MAX_RECORDINGS)
+	totals_of(reader, event);
+	if (recordings->parts.size > 0 && !reader->plan.sorts_counters)
+		counters_close(reader, latest_part(reader)->last_ns);
+	struct part part = { event->track.track_uuid, event->time_ns, event->time_ns };
+	array_append(&recordings->parts, &part, sizeof(part));
+	if (array_count(&recordings->parts, part) > READER_MAX_RECORDINGS)
 		reader_fail(reader, "holds more than %d recordings", READER_MAX_RECORDINGS);
-	recordings->first_ns = recordings->last_ns = event->time_ns;
-	if (is_new_recorder)
-		recordings->earlier = *info;
 
 	info->is_present = true;
 	info->finished = false;
-	info->version = text_of(reader, event, "version");
-	info->host = text_of(reader, event, "host");
-	info->kernel = text_of(reader, event, "kernel");
-	info->counters = text_of(reader, event, "counters");
+	info->version = own_event_stored_text(reader->run, event, "version");
+	info->host = own_event_stored_text(reader->run, event, "host");
+	info->kernel = own_event_stored_text(reader->run, event, "kernel");
+	info->counters = own_event_stored_text(reader->run, event, "counters");
 	info->period_ns = own_event_number(event, "period_ns", 0);
 }
 
-static int64_t add_total(int64_t earlier, const struct own_event *event, const char *name)
+static void raise_total(int64_t *of_file, int64_t *of_recorder, int64_t total)
 {
-	int64_t total = own_event_number(event, name, 0);
-	return earlier + MIN(MAX(total, 0), INT64_MAX - earlier);
+	if (total > *of_recorder) {
+		*of_file += MIN(total - *of_recorder, INT64_MAX - *of_file);
+		*of_recorder = total;
+	}
 }
 
 void recordings_read_cost(struct reader *reader, const struct own_event *event)
 {
-	const struct recorder_info *earlier = &reader->recordings->earlier;
 	struct recorder_info *info = &reader->run->recorder;
-	info->ticks = add_total(earlier->ticks, event, "ticks");
-	info->missed_ticks = add_total(earlier->missed_ticks, event, "missed_ticks");
-	info->dropped = add_total(earlier->dropped, event, "dropped");
-	info->cpu_ns = add_total(earlier->cpu_ns, event, "cpu_ns");
+	int64_t *totals = totals_of(reader, event);
+	raise_total(&info->ticks, &totals[TICKS], own_event_number(event, "ticks", 0));
+	raise_total(&info->missed_ticks, &totals[MISSED_TICKS],
+		    own_event_number(event, "missed_ticks", 0));
+	raise_total(&info->dropped, &totals[DROPPED], own_event_number(event, "dropped", 0));
+	raise_total(&info->cpu_ns, &totals[CPU_NS], own_event_number(event, "cpu_ns", 0));
 	info->finished = own_event_number(event, "finished", 0) != 0;
-	reader->recordings->last_ns = MAX(reader->recordings->last_ns, event->time_ns);
-}
-
-void recordings_read_command(struct reader *reader, const struct own_event *event)
-{
-	struct run_command *command = &reader->run->command;
-	command->program = store_text(reader->run, event->track.name);
-	const struct decoded_annotation *pid = own_event_find(event, "pid");
-	if (pid)
-		store_enter(reader->run, &command->pids, MAP_KEY((int32_t)pid->number, 0), 0);
-
-	/* Of several commands in one file, a failure is the one to keep. */
-	const struct decoded_annotation *signal = own_event_find(event, "signal");
-	const struct decoded_annotation *status =
-		signal ? signal : own_event_find(event, "exit_status");
-	if (status && command->status == 0) {
-		command->ending = signal ? COMMAND_SIGNALLED : COMMAND_EXITED;
-		command->status = (int)status->number;
-	}
-}
-
-void recordings_read_gpu(struct reader *reader, const struct own_event *event)
-{
-	int32_t gpu_id = (int32_t)own_event_number(event, "gpu_id", 0);
-	const char *texts[] = { store_text(reader->run, event->track.name),
-				text_of(reader, event, "driver"),
-				text_of(reader, event, "bus_id") };
-	struct gpu_info gpu = { gpu_id, texts[0], texts[1], texts[2] };
-	if (is_news(reader, KNOWN_GPU, (uint64_t)gpu_id, texts, sizeof(texts)))
-		array_append(&reader->run->gpus, &gpu, sizeof(gpu));
-}
-
-void recordings_read_obstacle(struct reader *reader, const struct own_event *event)
-{
-	int32_t gpu_id = (int32_t)own_event_number(event, "gpu_id", NO_GPU);
-	const char *texts[] = { store_text(reader->run, event->track.name),
-				text_of(reader, event, "reason"), text_of(reader, event, "fix") };
-	struct source_off source = { gpu_id, texts[0], texts[1], texts[2] };
-	if (is_news(reader, KNOWN_OBSTACLE, (uint64_t)gpu_id, texts, sizeof(texts)))
-		array_append(&reader->run->sources_off, &source, sizeof(source));
+	struct part *part = latest_part(reader);
+	if (part)
+		part->last_ns = MAX(part->last_ns, event->time_ns);
 }

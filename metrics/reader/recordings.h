@@ -1,4 +1,4 @@
-/* What gputap's recorder says of itself, of the GPUs and of the sources that were off. */
+/* What gputap's recorder says of itself. A file may hold several recordings, which may overlap. */
 #ifndef METRICS_READER_RECORDINGS_H
 #define METRICS_READER_RECORDINGS_H
 
@@ -8,13 +8,13 @@
 struct recording_reader *recordings_create(void);
 void recordings_destroy(struct recording_reader *recordings);
 
-/* Call it at the end of the file. */
+/* Call it at the end of the file. It sees to it that no value covers the time between two. */
 void recordings_end(struct reader *reader);
 
 void recordings_read_start(struct reader *reader, const struct own_event *event);
 void recordings_read_cost(struct reader *reader, const struct own_event *event);
-void recordings_read_command(struct reader *reader, const struct own_event *event);
-void recordings_read_gpu(struct reader *reader, const struct own_event *event);
-void recordings_read_obstacle(struct reader *reader, const struct own_event *event);
+
+/* Whether an earlier recording in the file had that process's frames or passes at that time. */
+bool recordings_had_frame(struct reader *reader, const struct frame *frame, const char *first_name);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/role.h"
 #include "metrics/reader/cursor.h"
+#include "metrics/reader/gaps.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
 
@@ -16,31 +17,17 @@ struct replayed_process {
 	struct array cursors; /* struct track_cursor * */
 };
 
-/* A track of gap slices. They do not nest. */
-struct gap_track {
-	const struct gap_kind *open; /* or NULL */
-	int64_t begin_ns;
-};
-
 struct replay {
 	struct reader *reader;
 	struct aggregator *aggregator;
 	int64_t ftrace_start_ns;
 	uint64_t last_serial;
-	struct map processes;  /* struct replayed_process, by pid */
-	struct map gap_tracks; /* struct gap_track, by uuid */
-	struct map gaps;       /* struct gap, which pass to the run */
+	struct map processes;           /* struct replayed_process, by pid */
+	struct replayed_process system; /* stands in for the counters of no process */
+	struct gap_replay gaps;
+	struct map latest_events; /* those of `latest_ns`, if repeats are dropped */
+	int64_t latest_ns;
 };
-
-static struct track_cursor *device_cursor(struct replay *replay, enum track_kind kind,
-					  int32_t gpu_id)
-{
-	bool is_memory = kind == TRACK_MEMORY;
-	struct track_cursor *cursor = cursor_get(replay->aggregator, kind, gpu_id, 0,
-						 is_memory ? NAME_MEMORY : NAME_FREQUENCY);
-	cursor->track->unit = is_memory ? "B" : "Hz";
-	return cursor;
-}
 
 static struct replayed_process *get_process(struct replay *replay, int32_t pid)
 {
@@ -69,17 +56,21 @@ static void end_process(struct replay *replay, struct replayed_process *process,
 }
 
 static void put_process_value(struct replay *replay, struct replayed_process *process,
-			      enum track_kind kind, const struct process_counter *counter,
+			      enum track_kind kind, const struct track_counter *counter,
 			      const struct sorted_event *event)
 {
-	struct track_cursor *cursor = cursor_get(replay->aggregator, kind, counter->gpu_id,
-						 process->serial, counter->name);
+	struct track_cursor *cursor =
+		cursor_get(replay->aggregator, kind, counter->gpu_id,
+			   (uint64_t)counter->tid << 32 | process->serial, counter->name);
 	if (!cursor->has_values) {
 		cursor->track->pid = process->pid;
 		cursor->track->process_serial = process->serial;
+		cursor->track->tid = counter->tid;
+		cursor->track->key = counter->key;
 		cursor->track->unit = counter->unit;
 		array_add_pointer(&process->cursors, cursor);
 	}
+	cursor->track->thread = counter->thread;
 	cursor_put(replay->aggregator, cursor, event->time_ns, event->value);
 }
 
@@ -93,7 +84,8 @@ static void replay_counter(struct replay *replay, const struct sorted_event *eve
 static void replay_memory(struct replay *replay, const struct sorted_event *event)
 {
 	if (event->pid == 0) {
-		cursor_put(replay->aggregator, device_cursor(replay, TRACK_MEMORY, event->gpu_id),
+		cursor_put(replay->aggregator,
+			   cursor_of_device(replay->aggregator, TRACK_MEMORY, event->gpu_id),
 			   event->time_ns, event->value);
 		return;
 	}
@@ -104,20 +96,21 @@ static void replay_memory(struct replay *replay, const struct sorted_event *even
 	    (known->has_exited ||
 	     !system_saw_thread(replay->reader->system, event->pid, event->time_ns)))
 		return;
-	struct process_counter memory = { .gpu_id = event->gpu_id,
-					  .name = NAME_MEMORY,
-					  .unit = "B" };
+	struct track_counter memory = { .gpu_id = event->gpu_id, .name = NAME_MEMORY, .unit = "B" };
 	put_process_value(replay, live_process(replay, event->pid), TRACK_PROCESS_MEMORY, &memory,
 			  event);
 }
 
-static void replay_process_counter(struct replay *replay, const struct sorted_event *event)
+static void replay_track_counter(struct replay *replay, const struct sorted_event *event)
 {
-	const struct process_counter *counter = event->subject;
-	struct replayed_process *process = live_process(replay, counter->pid);
+	const struct track_counter *counter = event->subject;
+	struct replayed_process *process =
+		counter->pid ? live_process(replay, counter->pid) : &replay->system;
 	if (!process->name)
 		process->name = counter->process;
-	put_process_value(replay, process, TRACK_PROCESS_COUNTER, counter, event);
+	put_process_value(replay, process,
+			  counter->gpu_id == NO_GPU ? TRACK_SYSTEM_COUNTER : TRACK_PROCESS_COUNTER,
+			  counter, event);
 }
 
 static void replay_name(struct replay *replay, const struct sorted_event *event)
@@ -129,75 +122,10 @@ static void replay_name(struct replay *replay, const struct sorted_event *event)
 	live_process(replay, event->pid)->name = event->name[0] ? event->name : NULL;
 }
 
-static void change_gap_depth(struct replay *replay, const struct gap_kind *gap, int64_t time_ns,
-			     int change)
-{
-	const enum track_kind kinds[] = { TRACK_FREQUENCY, TRACK_MEMORY };
-	const bool is_lacking[] = { gap->lacks_frequency, gap->lacks_memory };
-	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
-		if (!is_lacking[i])
-			continue;
-		struct track_cursor *cursor = device_cursor(replay, kinds[i], gap->gpu_id);
-		cursor_hold(replay->aggregator, cursor, time_ns);
-		cursor->gap_depth += change;
-	}
-}
-
-static void list_gap(struct replay *replay, const struct gap_kind *kind, int64_t begin_ns,
-		     int64_t end_ns)
-{
-	struct run *run = replay->reader->run;
-	const char *texts[] = { kind->source, kind->reason };
-	struct map_key key = { (uint64_t)kind->gpu_id, 0, (const char *)texts, sizeof(texts) };
-	struct gap *gap = store_enter(replay->reader->run, &replay->gaps, key, sizeof(*gap));
-	if (gap->count == 0) {
-		*gap = (struct gap){ kind->gpu_id, kind->source, kind->reason,
-				     .first_ns = begin_ns };
-		array_add_pointer(&run->gaps, gap);
-	}
-	gap->count++;
-	gap->total_ns = MIN(gap->total_ns + (end_ns - begin_ns), TIME_LIMIT_NS - 1);
-
-	struct gap_span span = { gap, begin_ns, end_ns };
-	if (array_count(&run->gap_spans, span) < RUN_MAX_LISTED)
-		array_append(&run->gap_spans, &span, sizeof(span));
-}
-
-static void end_gap(struct replay *replay, struct gap_track *track, int64_t end_ns)
-{
-	if (!track->open)
-		return;
-	change_gap_depth(replay, track->open, end_ns, -1);
-	int64_t begin_ns = track->begin_ns;
-	if (plan_clip(&replay->reader->plan, &begin_ns, &end_ns))
-		list_gap(replay, track->open, begin_ns, end_ns);
-	track->open = NULL;
-}
-
-static void replay_gap(struct replay *replay, const struct sorted_event *event)
-{
-	struct gap_track *track = store_enter(replay->reader->run, &replay->gap_tracks,
-					      MAP_KEY(event->track_uuid, 0), sizeof(*track));
-	/* The recorder restates open gaps for the sake of ring buffers. */
-	if (track->open == event->subject)
-		return;
-	end_gap(replay, track, event->time_ns);
-	if (event->kind == EVENT_GAP_BEGIN) {
-		*track = (struct gap_track){ event->subject, event->time_ns };
-		change_gap_depth(replay, track->open, event->time_ns, 1);
-	}
-}
-
-static void end_all_gaps(struct replay *replay, int64_t time_ns)
-{
-	array_for_each(struct map_entry *, entry, &replay->gap_tracks.entries)
-		end_gap(replay, (*entry)->value, time_ns);
-}
-
 static void end_recording(struct replay *replay, int64_t time_ns)
 {
 	struct reader *reader = replay->reader;
-	end_all_gaps(replay, time_ns);
+	gaps_end_all(&replay->gaps, time_ns);
 	array_for_each(struct map_entry *, entry, &replay->aggregator->cursors.entries) {
 		struct track_cursor *cursor = (*entry)->value;
 		if (cursor->track->kind != TRACK_COUNTER) {
@@ -231,11 +159,25 @@ static void replay_mark(struct replay *replay, const struct sorted_event *event)
 		array_append(&reader->run->marks, &mark, sizeof(mark));
 }
 
+/* Recordings that overlap hold many of the same events. */
+static bool is_repeat(struct replay *replay, const struct sorted_event *event)
+{
+	struct map *events = &replay->latest_events;
+	if (event->time_ns != replay->latest_ns)
+		map_finish(events, NULL);
+	replay->latest_ns = event->time_ns;
+	size_t count = map_count(events);
+	map_enter(events,
+		  (struct map_key){ .text = (const char *)event, .length = sizeof(*event) });
+	return map_count(events) == count;
+}
+
 static bool replay_event(void *data, const struct sorted_event *event)
 {
 	struct replay *replay = data;
 	struct reader *reader = replay->reader;
-	if (event->is_from_ftrace && event->time_ns < replay->ftrace_start_ns)
+	if ((event->is_from_ftrace && event->time_ns < replay->ftrace_start_ns) ||
+	    (reader->plan.drops_repeats && is_repeat(replay, event)))
 		return true;
 
 	switch ((enum sorted_event_kind)event->kind) {
@@ -244,14 +186,14 @@ static bool replay_event(void *data, const struct sorted_event *event)
 		break;
 	case EVENT_FREQUENCY:
 		cursor_put(replay->aggregator,
-			   device_cursor(replay, TRACK_FREQUENCY, event->gpu_id), event->time_ns,
-			   event->value * HZ_PER_KHZ);
+			   cursor_of_device(replay->aggregator, TRACK_FREQUENCY, event->gpu_id),
+			   event->time_ns, event->value * HZ_PER_KHZ);
 		break;
 	case EVENT_MEMORY:
 		replay_memory(replay, event);
 		break;
-	case EVENT_PROCESS_COUNTER:
-		replay_process_counter(replay, event);
+	case EVENT_TRACK_COUNTER:
+		replay_track_counter(replay, event);
 		break;
 	case EVENT_PROCESS_START:
 	case EVENT_PROCESS_SEEN:
@@ -263,7 +205,7 @@ static bool replay_event(void *data, const struct sorted_event *event)
 		break;
 	case EVENT_GAP_BEGIN:
 	case EVENT_GAP_END:
-		replay_gap(replay, event);
+		gaps_replay_event(&replay->gaps, event);
 		break;
 	case EVENT_MARK:
 		replay_mark(replay, event);
@@ -295,14 +237,14 @@ void replay_events(struct reader *reader)
 	reader->from_ns = edge_time(run, &reader->plan.request->from, 0);
 	reader->to_ns = edge_time(run, &reader->plan.request->to, TIME_LIMIT_NS);
 
-	struct replay replay = { reader, &reader->aggregator,
+	struct replay replay = { reader, &reader->aggregator, .gaps = { &reader->aggregator },
 				 .ftrace_start_ns = system_ftrace_start_ns(reader->system) };
 	sorter_drain(&reader->sorter, replay_event, &replay);
 
-	end_all_gaps(&replay, run->last_ns);
+	gaps_finish(&replay.gaps);
 	array_for_each(struct map_entry *, entry, &replay.processes.entries)
 		end_process(&replay, (*entry)->value, run->last_ns);
+	end_process(&replay, &replay.system, run->last_ns);
 	map_finish(&replay.processes, free);
-	map_finish(&replay.gap_tracks, free);
-	map_finish(&replay.gaps, NULL);
+	map_finish(&replay.latest_events, NULL);
 }

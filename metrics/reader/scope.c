@@ -79,6 +79,7 @@ static void bind_spec(struct aggregator *aggregator, const struct counter_scope 
 	cursor->track->key =
 		spec->gputap_key ? store_string(aggregator->run, spec->gputap_key) : NULL;
 	cursor->track->description = store_string(aggregator->run, spec->description);
+	cursor->is_rate = spec->gputap_is_rate;
 	if (looks_forward != cursor->looks_forward) {
 		cursor_close_appender(cursor);
 		cursor->time_ns = NO_TIME;

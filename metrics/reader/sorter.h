@@ -11,17 +11,17 @@
 #include "base/array.h"
 
 enum sorted_event_kind {
-	EVENT_COUNTER,         /* subject: struct track_cursor; value */
-	EVENT_FREQUENCY,       /* gpu_id; value in kHz */
-	EVENT_MEMORY,          /* gpu_id, pid; value */
-	EVENT_PROCESS_COUNTER, /* subject: struct process_counter; value */
-	EVENT_PROCESS_START,   /* pid; name */
-	EVENT_PROCESS_SEEN,    /* pid; name */
-	EVENT_THREAD_RENAME,   /* pid; name */
-	EVENT_PROCESS_EXIT,    /* pid */
-	EVENT_GAP_BEGIN,       /* subject: struct gap_kind; track_uuid */
-	EVENT_GAP_END,         /* track_uuid */
-	EVENT_MARK,            /* gpu_id, pid, mark_kind; name */
+	EVENT_COUNTER,       /* subject: struct track_cursor; value */
+	EVENT_FREQUENCY,     /* gpu_id; value in kHz */
+	EVENT_MEMORY,        /* gpu_id, pid; value */
+	EVENT_TRACK_COUNTER, /* subject: struct track_counter; value */
+	EVENT_PROCESS_START, /* pid; name */
+	EVENT_PROCESS_SEEN,  /* pid; name */
+	EVENT_THREAD_RENAME, /* pid; name */
+	EVENT_PROCESS_EXIT,  /* pid */
+	EVENT_GAP_BEGIN,     /* subject: struct gap_kind; track_uuid */
+	EVENT_GAP_END,       /* track_uuid */
+	EVENT_MARK,          /* gpu_id, pid, mark_kind; name */
 	EVENT_RECORDING_END,
 };
 
@@ -40,7 +40,8 @@ struct sorted_event {
 	};
 	uint16_t kind;
 	uint16_t mark_kind;
-	uint16_t is_from_ftrace;
+	uint32_t is_from_ftrace; /* so wide that no padding follows, since events are compared whole
+				  */
 };
 
 struct sorter {

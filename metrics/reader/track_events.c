@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/parse.h"
+#include "metrics/reader/facts.h"
 #include "metrics/reader/frames.h"
+#include "metrics/reader/gaps.h"
 #include "metrics/reader/recordings.h"
 #include "protos/trace.pb-c.h"
 #include "protos/vocabulary.h"
@@ -12,17 +14,18 @@
 
 struct track_info {
 	uint64_t parent_uuid;
-	int32_t pid; /* these three only on a process's own track */
-	const char *process, *first_name;
-	int32_t gpu_id; /* these three only on a process's counter */
-	const char *counter_name, *unit;
+	int32_t pid, tid; /* on a process's or a thread's own track, as are these names */
+	const char *process, *first_name, *thread;
+	int32_t gpu_id; /* on a counter's track, as are these texts */
+	const char *counter_name, *key, *unit;
 };
 
 struct track_event_reader {
-	struct map tracks;           /* struct track_info, by uuid */
-	struct map gap_tracks;       /* the uuids of those that have had a gap */
-	struct map process_counters; /* struct process_counter */
-	struct map gap_kinds;        /* struct gap_kind */
+	struct map tracks;      /* struct track_info, by uuid */
+	struct map gap_tracks;  /* uint64_t, by uuid: the track that its gaps count for */
+	struct map gap_sources; /* the same, by GPU and source */
+	struct map counters;    /* struct track_counter */
+	struct map gap_kinds;   /* struct gap_kind */
 };
 
 struct track_event_reader *track_events_create(void)
@@ -34,7 +37,8 @@ void track_events_destroy(struct track_event_reader *events)
 {
 	map_finish(&events->tracks, free);
 	map_finish(&events->gap_tracks, free);
-	map_finish(&events->process_counters, free);
+	map_finish(&events->gap_sources, free);
+	map_finish(&events->counters, free);
 	map_finish(&events->gap_kinds, free);
 	free(events);
 }
@@ -50,11 +54,27 @@ static bool split_counter_name(char *name, int32_t *gpu_id)
 	char *suffix = parenthesis - 1;
 	name[length - 1] = '\0';
 	int64_t id;
-	if (!parse_integer(suffix + strlen(GPU_SUFFIX), &id) || id < 0 || id > INT32_MAX)
+	bool has_id = parse_integer(suffix + strlen(GPU_SUFFIX), &id) && id >= 0 && id <= INT32_MAX;
+	name[length - 1] = ')';
+	if (!has_id)
 		return false;
 	*gpu_id = (int32_t)id;
 	*suffix = '\0';
 	return true;
+}
+
+/* Other programs' counters have neither a key nor a GPU in their name. */
+static void describe_counter(struct run *run, Perfetto__TrackDescriptor *track,
+			     struct track_info *info)
+{
+	const char *key = track->counter->gputap_key;
+	info->gpu_id = NO_GPU;
+	if (!split_counter_name(track->name, &info->gpu_id) &&
+	    (!key || strcmp(track->name, FRAME_TIME_COUNTER) == 0))
+		return;
+	info->counter_name = store_string(run, track->name);
+	info->key = key ? store_string(run, key) : NULL;
+	info->unit = store_string(run, track->counter->unit_name);
 }
 
 bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet,
@@ -71,10 +91,14 @@ bool track_events_read_descriptor(struct reader *reader, const struct decoded_pa
 		if (track->process->process_name)
 			info.process = store_string(reader->run, track->process->process_name);
 	}
-	if (track->counter && track->name && split_counter_name(track->name, &info.gpu_id)) {
-		info.counter_name = store_string(reader->run, track->name);
-		info.unit = store_string(reader->run, track->counter->unit_name);
+	if (track->thread) {
+		info.pid = track->thread->pid;
+		info.tid = (int32_t)track->thread->tid;
+		if (track->thread->thread_name)
+			info.thread = store_string(reader->run, track->thread->thread_name);
 	}
+	if (track->counter && track->name)
+		describe_counter(reader->run, track, &info);
 	struct map *tracks = &reader->track_events->tracks;
 	struct track_info *known =
 		store_enter(reader->run, tracks, MAP_KEY(track->uuid, 0), sizeof(info));
@@ -95,6 +119,8 @@ ALWAYS_INLINE struct track_info describe_track(const struct reader *reader, uint
 	const struct track_info *parent = map_find(tracks, MAP_KEY(track->parent_uuid, 0));
 	if (parent && !info.pid) {
 		info.pid = parent->pid;
+		info.tid = parent->tid;
+		info.thread = parent->thread;
 		info.process = parent->process;
 		info.first_name = parent->first_name;
 	}
@@ -119,7 +145,8 @@ static void read_timed(struct reader *reader, const struct own_event *event, con
 		.no_gpu_reason = reason.next ? store_text(reader->run, reason) : NULL,
 		.discarded = own_event_number(event, "discarded", 0) != 0,
 	};
-	frames_add(reader, &frame, track.first_name);
+	if (!reader->plan.drops_repeats || !recordings_had_frame(reader, &frame, track.first_name))
+		frames_add(reader, &frame, track.first_name);
 }
 
 static void read_frame(struct reader *reader, const struct own_event *event)
@@ -136,7 +163,7 @@ static void read_gap(struct reader *reader, const struct own_event *event)
 {
 	struct gap_kind kind = {
 		.gpu_id = (int32_t)own_event_number(event, "gpu_id", NO_GPU),
-		.source = store_text(reader->run, own_event_text(event, "source")),
+		.source = own_event_stored_text(reader->run, event, "source"),
 		.reason = store_text(reader->run, event->track.name),
 		.lacks_frequency = own_event_number(event, "frequency", 0) != 0,
 		.lacks_memory = own_event_number(event, "memory", 0) != 0,
@@ -148,8 +175,17 @@ static void read_gap(struct reader *reader, const struct own_event *event)
 	struct gap_kind *kept = store_enter(reader->run, &events->gap_kinds, key, sizeof(kind));
 	*kept = kind;
 
+	/* Recordings that overlap have a track each for one source, and the same gaps on both. */
 	uint64_t uuid = event->track.track_uuid;
-	store_enter(reader->run, &events->gap_tracks, MAP_KEY(uuid, 0), 1);
+	uint64_t *track =
+		store_enter(reader->run, &events->gap_tracks, MAP_KEY(uuid, 0), sizeof(uuid));
+	if (reader->plan.drops_repeats) {
+		uint64_t *first =
+			store_enter(reader->run, &events->gap_sources,
+				    MAP_KEY(kind.gpu_id, (uintptr_t)kind.source), sizeof(uuid));
+		uuid = *first = *first ? *first : uuid;
+	}
+	*track = uuid;
 	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_GAP_BEGIN,
 							   .time_ns = event->time_ns,
 							   .subject = kept,
@@ -196,9 +232,10 @@ static const struct {
 	{ CATEGORY_DEVICE, read_device },
 	{ CATEGORY_RECORDING, recordings_read_start },
 	{ CATEGORY_COST, recordings_read_cost },
-	{ CATEGORY_COMMAND, recordings_read_command },
-	{ CATEGORY_GPU, recordings_read_gpu },
-	{ CATEGORY_OBSTACLE, recordings_read_obstacle },
+	{ CATEGORY_COMMAND, facts_read_command },
+	{ CATEGORY_GPU, facts_read_gpu },
+	{ CATEGORY_OBSTACLE, facts_read_obstacle },
+	{ CATEGORY_APP_REFUSED, facts_read_refused_app },
 };
 
 static void read_categorised(struct reader *reader, const struct own_event *event)
@@ -211,19 +248,23 @@ static void read_categorised(struct reader *reader, const struct own_event *even
 	}
 }
 
-static void read_process_counter(struct reader *reader, const struct own_event *event)
+static void read_track_counter(struct reader *reader, const struct own_event *event)
 {
 	struct track_info track = describe_track(reader, event->track.track_uuid);
-	if (!track.counter_name || !track.pid || reader->plan.only_finds_window)
+	/* A counter whose parent a ring buffer has lost must not pass for the system's. */
+	bool lacks_owner = !track.pid && (track.gpu_id != NO_GPU || track.parent_uuid);
+	if (!track.counter_name || lacks_owner || reader->plan.only_finds_window)
 		return;
-	const char *texts[] = { track.process, track.counter_name, track.unit };
-	struct map_key key = { (uint64_t)track.gpu_id, (uint64_t)track.pid, (const char *)texts,
+	const char *texts[] = { track.process, track.thread, track.counter_name, track.key,
+				track.unit };
+	struct map_key key = { (uint64_t)track.gpu_id,
+			       (uint64_t)track.tid << 32 | (uint32_t)track.pid, (const char *)texts,
 			       sizeof(texts) };
-	struct process_counter *counter = store_enter(
-		reader->run, &reader->track_events->process_counters, key, sizeof(*counter));
-	*counter =
-		(struct process_counter){ track.gpu_id, track.pid, texts[0], texts[1], texts[2] };
-	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_PROCESS_COUNTER,
+	struct track_counter *counter =
+		store_enter(reader->run, &reader->track_events->counters, key, sizeof(*counter));
+	*counter = (struct track_counter){ track.gpu_id, track.pid, track.tid, texts[0],
+					   texts[1],     texts[2],  texts[3],  texts[4] };
+	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_TRACK_COUNTER,
 							   .time_ns = event->time_ns,
 							   .subject = counter,
 							   .value = event->track.counter_value });
@@ -231,11 +272,12 @@ static void read_process_counter(struct reader *reader, const struct own_event *
 
 static void read_slice_end(struct reader *reader, const struct own_event *event)
 {
-	uint64_t uuid = event->track.track_uuid;
-	if (map_find(&reader->track_events->gap_tracks, MAP_KEY(uuid, 0)))
+	const uint64_t *track =
+		map_find(&reader->track_events->gap_tracks, MAP_KEY(event->track.track_uuid, 0));
+	if (track)
 		sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_GAP_END,
 								   .time_ns = event->time_ns,
-								   .track_uuid = uuid });
+								   .track_uuid = *track });
 }
 
 bool track_events_read_event(struct reader *reader, const struct decoded_packet *packet,
@@ -251,7 +293,7 @@ bool track_events_read_event(struct reader *reader, const struct decoded_packet 
 	reader_note_time(reader, time_ns);
 
 	if (event.track.type == PERFETTO__TRACK_EVENT__TYPE__COUNTER)
-		read_process_counter(reader, &event);
+		read_track_counter(reader, &event);
 	else if (event.track.type == PERFETTO__TRACK_EVENT__TYPE__SLICE_END)
 		read_slice_end(reader, &event);
 	else if (event.track.category.next)

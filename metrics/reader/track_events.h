@@ -4,15 +4,10 @@
 
 #include "metrics/reader/reader.h"
 
-struct process_counter {
-	int32_t gpu_id, pid;
-	const char *process, *name, *unit;
-};
-
-struct gap_kind {
-	int32_t gpu_id;
-	const char *source, *reason;
-	bool lacks_frequency, lacks_memory;
+/* A counter of a process, of a thread, or with no pid of the system. */
+struct track_counter {
+	int32_t gpu_id, pid, tid; /* gpu_id may be NO_GPU */
+	const char *process, *thread, *name, *key, *unit;
 };
 
 struct track_event_reader *track_events_create(void);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "metrics/label.h"
+#include "metrics/ranking.h"
 #include "metrics/report/assets.h"
 #include "metrics/report/charts.h"
 #include "metrics/report/plots.h"
@@ -12,6 +13,9 @@
 #define PLOTS_BYTES 2700000
 #define FRAME_SHARES 16
 #define COMMON_TRACK_SHARES 8
+
+/* The page shows so many of the processes that drew, and as many of those that used a GPU. */
+#define MOST_PROCESSES 100
 
 /* Takes the next of the summary's JSON rows under a key, which are in the order of its arrays. */
 struct rows {
@@ -54,6 +58,10 @@ static void add_tracks(struct json_object *document, const struct run *run, stru
 		struct plot plot = { &track->series, .shares = is_main ? COMMON_TRACK_SHARES : 1 };
 		add_plot(plots, row, plot, track->unit);
 	}
+	struct rows system = { .key = "system_counters" };
+	array_for_each(struct track *const, track, &run->system_tracks)
+		add_plot(plots, next_row(document, &system),
+			 (struct plot){ &(*track)->series, .shares = 1 }, (*track)->unit);
 }
 
 static void add_frames(struct json_object *document, const struct run *run, struct array *plots)
@@ -132,6 +140,64 @@ static struct json_object *describe(const struct run *run, struct array *plot_by
 	return document;
 }
 
+static void choose_processes(const struct run *run, struct map *chosen)
+{
+	struct array apps = rank_drawing_apps(run);
+	apps.size = MIN(apps.size, MOST_PROCESSES * sizeof(struct drawing_app));
+	array_for_each(const struct drawing_app, app, &apps)
+		map_enter(chosen, MAP_KEY(app->frames[0]->pid, 0));
+	array_finish(&apps);
+
+	map_enter(chosen, MAP_KEY(0, 0));
+	const struct array *lists[] = { &run->tracks, &run->system_tracks };
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+		struct array users =
+			rank_gpu_users(lists[i]->data, array_count(lists[i], struct track *));
+		users.size = MIN(users.size, MOST_PROCESSES * sizeof(struct gpu_user));
+		array_for_each(const struct gpu_user, user, &users)
+			map_enter(chosen, MAP_KEY(user->pid, 0));
+		array_finish(&users);
+	}
+}
+
+static bool is_shown(const struct map *chosen, int32_t pid, struct map *left_out)
+{
+	bool is_chosen = map_search(chosen, MAP_KEY(pid, 0));
+	if (!is_chosen)
+		map_enter(left_out, MAP_KEY(pid, 0));
+	return is_chosen;
+}
+
+/* A page with thousands of processes would be too big to send, and too slow to open. */
+static struct json_object *describe_main_processes(const struct run *run, struct array *plot_bytes)
+{
+	struct map chosen = { 0 }, left_out = { 0 };
+	choose_processes(run, &chosen);
+	struct run shown = *run;
+	shown.frames = shown.tracks = shown.system_tracks = (struct array){ 0 };
+	array_for_each(struct frames *const, frames, &run->frames) {
+		if (is_shown(&chosen, (*frames)->pid, &left_out))
+			array_add_pointer(&shown.frames, *frames);
+	}
+	array_for_each(struct track *const, track, &run->tracks) {
+		if (is_shown(&chosen, (*track)->pid, &left_out))
+			array_add_pointer(&shown.tracks, *track);
+	}
+	array_for_each(struct track *const, track, &run->system_tracks) {
+		if (is_shown(&chosen, (*track)->pid, &left_out))
+			array_add_pointer(&shown.system_tracks, *track);
+	}
+	struct json_object *document = describe(&shown, plot_bytes);
+	json_put_integer(document, "processes_left_out", (int64_t)map_count(&left_out));
+
+	array_finish(&shown.frames);
+	array_finish(&shown.tracks);
+	array_finish(&shown.system_tracks);
+	map_finish(&chosen, NULL);
+	map_finish(&left_out, NULL);
+	return document;
+}
+
 /* Pads the bytes to whole groups. */
 static void write_base64(struct array *bytes, FILE *out)
 {
@@ -164,7 +230,7 @@ static const char *write_until(const char *html, const char *placeholder, FILE *
 void report_write(const struct run *run, FILE *out)
 {
 	struct array plot_bytes = { 0 };
-	struct json_object *document = describe(run, &plot_bytes);
+	struct json_object *document = describe_main_processes(run, &plot_bytes);
 
 	const char *html = write_until(report_html, "{{style}}", out);
 	fputs(report_style, out);

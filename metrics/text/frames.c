@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "metrics/label.h"
+#include "metrics/ranking.h"
 #include "metrics/text/page.h"
 
 static void add_time_row(struct table *table, const char *pass, const char *name,
@@ -18,13 +19,14 @@ static void add_time_row(struct table *table, const char *pass, const char *name
 		table_add(table, "%s", "");
 }
 
-/* `all` is the frames and passes of one process. */
-static void print_process_frames(const struct page *page, struct frames *const *all, size_t count)
+static void print_app(const struct page *page, const struct drawing_app *app)
 {
 	static const struct table_column columns[] = {
 		{ "", false },   { "avg", true }, { "p50", true }, { "p95", true },
 		{ "p99", true }, { "max", true }, { "", false },   { "", true },
 	};
+	struct frames *const *all = app->frames;
+	size_t count = app->count;
 	const struct frames *first = all[0];
 	char rate[96] = "";
 	if (!first->pass) {
@@ -34,8 +36,9 @@ static void print_process_frames(const struct page *page, struct frames *const *
 			    pretty_number(fps).text);
 	}
 	fputc('\n', page->out);
-	page_line(page, "%s%s%s%s", first->pass ? "Passes" : "Frames", first->pid ? " of " : "",
-		  first->pid ? process_label(first->process, first->pid).text : "", rate);
+	page_line(page, "%s%s%s%s%s", first->pass ? "Passes" : "Frames", first->pid ? " of " : "",
+		  first->pid ? process_label(first->process, first->pid).text : "",
+		  first->is_judged ? "" : ", not started by the command", rate);
 
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
@@ -53,6 +56,8 @@ static void print_process_frames(const struct page *page, struct frames *const *
 	}
 	page_print_table(page, &table);
 	page_print_rest(page, count - listed, "passes");
+	if (first->no_rate_reason)
+		page_paragraph(page, "  ", "  ", "No frame rate: %s", first->no_rate_reason);
 	if (no_gpu_reason)
 		page_paragraph(page, "  ", "  ", "No GPU time: %s", no_gpu_reason);
 	if (discarded)
@@ -62,12 +67,13 @@ static void print_process_frames(const struct page *page, struct frames *const *
 
 void page_print_frames(const struct page *page)
 {
-	struct frames *const *all = page->run->frames.data;
-	size_t count = array_count(&page->run->frames, struct frames *);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && all[end]->pid == all[first]->pid &&
-		       all[end]->process == all[first]->process)
-			end++;
-		print_process_frames(page, all + first, end - first);
-	}
+	struct array apps = rank_drawing_apps(page->run);
+	size_t count = array_count(&apps, struct drawing_app);
+	size_t listed = page_shown(page, count, SHORT_PROCESSES);
+	for (size_t i = 0; i < listed; i++)
+		print_app(page, (const struct drawing_app *)apps.data + i);
+	if (listed < count)
+		fputc('\n', page->out);
+	page_print_rest(page, count - listed, "processes that drew");
+	array_finish(&apps);
 }

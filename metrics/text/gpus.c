@@ -12,7 +12,11 @@ static void add_track_row(struct table *table, const struct run *run, const stru
 {
 	struct statistics s = series_statistics(&track->series);
 	struct scale scale = quantity_scale(fmax(fabs(s.min), fabs(s.max)), track->unit);
-	table_add(table, "%s", track->name);
+	if (track->tid)
+		table_add(table, "%s: %s", process_label(track->thread, track->tid).text,
+			  track->name);
+	else
+		table_add(table, "%s", track->name);
 	table_add_numbers(table, (const double[]){ s.avg, s.min, s.p50, s.p95, s.p99, s.max }, 6,
 			  scale.divisor);
 	table_add(table, "%s", scale.unit);
@@ -53,10 +57,12 @@ static void print_device_tracks(const struct page *page, struct track *const *tr
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
 	size_t room = page_shown(page, count, SHORT_COUNTERS), left_out[RANK_COUNT] = { 0 };
+	bool lacks_mean = false;
 	for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
 		for (size_t i = 0; i < count; i++) {
 			if (rank_of(tracks[i]) != rank)
 				continue;
+			lacks_mean |= tracks[i]->series.withholds_mean;
 			if (table_row_count(&table) < room && (room == count || rank < RANK_ZERO))
 				add_track_row(&table, page->run, tracks[i]);
 			else
@@ -65,6 +71,8 @@ static void print_device_tracks(const struct page *page, struct track *const *tr
 	}
 	size_t rest = count - table_row_count(&table);
 	page_print_table(page, &table);
+	if (lacks_mean)
+		page_line(page, "  Where a rate has no mean, %s.", NO_MEAN_REASON);
 
 	char what[96] = "counters";
 	size_t idle = left_out[RANK_ZERO] + left_out[RANK_EMPTY];
@@ -123,21 +131,35 @@ static void print_process_details(const struct page *page, struct track *const *
 	}
 }
 
+static void print_title(const struct page *page, int32_t gpu_id, const struct gpu_info *info)
+{
+	fputc('\n', page->out);
+	if (!info) {
+		page_line(page, "GPU %" PRId32, gpu_id);
+		return;
+	}
+	bool has_any = info->driver[0] || info->bus_id[0];
+	page_line(page, "GPU %" PRId32 ": %s%s%s%s%s%s", gpu_id, info->name, has_any ? " (" : "",
+		  info->driver, info->driver[0] && info->bus_id[0] ? ", " : "", info->bus_id,
+		  has_any ? ")" : "");
+}
+
+static void print_sleep(const struct page *page, const struct gpu_sleep *sleep)
+{
+	double share = (double)sleep->total_ns / (double)(page->run->end_ns - page->run->begin_ns);
+	char awake[96] = "";
+	if (isfinite(sleep->awake_hz))
+		format_into(awake, sizeof(awake), " While it was awake, its mean clock was %s.",
+			    pretty_quantity(sleep->awake_hz, "Hz").text);
+	page_paragraph(
+		page, "  ", "  ",
+		"It slept for %s, %s %% of the time, when its clock and busy time count as 0.%s",
+		pretty_duration(sleep->total_ns).text, pretty_number(100 * share).text, awake);
+}
+
 /* `tracks` are those of one GPU. */
 static void print_gpu(const struct page *page, struct track *const *tracks, size_t count)
 {
-	const struct gpu_info *info = NULL;
-	array_for_each(const struct gpu_info, gpu, &page->run->gpus) {
-		if (gpu->gpu_id == tracks[0]->gpu_id)
-			info = gpu;
-	}
-	fputc('\n', page->out);
-	if (info)
-		page_line(page, "GPU %" PRId32 ": %s (%s%s%s)", info->gpu_id, info->name,
-			  info->driver, info->bus_id[0] ? ", " : "", info->bus_id);
-	else
-		page_line(page, "GPU %" PRId32, tracks[0]->gpu_id);
-
 	size_t own = 0;
 	while (own < count && tracks[own]->pid == 0)
 		own++;
@@ -155,11 +177,48 @@ static void print_gpu(const struct page *page, struct track *const *tracks, size
 
 void page_print_gpus(const struct page *page)
 {
-	struct track *const *tracks = page->run->tracks.data;
-	size_t count = array_count(&page->run->tracks, struct track *);
+	const struct run *run = page->run;
+	struct map infos = { 0 }, sleeps = { 0 };
+	array_for_each(struct gpu_info, info, &run->gpus)
+		map_enter(&infos, MAP_KEY(info->gpu_id, 0))->value = info;
+	array_for_each(struct gpu_sleep, sleep, &run->sleeps)
+		map_enter(&sleeps, MAP_KEY(sleep->gpu_id, 0))->value = sleep;
+
+	struct track *const *tracks = run->tracks.data;
+	size_t count = array_count(&run->tracks, struct track *);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && tracks[end]->gpu_id == tracks[first]->gpu_id)
+		int32_t gpu_id = tracks[first]->gpu_id;
+		while (end < count && tracks[end]->gpu_id == gpu_id)
 			end++;
+		print_title(page, gpu_id, map_find(&infos, MAP_KEY(gpu_id, 0)));
+		const struct gpu_sleep *sleep = map_find(&sleeps, MAP_KEY(gpu_id, 0));
+		if (sleep)
+			print_sleep(page, sleep);
 		print_gpu(page, tracks + first, end - first);
 	}
+	for (size_t i = 0; count == 0 && i < map_count(&infos); i++) {
+		const struct gpu_info *info = ((struct map_entry **)infos.entries.data)[i]->value;
+		print_title(page, info->gpu_id, info);
+	}
+	map_finish(&infos, NULL);
+	map_finish(&sleeps, NULL);
+}
+
+void page_print_system(const struct page *page)
+{
+	struct track *const *tracks = page->run->system_tracks.data;
+	size_t count = array_count(&page->run->system_tracks, struct track *), owners = 0;
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		const struct track *track = tracks[first];
+		while (end < count && tracks[end]->process_serial == track->process_serial)
+			end++;
+		if (++owners > SHORT_PROCESSES && !page->in_full)
+			continue;
+		fputc('\n', page->out);
+		page_line(page, "%s",
+			  track->pid ? process_label(track->process, track->pid).text : "System");
+		print_device_tracks(page, tracks + first, end - first);
+	}
+	if (!page->in_full && owners > SHORT_PROCESSES)
+		page_print_rest(page, owners - SHORT_PROCESSES, "processes");
 }

@@ -9,6 +9,7 @@
 
 /* How many passes, marks or gaps the short form lists. */
 #define SHORT_LINES 10
+#define SHORT_PROCESSES 8
 
 struct page {
 	const struct run *run;
@@ -31,9 +32,10 @@ void table_add_numbers(struct table *table, const double *values, size_t count, 
 /* Prints a table unless it is empty, and finishes it. */
 void page_print_table(const struct page *page, struct table *table);
 
-/* The larger sections, each in a file of its own. `tracks` are the processes' on one GPU. */
+/* The larger sections, `tracks` are the processes' on one GPU. */
 void page_print_frames(const struct page *page);
 void page_print_gpus(const struct page *page);
+void page_print_system(const struct page *page);
 void page_print_processes(const struct page *page, struct track *const *tracks, size_t count);
 
 #endif

@@ -19,6 +19,17 @@ static const char *ending_of(const struct run *run)
 	return is_unfinished ? ", saved before the recording ended" : "";
 }
 
+static void print_command(const struct page *page, const struct run_command *command)
+{
+	char ending[48] = "";
+	if (command->ending != COMMAND_NOT_ENDED)
+		format_into(ending, sizeof(ending),
+			    command->ending == COMMAND_EXITED ? ", which exited with status %d"
+							      : ", which was ended by signal %d",
+			    command->status);
+	page_line(page, "  The command was %s%s", command->program, ending);
+}
+
 static void print_heading(const struct page *page)
 {
 	const struct run *run = page->run;
@@ -28,8 +39,13 @@ static void print_heading(const struct page *page)
 	if (duration_ns < run->last_ns - run->origin_ns)
 		format_into(part, sizeof(part), ", from %s to %s",
 			    run_moment(run, run->begin_ns).text, run_moment(run, run->end_ns).text);
-	page_line(page, "%s: %s%s%s", run->path, pretty_duration(duration_ns).text, part,
+	struct frames *const *frames = run->frames.data;
+	bool has_clock = !frames || !frames[0]->no_rate_reason;
+	page_line(page, "%s: %s%s%s", run->path,
+		  has_clock ? pretty_duration(duration_ns).text : "of unknown length", part,
 		  ending_of(run));
+	if (run->command.program)
+		print_command(page, &run->command);
 	if (!recorder->is_present)
 		return;
 	page_line(page, "  Recorded on %s, kernel %s, with a period of %s", recorder->host,
@@ -64,25 +80,48 @@ static void print_marks(const struct page *page)
 		page_print_rest(page, (size_t)run->mark_count - listed, "marks");
 }
 
-static void print_missing(const struct page *page)
+static void print_gaps(const struct page *page)
 {
 	const struct run *run = page->run;
-	struct gap *const *gaps = run->gaps.data;
-	size_t count = array_count(&run->gaps, struct gap *);
+	size_t count = 0, seen = 0;
+	array_for_each(struct gap *const, gap, &run->gaps)
+		count += !(*gap)->is_sleep;
 	size_t listed = page_shown(page, count, SHORT_LINES);
 	if (listed)
 		fputs("\nGaps, left out of the figures\n", page->out);
-	for (size_t i = 0; i < listed; i++) {
+	array_for_each(struct gap *const, each, &run->gaps) {
+		const struct gap *gap = *each;
+		if (gap->is_sleep || seen++ >= listed)
+			continue;
 		char parts[48] = "";
-		if (gaps[i]->count > 1)
-			format_into(parts, sizeof(parts), " in %" PRIu64 " parts", gaps[i]->count);
-		page_paragraph(page, "  ", "    ", "%s%s, %s%s from %s: %s", gaps[i]->source,
-			       on_gpu(gaps[i]->gpu_id).text,
-			       pretty_duration(gaps[i]->total_ns).text, parts,
-			       run_moment(run, gaps[i]->first_ns).text, gaps[i]->reason);
+		if (gap->count > 1)
+			format_into(parts, sizeof(parts), " in %" PRIu64 " parts", gap->count);
+		page_paragraph(page, "  ", "    ", "%s%s, %s%s from %s: %s", gap->source,
+			       on_gpu(gap->gpu_id).text, pretty_duration(gap->total_ns).text, parts,
+			       run_moment(run, gap->first_ns).text, gap->reason);
 	}
 	page_print_rest(page, count - listed, "gaps");
+}
 
+static void print_refused_apps(const struct page *page)
+{
+	const struct array *reasons = &page->run->refused_apps.entries;
+	if (reasons->size)
+		fputs("\nApps whose frames are missing\n", page->out);
+	array_for_each(struct map_entry *const, reason, reasons) {
+		const struct array *pids = (*reason)->value;
+		size_t count = array_count(pids, int32_t);
+		char others[48] = "";
+		if (count > 1)
+			format_into(others, sizeof(others), " and %zu more", count - 1);
+		page_paragraph(page, "  ", "    ", "pid %" PRId32 "%s: %s", *(int32_t *)pids->data,
+			       others, (*reason)->key.text);
+	}
+}
+
+static void print_sources_off(const struct page *page)
+{
+	const struct run *run = page->run;
 	if (run->sources_off.size)
 		fputs("\nSources that were off\n", page->out);
 	array_for_each(const struct source_off, source, &run->sources_off) {
@@ -102,6 +141,9 @@ void summary_print_text(const struct run *run, bool in_full, FILE *out)
 	print_findings(&page);
 	page_print_frames(&page);
 	page_print_gpus(&page);
+	page_print_system(&page);
 	print_marks(&page);
-	print_missing(&page);
+	print_gaps(&page);
+	print_refused_apps(&page);
+	print_sources_off(&page);
 }

@@ -48,10 +48,85 @@ def test_a_gap_is_left_out_but_android_gpu_stays_as_perfetto_has_it(builder, pat
     assert report["android_gpu"]["freq_metrics"][0]["freq_avg"] == 740000
     assert (report["device_tracks"][0]["avg"], counters(report)["Heat"]["avg"]) == (500e6, 50)
     assert report["gaps"] == [{"gpu_id": 0, "source": "devfreq", "reason": "the read failed",
-                               "count": 1, "time_ns": 1e9, "duration_ns": 8e9}]
+                               "sleep": False, "count": 1, "time_ns": 1e9, "duration_ns": 8e9}]
     text = gputap("summary", path).stdout
     assert "devfreq (GPU 0), 8 s from 0:01.0: the read failed" in text
     assert "(20 % of the time)" in text
+
+
+@pytest.mark.parametrize("sources", [("devfreq", "hwmon"), ()], ids=["with gaps", "clock alone"])
+def test_a_sleep_is_told_with_the_mean_clock_while_awake(builder, path, sources):
+    for seconds, mhz in ((0, 600), (0.5, 0), (3.5, 1000)):
+        builder.frequency(seconds, mhz)
+    for source in sources:
+        builder.gap(0.5, 3.5, "the GPU is asleep", source)
+    builder.mark(4, "end")
+    report = summary(builder.write(path))
+    assert report["sleep"] == [{"gpu_id": 0, "duration_ns": 3e9, "awake_frequency_hz": 800e6}]
+    assert report["device_tracks"][0]["avg"] == 200e6
+    assert summary(path, "--from", "2.5s")["sleep"] == [
+        {"gpu_id": 0, "duration_ns": 1e9, "awake_frequency_hz": 1000e6}]
+    text = " ".join(gputap("summary", path).stdout.split())
+    assert "slept for 3 s, 75 % of the time" in text and "mean clock was 800 MHz" in text
+    assert "left out" not in text
+
+
+@pytest.mark.parametrize("is_rate, lost, average", [(True, 0.2, 5), (True, 0.4, None),
+                                                    (False, 0.4, 5)])
+def test_a_rate_has_no_mean_if_its_gaps_could_hide_much(builder, path, is_rate, lost, average):
+    builder.counter("Reads", [(0, math.nan), (5, 5), (5 + lost, math.nan), (10 + lost, 5)], "/s",
+                    gputap_is_rate=is_rate)
+    reads = counters(summary(builder.write(path)))["Reads"]
+    assert (reads["avg"], reads["max"], bool(reads["no_mean_reason"])) == (average, 5, not average)
+    assert ("has no mean" in gputap("summary", path).stdout) == (not average)
+
+
+def test_the_commands_processes_come_first_and_others_are_told_apart(builder, path):
+    builder.start_recording()
+    for annotations in ({}, {"pid": 200}, {"signal": 11}):
+        builder.event(0, "command", "game", **annotations)
+    for pid, count in ((100, 3), (200, 2)):
+        builder.process(pid, "game")
+        for i in range(count):
+            builder.frame(pid, i, 1)
+    for pid in (7, 8, 7):
+        builder.event(0, "app_refused", "one user has too many apps", pid=pid)
+    report = summary(builder.write(path))
+    recording = report["recording"]
+    assert [(row["pid"], row["judged"]) for row in report["frames"]] == [(200, True), (100, False)]
+    assert [recording[key] for key in ("program", "exit_status", "signal")] == ["game", None, 11]
+    assert [app["pid"] for app in recording["apps_refused"]] == [7, 8]
+    text = gputap("summary", path).stdout
+    assert "game (200): 2" in text and "game (100), not started by the command: 3" in text
+    assert "pid 7 and 1 more: one user has too many apps" in text and "by signal 11" in text
+
+
+def test_counters_of_the_system_a_process_and_its_threads(builder, path):
+    builder.process(GAME, "game")
+    builder.system_counter("CPU clock", [(0, 1e9), (1, 3e9)], "Hz")
+    builder.system_counter("Running", [(0, 90)], pid=GAME)
+    for tid, share in ((102, 20), (101, 70)):
+        builder.system_counter("Running", [(0, share), (1, math.nan)], pid=GAME, tid=tid)
+    builder.mark(2, "end")
+    report = summary(builder.write(path))
+    assert [(row.get("process"), row.get("thread"), row["key"], row["avg"], row["covered_ns"])
+            for row in report["system_counters"]] == [
+        (None, None, "cpu_clock", 2e9, 2e9), ("game", None, "running", 90, 2e9),
+        ("game", "worker 101", "running", 70, 1e9), ("game", "worker 102", "running", 20, 1e9)]
+    assert report["counters"] == report["process_counters"] == []
+    assert "worker 101 (101): Running" in gputap("summary", path).stdout
+    assert "thread,,game,100,worker 102 (102),Running" in gputap(
+        "--format", "csv", "summary", path).stdout
+
+
+def test_gpu_info_names_the_gpus_that_gputap_did_not(builder, path):
+    builder.trace.packet.add(gpu_info={"gpus": [{"name": "A #0", "pci_bdf": "0000:01:00.0"}, {},
+                                                {"name": "B"}]})
+    text = gputap("summary", builder.write(path)).stdout
+    assert "GPU 0: A #0 (0000:01:00.0)\n" in text and "GPU 2: B\n" in text
+    builder.start_recording()
+    gpus = summary(builder.write(path))["recording"]["device"]["gpus"]
+    assert [(gpu["gpu_id"], gpu["name"]) for gpu in gpus] == [(0, "Example GPU"), (2, "B")]
 
 
 @pytest.mark.parametrize("header, average", [("first", 60), ("last", 60), (None, 30)])

@@ -3,6 +3,7 @@ import gzip
 import math
 import os
 import random
+import resource
 import subprocess
 import zlib
 
@@ -139,6 +140,56 @@ def test_no_value_covers_the_time_between_concatenated_recordings(save, order):
     assert report["recording"]["ticks"] == 400
 
 
+def stretch(first, last, recorder=1):
+    """Those seconds of one run, as an incident or another client's recording has them."""
+    builder = TraceBuilder()
+    builder.start_recording(first)
+    builder.process(GAME, "game", first)
+    builder.describe("Load")
+    builder.frequency(first, 300 if first < 5 else 900)
+    builder.memory(first, MIB, GAME)
+    for begin, end in ((3, 5), (5.5, 8)):
+        builder.gap(max(begin, first), end if end <= last else None, "busy", "hwmon")
+    builder.frequency(5, 900)
+    builder.mark(5, "boss")
+    builder.counter("Load", [(second, second) for second in range(first, last + 1)])
+    for tenth in range(10 * first, 10 * last):
+        builder.frame(GAME, tenth / 10, 1 + tenth, interval_ms=100)
+    builder.finish_recording(last, ticks=100 * last)
+    for packet in builder.trace.packet:
+        for message, name in ((packet.track_event, "track_uuid"), (packet.track_descriptor, "uuid"),
+                              (packet.track_descriptor, "parent_uuid")):
+            if message.HasField(name):
+                setattr(message, name, getattr(message, name) + 1000 * recorder)
+    return builder.bytes()
+
+
+@pytest.mark.parametrize("parts", [
+    [(0, 6), (4, 10)], [(4, 10), (0, 6)], [(0, 10), (0, 10)], [(4, 6), (0, 10)],
+    [(0, 6), (4, 10, 2)], [(4, 10, 2), (0, 6)], [(0, 10), (4, 6, 2)]], ids=str)
+def test_recordings_that_overlap_count_each_moment_once(save, parts):
+    wanted = summary(save(stretch(0, 10)))
+    joined = summary(save(b"".join(stretch(*part) for part in parts)))
+    for key in ("counters", "gaps", "marks", "android_gpu"):
+        assert joined[key] == wanted[key], key
+    assert [joined["frames"][0][key] for key in ("count", "fps", "cpu_ms")] == [
+        100, 10, wanted["frames"][0]["cpu_ms"]]
+    assert [joined["device_tracks"][0][key] for key in ("avg", "covered_ns")] == [600e6, 10e9]
+    if all(len(part) == 2 for part in parts):
+        assert joined["recording"]["ticks"] == 1000
+
+
+def test_no_value_covers_a_short_hole_between_two_incidents(save):
+    builder = TraceBuilder()
+    for first in (0, 3):
+        builder.start_recording(first)
+        builder.frequency(first, 300)
+        builder.counter("Load", [(first, 1), (first + 1, 1)])
+        builder.finish_recording(first + 1)
+    report = summary(save(builder))
+    assert [report[key][0]["covered_ns"] for key in ("counters", "device_tracks")] == [2e9, 2e9]
+
+
 def test_packets_in_any_order_give_one_answer(save):
     builder = game_run(Phase(seconds=3), Phase(seconds=3, mhz=400), without=("frames",))
     wanted = summary(save(builder))
@@ -271,9 +322,52 @@ def test_a_timer_dump(save, text):
     assert [frames[time]["avg"] for time in ("gpu_ms", "cpu_ms", "interval_ms")] == [6, 2, 25]
 
 
-def test_a_dump_stamped_with_frame_numbers_has_no_frame_rate(save):
-    [frames] = query("summary", save(HEADER + "1 4000000 1000000\n2 6000000 1000000\n"))["frames"]
-    assert (frames["fps"], frames["gpu_ms"]["avg"]) == (None, 5)
+def dump_rows(start=10**12, step=16 * 10**6, gpu="{}000000", cpu=700000):
+    """120 frames at 62.5 fps, whose GPU times go round three values."""
+    return [f"{start + i * step} {gpu.format(4 + i % 3)} {cpu + i % 7}\n" for i in range(120)]
+
+
+HOUR_LATER = dump_rows(10**12 + 3600 * 10**9)
+
+
+@pytest.mark.parametrize("rows, count, pauses", [
+    (dump_rows() + [HEADER] + HOUR_LATER, 240, 1), (dump_rows() + HOUR_LATER, 240, 1),
+    (dump_rows() + [HEADER] + dump_rows(10**12 + 3 * 10**9), 240, 1),
+    (HOUR_LATER + dump_rows(), 240, 0), (dump_rows(0) + dump_rows(5), 240, 0),
+    (sorted(dump_rows(), key=lambda row: row.split()[1]), 120, 0),
+    (sorted(dump_rows(), key=lambda row: row.split()[2], reverse=True), 120, 0),
+    (dump_rows()[::-1], 120, 0), (random.Random(1).sample(dump_rows(), 120), 120, 0),
+], ids=["two runs", "two runs, one header", "runs a second apart", "newest first",
+        "both from zero", "by GPU time", "by CPU time", "backwards", "shuffled"])
+def test_a_dump_that_was_joined_or_sorted_keeps_its_rate(save, rows, count, pauses):
+    report = summary(save(HEADER + "".join(rows)))
+    [frames] = report["frames"]
+    assert (frames["count"], frames["fps"], len(report["gaps"])) == (count, 62.5, pauses)
+
+
+def test_a_long_frame_in_a_dump_is_no_pause(save):
+    [frames] = summary(save(HEADER + "".join(dump_rows() + dump_rows(10**12 + 4 * 10**9))))["frames"]
+    assert frames["interval_ms"]["max"] == 4000 - 119 * 16
+
+
+@pytest.mark.parametrize("rows", [
+    dump_rows(1, 1), dump_rows(step=16), dump_rows(step=16000), dump_rows(step=16000, cpu=9000),
+    dump_rows(step=16000, gpu="nan", cpu=9000), dump_rows(step=200000, cpu=9000),
+], ids=["frame numbers", "ms", "us", "us, little CPU time", "us, no GPU time", "us at 5 fps"])
+def test_a_dump_that_is_not_stamped_in_nanoseconds_has_no_rate_and_says_why(save, rows):
+    path = save(HEADER + "".join(rows))
+    [frames] = query("summary", path)["frames"]
+    assert (frames["fps"], frames["count"], frames["cpu_ms"]["samples"]) == (None, 120, 120)
+    assert "timestamps" in frames["no_rate_reason"]
+    assert "No frame rate" in gputap("summary", path).stdout
+
+
+@pytest.mark.parametrize("lost, count", [(1, 120), (2, 119), (5, 119), (9, 119)])
+def test_a_dump_that_is_cut_inside_its_last_row(save, lost, count):
+    report = summary(save((HEADER + "".join(dump_rows()))[:-lost]))
+    [frames] = report["frames"]
+    assert (frames["count"], frames["cpu_ms"]["min"]) == (count, 0.7)
+    assert report["recording"]["truncated"] == (count < 120)
 
 
 def test_a_counter_that_is_all_gaps_has_no_figures(save):
@@ -296,6 +390,48 @@ def test_memory_stays_flat_as_a_trace_grows_tenfold(tmp_path, monkeypatch, packe
     assert large < small + 2
 
 
+@pytest.fixture(scope="module")
+def many_apps(tmp_path_factory):
+    """4,000 apps that each draw three frames and exit, and one that draws four."""
+    builder = TraceBuilder()
+    for pid in range(1, 4001):
+        builder.process(pid, f"app{pid}", pid / 10)
+        builder.memory(pid / 10, MIB, pid)
+        for i in range(4 if pid == 2000 else 3):
+            builder.frame(pid, pid / 10 + i / 60, 1 + i, 2 + 3 * i, 16)
+        builder.exit(pid / 10 + 0.1, pid)
+    return builder.write(tmp_path_factory.mktemp("apps") / "apps.pftrace")
+
+
+def test_the_text_and_the_page_stay_short_with_thousands_of_apps(many_apps):
+    text = gputap("summary", many_apps).stdout
+    assert len(text.splitlines()) < 80 and "and 3992 more processes that drew" in text
+    assert text.index("app2000 ") < text.index("app1 ")
+    page = gputap("report", many_apps, "-o", "-").stdout
+    assert len(page) < 10**6 and '"app2000"' in page and '"processes_left_out":3899' in page
+    assert len(summary(many_apps)["frames"]) == 4000
+
+
+def within(mib, *arguments):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (int(mib * MIB),) * 2)
+    return subprocess.run([BUILD / "gputap", *arguments], preexec_fn=limit, capture_output=True)
+
+
+@pytest.mark.parametrize("command", [("summary",), ("--format", "json", "summary"),
+                                     ("report", "-o", "-")], ids=["text", "JSON", "page"])
+def test_memory_follows_the_frames_and_too_little_is_an_error(many_apps, command):
+    if within(80, "--version").returncode:
+        pytest.skip("a sanitizer needs more address space")
+    whole = within(80, *command, many_apps)
+    assert whole.returncode == 0, whole.stderr
+    results = [within(mib, *command, many_apps) for mib in (4, 12, 20, 28, 36, 44, 52)]
+    assert results[0].returncode == 1
+    for result in results:
+        assert (result.returncode, result.stderr) == (1, b"gputap: out of memory\n") or (
+            result.returncode, result.stdout) == (0, whole.stdout)
+
+
 def interned_descriptors(builder):
     descriptors = builder.packet().interned_data.gpu_counter_descriptors
     for iid in range(40000):
@@ -312,8 +448,8 @@ def frequencies_held_to_the_end(builder):
 
 
 def passes_to_draw(builder):
-    for index in range(20000):
-        builder.frame(GAME, 0, 250, 250, 250, pass_name=str(index))
+    for index in range(40000):
+        builder.frame(GAME, 0, 4250, 4250, 4250, pass_name=str(index))
 
 
 @pytest.mark.parametrize("fill, command", [

@@ -110,9 +110,22 @@ class TraceBuilder:
     def process_counter(self, pid, name, samples, unit="%", gpu_id=0):
         """Each (time, value) covers the time after it."""
         track = self._child_track(pid, f"{name} (GPU {gpu_id})", counter={"unit_name": unit})
+        self._values(track, samples)
+
+    def _values(self, track, samples):
         for seconds, value in samples:
             self.packet(seconds, track_event={"type": COUNTER, "track_uuid": track,
                                               "double_counter_value": value})
+
+    def system_counter(self, name, samples, unit="%", pid=None, tid=None):
+        """One that is no GPU's. Each (time, value) covers the time after it."""
+        parent = pid and self._track(pid, process={"pid": pid})
+        if tid:
+            parent = self._track((pid, tid), thread={"pid": pid, "tid": tid,
+                                                     "thread_name": f"worker {tid}"})
+        track = self._track((parent, name), name=name, parent_uuid=parent, counter={
+            "unit_name": unit, "gputap_key": name.lower().replace(" ", "_")})
+        self._values(track, samples)
 
     def frame(self, pid, seconds, cpu_ms, gpu_ms=None, interval_ms=None, pass_name=None, **notes):
         """A frame whose CPU side begins at `seconds`."""

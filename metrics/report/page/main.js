@@ -1,8 +1,8 @@
 // Sorts the summary's series into groups, and puts the page together.
 
-const MAIN_TRACKS = [
-  'GPU busy', 'GPU frequency', 'GPU frequency limit', 'GPU temperature', 'GPU power', 'GPU memory',
-  'Memory read bandwidth', 'Memory write bandwidth',
+const MAIN_KEYS = [
+  'busy', 'frequency', 'frequency_limit', 'temperature', 'power', 'memory', 'memory_read_bandwidth',
+  'memory_write_bandwidth',
 ];
 const UNIT_COLORS = new Map([
   ['%', 'gpu'], ['Hz', 'frequency'], ['C', 'temperature'], ['W', 'power'], ['B', 'memory'],
@@ -12,7 +12,7 @@ const MOST_OPEN_TRACKS = 12;
 const MOST_HISTOGRAMS = 4;
 
 const isIdle = row => !row.min && !row.max;
-const rank = row => MAIN_TRACKS.indexOf(row.name) >>> 0;
+const rank = row => MAIN_KEYS.indexOf(row.key) >>> 0;
 const trackOf = (row, name = row.name) =>
   new Track(row, name, UNIT_COLORS.get(row.unit) ?? 'counter');
 
@@ -31,6 +31,7 @@ function frameGroups(summary) {
   const whole = summary.frames.map((frames, i) => ({
     title: `Frames${ofProcess(frames)}`, tracks: tracksOf(frames), isOpen: i < 2,
     notes: [
+      frames.no_rate_reason && `No frame rate: ${frames.no_rate_reason}`,
       !frames.gpu_ms.samples && frames.no_gpu_reason && `No GPU time: ${frames.no_gpu_reason}`,
       frames.discarded && `GPU times discarded as failed or impossible: ${frames.discarded}`,
     ],
@@ -44,23 +45,23 @@ function frameGroups(summary) {
 
 // Processes are listed by the GPU time that they took, then by memory.
 function processTracks(rows) {
-  const total = (own, name) => own.filter(row => row.name == name)
+  const total = (own, key) => own.filter(row => row.key == key)
     .reduce((sum, row) => sum + row.avg * row.covered_ns, 0);
-  const by = (name, a, b) => total(b, name) - total(a, name);
-  return groupBy(rows, formatProcess).sort((a, b) => by('GPU busy', a, b) || by('GPU memory', a, b))
+  const by = (key, a, b) => total(b, key) - total(a, key);
+  return groupBy(rows, formatProcess).sort((a, b) => by('busy', a, b) || by('memory', a, b))
     .flatMap(own => own.sort((a, b) => rank(a) - rank(b)))
     .map(row => trackOf(row, `${row.name}: ${formatProcess(row)}`));
 }
 
 function gpuGroups(summary, rows) {
-  const gpuId = rows[0].gpu_id, isMain = row => MAIN_TRACKS.includes(row.name);
+  const gpuId = rows[0].gpu_id, isMain = row => MAIN_KEYS.includes(row.key);
   const own = rows.filter(row => !row.pid).sort((a, b) => rank(a) - rank(b));
   const main = own.filter(isMain), others = own.filter(row => !isMain(row));
   const processes = rows.filter(row => row.pid);
   const group = (title, tracks, isOpen) => ({title, tracks, isOpen});
   const tracksOf = some => some.map(row => trackOf(row));
   return [
-    group(gpuName(summary, gpuId), tracksOf(main), true),
+    {...group(gpuName(summary, gpuId), tracksOf(main), true), notes: [sleepNote(summary, gpuId)]},
     group(`Processes on GPU ${gpuId}`, processTracks(processes.filter(isMain))),
     group(`Counters of GPU ${gpuId}`, tracksOf(others.filter(row => !isIdle(row))),
           main.length ? undefined : true),
@@ -69,6 +70,14 @@ function gpuGroups(summary, rows) {
     group(`Counters of GPU ${gpuId} that were always 0 or had no value`,
           tracksOf(others.filter(isIdle)), false),
   ];
+}
+
+function systemGroups(summary) {
+  const nameOf = row => row.tid ? `${row.name}: ${row.thread ?? 'thread'} (${row.tid})` : row.name;
+  return groupBy(summary.system_counters, formatProcess).map(rows => ({
+    title: rows[0].pid ? `Counters${ofProcess(rows[0])}` : 'System',
+    tracks: rows.map(row => trackOf(row, nameOf(row))),
+  }));
 }
 
 function addFindings(summary, timeline) {
@@ -85,12 +94,12 @@ function addFindings(summary, timeline) {
 
 function main() {
   const summary = JSON.parse(byId('summary').textContent);
-  summary.frames.sort((a, b) => b.count - a.count);
+  summary.frames.sort((a, b) => b.judged - a.judged || b.count - a.count);
   const rows = [...summary.device_tracks, ...summary.counters, ...summary.process_counters];
   const gpus = groupBy(rows, row => row.gpu_id).sort((a, b) => a[0].gpu_id - b[0].gpu_id);
   const {whole, passes} = frameGroups(summary);
-  const groups = [...whole, ...gpus.flatMap(own => gpuGroups(summary, own)), ...passes]
-    .filter(group => group.tracks.length);
+  const groups = [...whole, ...gpus.flatMap(own => gpuGroups(summary, own)), ...passes,
+                  ...systemGroups(summary)].filter(group => group.tracks.length);
   groups.forEach(group => group.isOpen ??= group.tracks.length <= MOST_OPEN_TRACKS);
 
   const title = programName(summary.frames[0] ?? {}) || summary.file;
@@ -100,7 +109,7 @@ function main() {
     document.querySelector('header').append(
       element('p', 'No GPU counters, frequency, memory or frames are in this trace.'));
 
-  const busyOf = own => own.find(row => row.name == 'GPU busy')?.avg ?? 0;
+  const busyOf = own => own.find(row => row.key == 'busy')?.avg ?? 0;
   const [busiest = []] = gpus.map(own => own.filter(row => !row.pid))
     .sort((a, b) => busyOf(b) - busyOf(a));
   byId('tiles').append(

@@ -13,13 +13,22 @@ const STATISTICS = ['avg', 'min', 'p50', 'p95', 'p99', 'max'];
 const TABLE_ROWS = 16;
 
 const figure = (row, key) => formatNumber((row[key] ?? NaN) / row.divisor);
-const ofProcess = row => row.pid ? ` of ${formatProcess(row)}` : '';
+const ofProcess = row => (row.pid ? ` of ${formatProcess(row)}` : '') +
+  (row.judged === false ? ', not started by the command' : '');
 const measuredSeries = frames =>
   FRAME_SERIES.filter(({key}) => frames[key].plot && frames[key].samples);
 
 function gpuName(summary, gpuId) {
   const gpu = summary.recording.device?.gpus.find(gpu => gpu.gpu_id == gpuId);
   return `GPU ${gpuId}` + (gpu ? `: ${gpu.name}` : '');
+}
+
+function sleepNote(summary, gpuId) {
+  const sleep = summary.sleep.find(row => row.gpu_id == gpuId), hz = sleep?.awake_frequency_hz;
+  return sleep && `It slept for ${formatDuration(sleep.duration_ns)}, ` +
+    `${formatQuantity(100 * sleep.duration_ns / summary.recording.duration_ns, '%')} of the time, ` +
+    'when its clock and busy time count as 0.' +
+    (hz ? ` While it was awake, its mean clock was ${formatQuantity(hz / 1e6, 'MHz')}.` : '');
 }
 
 function heading(summary, title) {
@@ -36,6 +45,8 @@ function heading(summary, title) {
     recording.skipped_packets &&
       `${formatCount(recording.skipped_packets, 'packet')} could not be read.`,
     recording.dropped && `The recorder dropped ${formatCount(recording.dropped, 'sample')}.`,
+    summary.processes_left_out && `This page leaves out ${summary.processes_left_out} of the ` +
+      'processes, those that drew and used the GPU least. gputap summary --all lists them.',
   ];
   return [element('h1', title), element('p.faint', facts.filter(Boolean).join(' · ')),
           ...cautions.filter(Boolean).map(text => element('p.caution', text))];
@@ -51,18 +62,18 @@ function tiles(frames, rows, gpuLabel) {
   const ofRow = (name, row, key, otherKey) => row?.avg != null && tile(
     name, figure(row, key), `${row.shown_unit} ${key}`,
     `${otherKey} ${figure(row, otherKey)} ${row.shown_unit}`);
-  const ofTrack = (name, ...keys) =>
-    ofRow(name.replace('GPU', gpuLabel), rows.find(row => row.name == name), ...keys);
+  const ofTrack = (key, ...statistics) =>
+    ofRow(`${gpuLabel} ${key}`, rows.find(row => row.key == key), ...statistics);
   return [
     frames?.fps &&
       tile('Frame rate', formatNumber(frames.fps), 'fps', formatCount(frames.count, 'frame')),
     ofRow('Frame interval', frames?.interval_ms, 'p99', 'max'),
     ofRow('GPU time', frames?.gpu_ms, 'p95', 'p50'),
-    ofTrack('GPU busy', 'avg', 'p95'),
-    ofTrack('GPU frequency', 'avg', 'min'),
-    ofTrack('GPU temperature', 'max', 'avg'),
-    ofTrack('GPU power', 'avg', 'max'),
-    ofTrack('GPU memory', 'max', 'avg'),
+    ofTrack('busy', 'avg', 'p95'),
+    ofTrack('frequency', 'avg', 'min'),
+    ofTrack('temperature', 'max', 'avg'),
+    ofTrack('power', 'avg', 'max'),
+    ofTrack('memory', 'max', 'avg'),
   ].filter(Boolean);
 }
 
@@ -144,13 +155,15 @@ function statisticsTable({title, tracks, notes = []}, duration) {
     isOfFrames ? formatCount(row.samples, 'time')
       : `${formatNumber(100 * row.covered_ns / duration)} % of the run`,
   ]);
-  const section = tableSection(title, [' ', ...STATISTICS, ' ', 'measured'], rows, ...notes);
+  const noMean = tracks.find(({row}) => row.no_mean_reason)?.row.no_mean_reason;
+  const section = tableSection(title, [' ', ...STATISTICS, ' ', 'measured'], rows, ...notes,
+                               noMean && `Where a rate has no mean, ${noMean}.`);
   section.classList.add('statistics');
   return section;
 }
 
 function eventTables(summary) {
-  const {duration_ns, sources_off = []} = summary.recording;
+  const {duration_ns, sources_off = [], apps_refused = []} = summary.recording;
   const moment = row => formatMoment(row.time_ns, duration_ns / 1000);
   const onGpu = (name, row) => row.gpu_id == null ? name : `${name} (GPU ${row.gpu_id})`;
   return [
@@ -158,8 +171,11 @@ function eventTables(summary) {
                  summary.marks.map(mark => [moment(mark), mark.kind, onGpu(mark.name, mark)])),
     tableSection('Gaps, left out of the figures',
                  ['source ', 'reason ', 'first at', 'parts', 'in all'],
-                 summary.gaps.map(gap => [onGpu(gap.source, gap), gap.reason, moment(gap),
-                                          gap.count, formatDuration(gap.duration_ns)])),
+                 summary.gaps.filter(gap => !gap.sleep).map(gap => [
+                   onGpu(gap.source, gap), gap.reason, moment(gap), gap.count,
+                   formatDuration(gap.duration_ns)])),
+    tableSection('Apps whose frames are missing', ['pid', 'reason '],
+                 apps_refused.map(app => [app.pid, app.reason])),
     tableSection('Sources that were off', ['source ', 'reason ', 'fix '],
                  sources_off.map(off => [onGpu(off.source, off), off.reason, off.fix])),
   ];
