@@ -133,7 +133,7 @@ def test_a_flood_of_passes_and_names_costs_no_frame(daemon):
     assert len(trace.events("pass")) + trace.events("cost")[-1].annotations["dropped"] == 60000
 
 
-def test_forty_apps_of_one_user_are_all_kept(daemon):
+def test_forty_connections_of_one_user_are_all_kept(daemon):
     variables = environment(LD_PRELOAD=BUILD / "libgputap-layer.so", GPUTAP_FRAMES=daemon.frames,
                             LSAN_OPTIONS="detect_leaks=0")
     with recording(daemon) as path, contextlib.ExitStack() as stack:
