@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/unlock.h"
+#include "probes/app/transport/protocol.h"
 #include "protos/optional.h"
 
 struct foreground {
@@ -19,6 +20,7 @@ struct foreground {
 	int64_t stopped_ns; /* when we asked for the end, or 0 */
 	bool has_sent_failure;
 	bool is_empty;
+	bool has_no_frames;
 };
 
 /* A failure is sent at once, since the duration may end while the command's leftovers still run. */
@@ -51,6 +53,7 @@ static bool take_reply(struct foreground *self, const Gputap__Reply *reply, stru
 	const Gputap__Recording *ended = reply->recordings[0];
 	if (self->duration_ns && ended->elapsed_ns >= self->duration_ns)
 		self->end_ns = 0;
+	self->has_no_frames = !ended->frames;
 	self->is_empty = ended->error && !ended->counter_count && !ended->frames;
 	return !ended->error || problem_set(problem, false, "%s", ended->error);
 }
@@ -83,11 +86,14 @@ static bool run(struct foreground *self, const struct call *call, struct problem
 	progress_init(&self->progress, call, self->duration_ns);
 	self->end_ns = self->duration_ns ? clock_now_ns() + self->duration_ns : INT64_MAX;
 	self->signal_fd = signals_catch();
-	if (call->operand_count && started->frames_socket)
-		layer_prepare_environment(started->frames_socket);
+	bool has_layers = call->operand_count && started->frames_socket;
+	if (has_layers)
+		layer_prepare_environment(started->frames_socket, call_option(call, "passes"));
 	bool is_whole = command_start(self->command, problem) && follow(self, problem);
 	progress_clear(&self->progress);
 	connection_close(&self->connection);
+	if (has_layers && self->has_no_frames)
+		layer_explain_no_frames(call->operands[0]);
 
 	if (is_whole)
 		is_whole = destination_close(self->trace, DESTINATION_WHOLE, problem);
@@ -108,6 +114,10 @@ bool foreground_record(const struct call *call, Gputap__Settings *settings,
 	if (call_option(call, "app"))
 		return problem_set(problem, true,
 				   "--app needs --adb; here, put the app's command after --");
+	if (call_option(call, "passes") && !call->operand_count)
+		return problem_set(problem, true,
+				   "--passes needs a command after --; for an app that you start "
+				   "yourself, set " PASSES_VARIABLE "=1 in its environment");
 	SET_OPTIONAL(settings, expects_frames, call->operand_count > 0);
 	struct foreground self = { .connection = CONNECTION_INIT,
 				   .command = command,

@@ -35,7 +35,7 @@ sysroot:
 	scripts/unpack-debian $(SYSROOT) $(DEBIAN_ARCH) '' libc6 libc6-dev linux-libc-dev \
 		libgcc-12-dev libgcc-s1 libdrm-dev libprotobuf-c-dev \
 		libcmocka-dev libcmocka0 libjson-c-dev libzstd-dev zlib1g-dev \
-		libegl-dev libgles-dev libgl-dev libglx-dev
+		libegl-dev libgles-dev libgl-dev libglx-dev libvulkan-dev
 
 device:
 	@scripts/install-packages scripts/packages.txt packaging/packages.txt
@@ -60,10 +60,11 @@ NDK_FLAGS = BUILD=$(NDK_BUILD) CC='$(NDK_BIN)/clang --target=$(NDK_TARGET)' AR=$
 	CPPFLAGS='$(addprefix -isystem $(NDK_DEPS),$(if $(NDK_DEPS),/include /include/libdrm))' \
 	LDFLAGS='$(addprefix -L,$(NDK_DEPS:%=%/lib)) -Wl,-z,max-page-size=16384 -s'
 
-# The layer needs only the NDK.
+# The layers need only the NDK.
+NDK_LAYERS = $(addprefix $(NDK_BUILD)/,libgputap-layer-android.so libVkLayer_gputap.so)
 ndk-layer:
-	$(MAKE) $(NDK_FLAGS) $(NDK_BUILD)/libgputap-layer-android.so
-	install -D $(NDK_BUILD)/libgputap-layer-android.so $(DEVICE_DIR)/libgputap-layer-android.so
+	$(MAKE) $(NDK_FLAGS) $(NDK_LAYERS)
+	install -D -t $(DEVICE_DIR) $(NDK_LAYERS)
 
 ndk: ndk-layer
 	$(if $(NDK_DEPS),,$(error set NDK_DEPS; see docs/android.md))

@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 VERSION := $(shell sed -n 's/.*GPUTAP_VERSION "\(.*\)"/\1/p' base/version.h)
 
-# gputap finds the layer and the device binaries from where it is itself, in ../lib/gputap.
+# gputap finds the layers and the device binaries from where it is itself, in ../lib/gputap.
+# The Vulkan manifest there is for `record`, and the one in share/ for apps that users start.
 BINDIR = $(PREFIX)/bin
 PRIVATE_DIR = $(PREFIX)/lib/gputap
 DOC_DIR = $(PREFIX)/share/doc/gputap
@@ -14,6 +15,9 @@ define INSTALLED_FILES
 	$(call $(1)_program,$(BUILD)/gputap,$(BINDIR)/gputap)
 	$(call $(1)_program,$(BUILD)/gputapd,$(BINDIR)/gputapd)
 	$(call $(1)_data,$(GL_LAYER),$(PRIVATE_DIR)/libgputap-layer.so)
+	$(call $(1)_data,$(VULKAN_LAYER),$(PRIVATE_DIR)/libgputap-vulkan.so)
+	$(call $(1)_data,$(BUILD)/$(VULKAN_MANIFEST),$(PRIVATE_DIR)/$(VULKAN_MANIFEST))
+	$(call $(1)_template,probes/app/vulkan/manifest.json.in,$(PREFIX)/share/$(VULKAN_MANIFEST))
 	$(call $(1)_data,$(GL_LIBRARY).0,$(LIBDIR)/libgputap-gl.so.0)
 	$(call $(1)_link,libgputap-gl.so.0,$(LIBDIR)/libgputap-gl.so)
 	$(call $(1)_data,probes/app/gl/gputap-gl.h,$(PREFIX)/include/gputap-gl.h)
@@ -30,6 +34,7 @@ install_program = install -D -m 755 $(1) '$(DESTDIR)$(2)'
 install_data = install -D -m 644 $(1) '$(DESTDIR)$(2)'
 install_link = ln -sf $(1) '$(DESTDIR)$(2)'
 install_template = sed -e 's|@VERSION@|$(VERSION)|; s|@BINDIR@|$(BINDIR)|; s|@LIBDIR@|$(LIBDIR)|' \
+	-e 's|@LIBRARY@|../../../lib/gputap/libgputap-vulkan.so|' \
 	-e 's|@INCLUDEDIR@|$(PREFIX)/include|' $(1) | install -D -m 644 /dev/stdin '$(DESTDIR)$(2)'
 $(foreach kind,program data link template,$(eval remove_$(kind) = $$(RM) '$$(DESTDIR)$$(2)'))
 

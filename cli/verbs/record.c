@@ -10,6 +10,7 @@
 static const struct verb_option options[] = {
 	{ "output", 'o', "FILE", "the trace; - is stdout (gputap-DATE-TIME.pftrace)" },
 	{ "force", 0, NULL, "replace FILE, once the new trace is whole" },
+	{ "passes", 0, NULL, "time and count each Vulkan pass and dispatch; this slows the app" },
 	{ "unlock", 0, NULL, "set drivers' global switches, and put them back after" },
 #ifndef GPUTAP_RECORDER_ONLY
 	{ "app", 0, "PACKAGE", "with --adb: restart this app, and time its GL frames" },

@@ -31,7 +31,7 @@ static int print_started(const Gputap__Reply *reply, const struct call *call)
 		return EXIT_FAILURE;
 	output_obstacles(reply->started->inventory);
 	if (reply->started->frames_socket && has_frame_rule(call))
-		layer_explain_preloading(reply->started->frames_socket);
+		layer_explain_environment(reply->started->frames_socket);
 	return output_recordings(&reply->started->recording, 1, call->format);
 }
 

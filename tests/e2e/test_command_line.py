@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from support.control import ask
-from support.harness import BUILD, Daemon, gputap, query, record, spawn, wait_until
+from support.harness import BUILD, Daemon, environment, gputap, query, record, spawn, wait_until
 from support.trace import Trace, eventually
 
 
@@ -113,8 +113,10 @@ def test_help_takes_a_verb():
 
 def test_watch_says_how_to_start_an_app_for_a_frame_rule(daemon):
     assert "LD_PRELOAD" not in daemon.run("watch").stderr
-    words = shlex.split(daemon.run("watch", "--on", "frame > 1s").stderr.split("with ")[-1])
-    assert words == [f"LD_PRELOAD={os.path.realpath(BUILD)}/libgputap-layer.so",
+    said = daemon.run("watch", "--on", "frame > 1s", env=environment(XDG_DATA_DIRS="/data")).stderr
+    words = shlex.split(said.split("with ")[-1])
+    assert words == ["GPUTAP_VULKAN=1", f"XDG_DATA_DIRS={os.path.realpath(BUILD)}:/data",
+                     f"LD_PRELOAD={os.path.realpath(BUILD)}/libgputap-layer.so",
                      f"GPUTAP_FRAMES={daemon.socket}-frames"]
 
 

@@ -1,0 +1,16 @@
+/* Finds out what a device can measure, and asks for the features that this takes. */
+#ifndef PROBES_APP_VULKAN_ABILITIES_H
+#define PROBES_APP_VULKAN_ABILITIES_H
+
+#include "probes/app/vulkan/device.h"
+#include "probes/app/vulkan/instance.h"
+#include "probes/app/vulkan/request.h"
+
+/* Fills in `device`, but for its handle and functions, and adds to the app's request. */
+void abilities_request(struct vulkan_device *device, const struct vulkan_instance *instance,
+		       VkPhysicalDevice handle, struct vulkan_request *request);
+
+/* For a device that was made from the app's own request after all. */
+void abilities_withdraw(struct vulkan_device *device);
+
+#endif

@@ -1,0 +1,132 @@
+/* An object is forgotten before it is destroyed, after which another thread may get its handle. */
+#include "probes/app/vulkan/hooks/hooks.h"
+
+#include "probes/app/vulkan/tracker.h"
+
+static VkResult HOOK(CreateCommandPool)(VkDevice device, const VkCommandPoolCreateInfo *info,
+					const VkAllocationCallbacks *allocator, VkCommandPool *pool)
+{
+	struct vulkan_tracker *tracker = tracker_of(device);
+	VkResult result = tracker->device.next.CreateCommandPool(device, info, allocator, pool);
+	if (result == VK_SUCCESS)
+		objects_add_pool(tracker->objects, *pool, info);
+	return result;
+}
+
+static void HOOK(DestroyCommandPool)(VkDevice device, VkCommandPool pool,
+				     const VkAllocationCallbacks *allocator)
+{
+	struct vulkan_tracker *tracker = tracker_of(device);
+	objects_remove_pool(tracker->objects, pool);
+	tracker->device.next.DestroyCommandPool(device, pool, allocator);
+}
+
+static VkResult HOOK(AllocateCommandBuffers)(VkDevice device,
+					     const VkCommandBufferAllocateInfo *info,
+					     VkCommandBuffer *buffers)
+{
+	struct vulkan_tracker *tracker = tracker_of(device);
+	VkResult result = tracker->device.next.AllocateCommandBuffers(device, info, buffers);
+	for (uint32_t i = 0; result == VK_SUCCESS && i < info->commandBufferCount; i++)
+		objects_add_buffer(tracker->objects, buffers[i], info);
+	return result;
+}
+
+static void HOOK(FreeCommandBuffers)(VkDevice device, VkCommandPool pool, uint32_t count,
+				     const VkCommandBuffer *buffers)
+{
+	struct vulkan_tracker *tracker = tracker_of(device);
+	for (uint32_t i = 0; i < count; i++)
+		objects_remove_buffer(tracker->objects, buffers[i]);
+	tracker->device.next.FreeCommandBuffers(device, pool, count, buffers);
+}
+
+/* Resets need no hook, since a buffer must be begun again before it can be used. */
+static VkResult HOOK(BeginCommandBuffer)(VkCommandBuffer buffer,
+					 const VkCommandBufferBeginInfo *info)
+{
+	struct vulkan_tracker *tracker = tracker_of(buffer);
+	struct vulkan_commands *commands = objects_find_commands(tracker->objects, buffer);
+	bool is_in_pass = commands && commands->is_secondary &&
+			  (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
+	if (commands)
+		commands_reset(commands, is_in_pass);
+	if (!is_in_pass || !tracker->device.has_inherited_queries)
+		return tracker->device.next.BeginCommandBuffer(buffer, info);
+
+	VkCommandBufferInheritanceInfo inheritance = *info->pInheritanceInfo;
+	inheritance.pipelineStatistics |= VULKAN_DRAW_STATISTICS;
+	VkCommandBufferBeginInfo counted = *info;
+	counted.pInheritanceInfo = &inheritance;
+	return tracker->device.next.BeginCommandBuffer(buffer, &counted);
+}
+
+/* Many apps enable the feature and never use it, so only a pool makes the layer give way. */
+static VkResult HOOK(CreateQueryPool)(VkDevice device, const VkQueryPoolCreateInfo *info,
+				      const VkAllocationCallbacks *allocator, VkQueryPool *pool)
+{
+	struct vulkan_tracker *tracker = tracker_of(device);
+	if (info->queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS)
+		tracker->objects->app_uses_statistics = true;
+	return tracker->device.next.CreateQueryPool(device, info, allocator, pool);
+}
+
+static void add_attachment(struct vulkan_pass_shape *shape, VkFormat format)
+{
+	if (format >= VK_FORMAT_D16_UNORM && format <= VK_FORMAT_D32_SFLOAT_S8_UINT)
+		shape->has_depth = true;
+	else
+		shape->colors++;
+}
+
+static VkResult HOOK(CreateRenderPass)(VkDevice device, const VkRenderPassCreateInfo *info,
+				       const VkAllocationCallbacks *allocator, VkRenderPass *pass)
+{
+	struct vulkan_tracker *tracker = tracker_of(device);
+	VkResult result = tracker->device.next.CreateRenderPass(device, info, allocator, pass);
+	if (result != VK_SUCCESS)
+		return result;
+	const VkRenderPassMultiviewCreateInfo *views = vulkan_find_in_chain(
+		info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
+	struct vulkan_pass_shape shape = {
+		.has_subpasses = info->subpassCount > 1,
+		.has_views = views && views->subpassCount && views->pViewMasks[0],
+	};
+	for (uint32_t i = 0; i < info->attachmentCount; i++)
+		add_attachment(&shape, info->pAttachments[i].format);
+	objects_add_render_pass(tracker->objects, *pass, shape);
+	return result;
+}
+
+static struct vulkan_pass_shape shape_of(const VkRenderPassCreateInfo2 *info)
+{
+	struct vulkan_pass_shape shape = { .has_subpasses = info->subpassCount > 1,
+					   .has_views = info->pSubpasses[0].viewMask };
+	for (uint32_t i = 0; i < info->attachmentCount; i++)
+		add_attachment(&shape, info->pAttachments[i].format);
+	return shape;
+}
+
+#define DEFINE_CREATE_RENDER_PASS2(name) \
+	static VkResult HOOK(name)(VkDevice device, const VkRenderPassCreateInfo2 *info, \
+				   const VkAllocationCallbacks *allocator, VkRenderPass *pass) \
+	{ \
+		struct vulkan_tracker *tracker = tracker_of(device); \
+		VkResult result = tracker->device.next.name(device, info, allocator, pass); \
+		if (result == VK_SUCCESS) \
+			objects_add_render_pass(tracker->objects, *pass, shape_of(info)); \
+		return result; \
+	}
+
+DEFINE_CREATE_RENDER_PASS2(CreateRenderPass2)
+DEFINE_CREATE_RENDER_PASS2(CreateRenderPass2KHR)
+
+static void HOOK(DestroyRenderPass)(VkDevice device, VkRenderPass pass,
+				    const VkAllocationCallbacks *allocator)
+{
+	struct vulkan_tracker *tracker = tracker_of(device);
+	objects_remove_render_pass(tracker->objects, pass);
+	tracker->device.next.DestroyRenderPass(device, pass, allocator);
+}
+
+const struct vulkan_hook vulkan_object_hooks[] = { VULKAN_OBJECT_HOOKS(HOOK_ENTRY){ 0 } };

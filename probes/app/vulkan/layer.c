@@ -1,0 +1,211 @@
+/* Joins the loader's chains of instances and devices, and hands out the hooks. */
+#include "probes/app/vulkan/layer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <vulkan/vk_layer.h>
+
+#include "probes/app/vulkan/abilities.h"
+#include "probes/app/vulkan/hooks/hooks.h"
+#include "probes/app/vulkan/tracker.h"
+
+/* The loader has each layer take itself off this list, so the structure is writable. */
+static VkLayerInstanceCreateInfo *find_instance_link(const void *chain)
+{
+	const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO;
+	const VkLayerInstanceCreateInfo *link = vulkan_find_in_chain(chain, type);
+	while (link && link->function != VK_LAYER_LINK_INFO)
+		link = vulkan_find_in_chain(link->pNext, type);
+	return (VkLayerInstanceCreateInfo *)link;
+}
+
+static VkLayerDeviceCreateInfo *find_device_link(const void *chain)
+{
+	const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
+	const VkLayerDeviceCreateInfo *link = vulkan_find_in_chain(chain, type);
+	while (link && link->function != VK_LAYER_LINK_INFO)
+		link = vulkan_find_in_chain(link->pNext, type);
+	return (VkLayerDeviceCreateInfo *)link;
+}
+
+static void describe_instance(struct vulkan_instance *instance, const VkInstanceCreateInfo *info)
+{
+	const VkApplicationInfo *app = info->pApplicationInfo;
+	const char *engine = app && app->pEngineName ? app->pEngineName : "";
+	instance->is_1_1 = app && app->apiVersion >= VK_API_VERSION_1_1;
+	instance->is_under_gl = strcmp(engine, "mesa zink") == 0 || strcmp(engine, "ANGLE") == 0;
+	for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
+		if (strcmp(info->ppEnabledExtensionNames[i],
+			   VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME) == 0)
+			instance->has_properties2_extension = true;
+	}
+}
+
+static void forget_instance(struct vulkan_instance *instance)
+{
+	if (instance && instance->registration)
+		registry_remove(instance->registration);
+	free(instance);
+}
+
+static VkResult HOOK(CreateInstance)(const VkInstanceCreateInfo *info,
+				     const VkAllocationCallbacks *allocator, VkInstance *handle)
+{
+	VkLayerInstanceCreateInfo *link = find_instance_link(info->pNext);
+	if (!link)
+		return VK_ERROR_INITIALIZATION_FAILED;
+	PFN_vkGetInstanceProcAddr find = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+
+	struct vulkan_instance *instance = calloc(1, sizeof(*instance));
+	VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
+	if (instance)
+		instance->registration = registry_reserve(instance);
+	if (instance && instance->registration)
+		result = ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(info, allocator,
+										handle);
+	if (result != VK_SUCCESS) {
+		forget_instance(instance);
+		return result;
+	}
+
+	instance->handle = *handle;
+	instance->next.GetInstanceProcAddr = find;
+#define LOAD(name) instance->next.name = (PFN_vk##name)find(*handle, "vk" #name);
+	VULKAN_INSTANCE_FUNCTIONS(LOAD)
+#undef LOAD
+	describe_instance(instance, info);
+	registry_publish(instance->registration, *handle);
+	return result;
+}
+
+static void HOOK(DestroyInstance)(VkInstance handle, const VkAllocationCallbacks *allocator)
+{
+	if (!handle)
+		return;
+	struct vulkan_instance *instance = registry_find(handle);
+	PFN_vkDestroyInstance destroy = instance->next.DestroyInstance;
+	forget_instance(instance);
+	destroy(handle, allocator);
+}
+
+static void load_device_functions(struct vulkan_device *device, PFN_vkGetDeviceProcAddr find,
+				  const struct vulkan_instance *instance)
+{
+	device->next.GetDeviceProcAddr = find;
+#define LOAD(name) device->next.name = (PFN_vk##name)find(device->handle, "vk" #name);
+	VULKAN_DEVICE_FUNCTIONS(LOAD)
+#undef LOAD
+	/* Labels belong to an extension of the instance, and some loaders offer them only there. */
+#define LOAD(name) \
+	if (!device->next.name) \
+		device->next.name = (PFN_vk##name)instance->next.GetInstanceProcAddr( \
+			instance->handle, "vk" #name);
+	VULKAN_LABEL_HOOKS(LOAD)
+#undef LOAD
+}
+
+static VkResult HOOK(CreateDevice)(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+				   const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+	const struct vulkan_instance *instance = registry_find(physical);
+	VkLayerDeviceCreateInfo *link = find_device_link(info->pNext);
+	if (!instance || !link)
+		return VK_ERROR_INITIALIZATION_FAILED;
+	const VkLayerDeviceLink next = *link->u.pLayerInfo;
+	PFN_vkCreateDevice create = (PFN_vkCreateDevice)next.pfnNextGetInstanceProcAddr(
+		instance->handle, "vkCreateDevice");
+	struct vulkan_tracker *tracker = tracker_create(info);
+	if (!tracker)
+		return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+	link->u.pLayerInfo = next.pNext;
+	struct vulkan_request request;
+	request_init(&request, info);
+	abilities_request(&tracker->device, instance, physical, &request);
+	VkDevice given = *handle; /* the Linux loader passes its own device down in this */
+	VkResult result = create(physical, &request.info, allocator, handle);
+	if (result != VK_SUCCESS && request.is_changed) {
+		abilities_withdraw(&tracker->device);
+		link->u.pLayerInfo = next.pNext;
+		*handle = given;
+		result = create(physical, info, allocator, handle);
+	}
+	request_finish(&request);
+	if (result != VK_SUCCESS) {
+		tracker_destroy(tracker);
+		return result;
+	}
+
+	tracker->device.handle = *handle;
+	load_device_functions(&tracker->device, next.pfnNextGetDeviceProcAddr, instance);
+	tracker_start(tracker, info);
+	return result;
+}
+
+static void HOOK(DestroyDevice)(VkDevice handle, const VkAllocationCallbacks *allocator)
+{
+	if (!handle)
+		return;
+	struct vulkan_tracker *tracker = tracker_of(handle);
+	PFN_vkDestroyDevice destroy = tracker->device.next.DestroyDevice;
+	tracker_destroy(tracker);
+	destroy(handle, allocator);
+}
+
+static const struct vulkan_hook instance_hooks[] = {
+	{ "vkGetInstanceProcAddr", (PFN_vkVoidFunction)vulkan_layer_instance_function },
+	{ "vkGetDeviceProcAddr", (PFN_vkVoidFunction)vulkan_layer_device_function },
+	{ "vkCreateInstance", (PFN_vkVoidFunction)hook_CreateInstance },
+	{ "vkDestroyInstance", (PFN_vkVoidFunction)hook_DestroyInstance },
+	{ "vkCreateDevice", (PFN_vkVoidFunction)hook_CreateDevice },
+	{ 0 },
+};
+
+static const struct vulkan_hook device_hooks[] = {
+	{ "vkGetDeviceProcAddr", (PFN_vkVoidFunction)vulkan_layer_device_function },
+	{ "vkDestroyDevice", (PFN_vkVoidFunction)hook_DestroyDevice },
+	{ 0 },
+};
+
+/* `tables` ends with NULL. Returns `otherwise` for a name that none has. */
+static PFN_vkVoidFunction find_hook(const struct vulkan_hook *const *tables, const char *name,
+				    PFN_vkVoidFunction otherwise)
+{
+	for (; *tables; tables++) {
+		for (const struct vulkan_hook *hook = *tables; hook->name; hook++) {
+			if (strcmp(hook->name, name) == 0)
+				return hook->function;
+		}
+	}
+	return otherwise;
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vulkan_layer_instance_function(VkInstance handle,
+									const char *name)
+{
+	static const struct vulkan_hook *const always[] = { instance_hooks, NULL };
+	static const struct vulkan_hook *const labels[] = { vulkan_label_hooks, NULL };
+	PFN_vkVoidFunction hook = find_hook(always, name, NULL);
+	const struct vulkan_instance *instance = !hook && handle ? registry_find(handle) : NULL;
+	if (!instance)
+		return hook;
+	PFN_vkVoidFunction next = instance->next.GetInstanceProcAddr(handle, name);
+	return next ? find_hook(labels, name, next) : NULL;
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vulkan_layer_device_function(VkDevice handle,
+								      const char *name)
+{
+	static const struct vulkan_hook *const always[] = { device_hooks, vulkan_queue_hooks,
+							    vulkan_frame_hooks, NULL };
+	static const struct vulkan_hook *const for_passes[] = { vulkan_object_hooks,
+								vulkan_command_hooks,
+								vulkan_label_hooks, NULL };
+	const struct vulkan_tracker *tracker = handle ? tracker_of(handle) : NULL;
+	PFN_vkVoidFunction next =
+		tracker ? tracker->device.next.GetDeviceProcAddr(handle, name) : NULL;
+	if (!next)
+		return NULL;
+	return find_hook(always, name, tracker->objects ? find_hook(for_passes, name, next) : next);
+}

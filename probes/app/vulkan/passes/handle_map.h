@@ -1,0 +1,29 @@
+/* A hash table from Vulkan handles to structures that start with an entry. */
+#ifndef PROBES_APP_VULKAN_PASSES_HANDLE_MAP_H
+#define PROBES_APP_VULKAN_PASSES_HANDLE_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define VULKAN_MAP_BITS 12
+
+struct vulkan_map_entry {
+	uint64_t handle;
+	struct vulkan_map_entry *next;
+};
+
+/* All zeros is an empty map. It never allocates, so adding cannot fail. */
+struct vulkan_map {
+	struct vulkan_map_entry *buckets[1 << VULKAN_MAP_BITS];
+};
+
+void handle_map_add(struct vulkan_map *map, struct vulkan_map_entry *entry, uint64_t handle);
+
+/* Both return the entry, or NULL. */
+void *handle_map_find(struct vulkan_map *map, uint64_t handle);
+void *handle_map_remove(struct vulkan_map *map, uint64_t handle);
+
+/* Removes every entry, and hands it to `destroy`. */
+void handle_map_clear(struct vulkan_map *map, void (*destroy)(void *entry));
+
+#endif
