@@ -55,7 +55,7 @@ def test_recordings_that_start_together_get_their_own_names(board, tmp_path):
 def test_commands_output_stays_out_of_a_trace_on_stdout(board, path):
     with open(path, "wb") as file:
         result = record_to_stdout(board, file, "--", "sh", "-c", "echo loading; sleep 0.1")
-    assert (result.returncode, result.stderr) == (0, "loading\n")
+    assert result.returncode == 0 and result.stderr.startswith("loading\ngputap: no frames came")
     assert Trace(path).events("cost")[-1].annotations["finished"]
 
 

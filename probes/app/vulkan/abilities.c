@@ -34,7 +34,9 @@ static void list_extensions(struct physical_device *physical)
 
 static bool offers(const struct physical_device *physical, const char *extension)
 {
-	for (uint32_t i = 0; physical->get_properties2 && i < physical->extension_count; i++) {
+	if (!physical->get_properties2 || !physical->extensions)
+		return false;
+	for (uint32_t i = 0; i < physical->extension_count; i++) {
 		if (strcmp(physical->extensions[i].extensionName, extension) == 0)
 			return true;
 	}
