@@ -71,8 +71,10 @@ static bool add_xe_ticks(struct source *source, const char *pmu, const struct en
 static bool add_xe_class(struct source *source, const char *pmu, const struct engine_class *type,
 			 bool signals_work)
 {
-	char formula[32];
-	format_into(formula, sizeof(formula), "%s_active / %s_total", type->key, type->key);
+	/* Busy seconds over t, like i915's, so that it counts as a rate over wall time. */
+	char formula[64];
+	format_into(formula, sizeof(formula), "%s_active / (%s_total / t) / t", type->key,
+		    type->key);
 	return add_xe_ticks(source, pmu, type, "active", signals_work) &&
 	       add_xe_ticks(source, pmu, type, "total", false) &&
 	       source_define(source, type->key, formula);

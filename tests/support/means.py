@@ -2,7 +2,8 @@
 
 A rate's mean is within 3 % of what the fake really did, or there is no mean and the trace says why.
 The mean is over wall time, sleep included. All that it may leave out is a gap that has a reason,
-and that a reset, a closed file or a starved recorder caused.
+and that a reset, a closed file or a starved recorder caused. Where there is no mean, the values
+between the gaps must still be right.
 
 A test file gives `check` an Adapter for its fake, once for each of SEEDS. `SEEDS=100-150 pytest`
 tries others.
@@ -43,6 +44,7 @@ class Adapter:
     # Optional methods. sleep(True) comes while the GPU is idle, and sleep(False) before any work.
     # reset() may come in the middle of work.
     sleep = reset = None
+    autosuspend_ms = 0  # the least time for which the GPU is idle before it sleeps
 
     def set_load(self, percent):
         raise NotImplementedError
@@ -83,6 +85,7 @@ class _Run:
 
     def sleep(self):
         self.idle()
+        self.hold(self.gpu.autosuspend_ms, self.gpu.autosuspend_ms)
         self.gpu.sleep(True)
         self.hold(100, 400)
         self.gpu.sleep(False)
@@ -129,7 +132,7 @@ def _gaps(samples):
             yield pairs[0][0][0], pairs[-1][1][0]
 
 
-def _true_mean(run, trace, name):
+def _true_mean(run, trace, name, excuses_any_gap):
     """Its lower and upper bound, which differ only by what is unknown about the edges of gaps."""
     samples = trace.samples(name)
     excuses = run.disturbances + [(gap.time, gap.time) for gap in trace.events("gap")
@@ -137,13 +140,19 @@ def _true_mean(run, trace, name):
     least = most = run.checkpoints[-1].done[name] - run.checkpoints[0].done[name]
     wall_ns = samples[-1][0] - samples[0][0]
     for start_ns, end_ns in _gaps(samples):
-        if any(first <= end_ns and last >= start_ns for first, last in excuses):
+        if excuses_any_gap or any(first <= end_ns and last >= start_ns for first, last in excuses):
             assert any(gap.time <= end_ns for gap in trace.events("gap")), f"{name}: no reason"
             before, after = run.done_by(name, start_ns), run.done_by(name, end_ns)
             least -= after[1] - before[0]
             most -= max(after[0] - before[1], 0)
             wall_ns -= end_ns - start_ns
     return least / wall_ns * 1e9, most / wall_ns * 1e9
+
+
+def _mean_between_gaps(samples):
+    spans = [(end - start, value) for (start, _), (end, value) in zip(samples, samples[1:])
+             if not math.isnan(value)]
+    return sum(ns * value for ns, value in spans) / sum(ns for ns, _ in spans) if spans else None
 
 
 def _wait_for_readings(path, names):
@@ -160,7 +169,8 @@ def check(gpu, seed):
     path, names = gpu.root / "means.pftrace", list(gpu.done())
     env = refusing(gpu.root, *gpu.closed, env=gpu.env)
     with harness.recording(gpu.root, path, "--period", period, "--counters", ",".join(names),
-                           *gpu.arguments, env=env):
+                           *gpu.arguments, env=env) as recorder:
+        assert recorder.poll() is None, recorder.communicate()[1]
         _wait_for_readings(path, names)
         run = _Run(gpu, chance)
         run.play()
@@ -172,10 +182,12 @@ def check(gpu, seed):
     reasons = sorted({gap["reason"] for gap in report["gaps"]})
     story = f"every {period}, through {', '.join(run.steps)}; gaps: {reasons}"
     for name, mean in means.items():
-        if mean is None:
-            assert reasons, f"{name} has no mean and no reason, {story}"
-            continue
-        least, most = _true_mean(run, trace, name)
+        samples, is_withheld = trace.samples(name), mean is None
+        if is_withheld:
+            assert reasons and any(_gaps(samples)), f"{name} has no mean and no reason, {story}"
+            if (mean := _mean_between_gaps(samples)) is None:
+                continue
+        least, most = _true_mean(run, trace, name, excuses_any_gap=is_withheld)
         assert least * (1 - TOLERANCE) <= mean <= most * (1 + TOLERANCE), \
             f"{name} is {mean:.4g}, not {least:.4g} to {most:.4g}, {story}"
     return means
