@@ -15,30 +15,44 @@ void histogram_finish(struct histogram *histogram)
 	array_finish(&histogram->first_values);
 }
 
-ALWAYS_INLINE void add_to_octaves(struct histogram *histogram, double value, uint64_t weight)
+static uint64_t magnitude_of(double value)
 {
-	uint64_t magnitude = MIN(bits_of_double(fabs(value)), HISTOGRAM_CEILING - 1);
-	uint64_t **octaves = histogram->octaves->of_sign[value < 0];
-	while (!histogram_add_to_bin(octaves, histogram->precision, magnitude,
-				     bits_of_double(value), weight)) {
+	return MIN(bits_of_double(fabs(value)), HISTOGRAM_CEILING - 1);
+}
+
+ALWAYS_INLINE bool add_to_bin(struct histogram *histogram, double value, uint64_t weight)
+{
+	return histogram_add_to_bin(histogram->octaves->of_sign[value < 0], histogram->precision,
+				    magnitude_of(value), bits_of_double(value), weight);
+}
+
+static void add_to_octaves(struct histogram *histogram, double value, uint64_t weight)
+{
+	while (!add_to_bin(histogram, value, weight)) {
 		size_t count = HISTOGRAM_BINS_PER_OCTAVE(histogram->precision);
 		*histogram->memory_left -= (int64_t)(count * sizeof(struct histogram_bin));
-		octaves[histogram_rank(magnitude) >> 52] =
+		histogram->octaves->of_sign[value < 0][histogram_rank(magnitude_of(value)) >> 52] =
 			xcalloc(count, sizeof(struct histogram_bin));
 	}
 }
 
-static void make_octaves(struct histogram *histogram, const struct array *values)
+static struct histogram_octaves *make_octaves(struct histogram *histogram,
+					      const struct array *values)
 {
 	histogram->octaves = xcalloc(1, sizeof(*histogram->octaves));
 	*histogram->memory_left -= (int64_t)sizeof(*histogram->octaves);
 	array_for_each(const struct histogram_bin, each, values)
 		add_to_octaves(histogram, each->value, each->weight);
+	return histogram->octaves;
 }
 
-static __attribute__((noinline)) void add_first_value(struct histogram *histogram,
-						      struct histogram_bin value)
+static __attribute__((noinline)) void add_slowly(struct histogram *histogram,
+						 struct histogram_bin value)
 {
+	if (histogram->octaves) {
+		add_to_octaves(histogram, value.value, value.weight);
+		return;
+	}
 	struct array *values = &histogram->first_values;
 	array_append(values, &value, sizeof(value));
 	*histogram->memory_left -= (int64_t)sizeof(value);
@@ -51,10 +65,8 @@ static __attribute__((noinline)) void add_first_value(struct histogram *histogra
 
 void histogram_add(struct histogram *histogram, double value, uint64_t weight)
 {
-	if (likely(histogram->octaves))
-		add_to_octaves(histogram, value, weight);
-	else
-		add_first_value(histogram, (struct histogram_bin){ weight, value });
+	if (unlikely(!histogram->octaves || !add_to_bin(histogram, value, weight)))
+		add_slowly(histogram, (struct histogram_bin){ weight, value });
 }
 
 static void list_octave(const uint64_t *octave, size_t count, bool is_negative, struct array *bins)
@@ -75,10 +87,9 @@ void histogram_list(const struct histogram *histogram, struct array *bins)
 {
 	_Atomic int64_t memory_left = 0;
 	struct histogram binned = { histogram->precision, .memory_left = &memory_left };
-	if (!histogram->octaves)
-		make_octaves(&binned, &histogram->first_values);
-	const struct histogram_octaves *octaves =
-		binned.octaves ? binned.octaves : histogram->octaves;
+	const struct histogram_octaves *octaves = histogram->octaves;
+	if (!octaves)
+		octaves = make_octaves(&binned, &histogram->first_values);
 
 	size_t count = HISTOGRAM_BINS_PER_OCTAVE(histogram->precision);
 	for (size_t octave = HISTOGRAM_OCTAVES; octave-- > 0;)

@@ -124,12 +124,17 @@ void cursor_change_sleep(struct aggregator *aggregator, struct track_cursor *cur
 	cursor->sleep.depth += change;
 }
 
-/* A GPU whose sources can all be read in its sleep has no gaps, only a clock of 0. */
+/*
+ * The time at a clock of 0 is what the figures hold. The gaps begin a tick earlier, and tell the
+ * sleep only where the clock is missing for most of it.
+ */
 static void list_sleep(struct run *run, const struct track_cursor *cursor)
 {
-	double stopped_ns = cursor->track->series.total.weight - cursor->sleep.awake_hz.weight;
+	const struct residency *lowest = cursor->track->residency.data;
+	int64_t stopped_ns = lowest && lowest->freq_khz == 0 ? lowest->measured_ns : 0;
+	int64_t gaps_ns = cursor->sleep.total_ns;
 	struct gpu_sleep sleep = { cursor->track->gpu_id,
-				   MAX(cursor->sleep.total_ns, (int64_t)stopped_ns),
+				   stopped_ns >= gaps_ns / 2 ? stopped_ns : gaps_ns,
 				   tally_mean(cursor->sleep.awake_hz) };
 	if (sleep.total_ns > 0)
 		array_append(&run->sleeps, &sleep, sizeof(sleep));

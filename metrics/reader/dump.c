@@ -9,35 +9,39 @@
 
 #define DUMP_MAX_ROWS 20000000
 #define MAX_LINE_BYTES 1024
-#define SEPARATORS " \t\r,;\""
+#define SEPARATORS " \t,;\""
 
 static const char *const titles[] = { "timestamp", "gpu_duration", "cpu_duration" };
 #define COLUMNS ARRAY_LEN(titles)
 
 struct line {
 	char text[MAX_LINE_BYTES + 1];
-	bool is_whole; /* it ended with a line feed */
+	bool is_whole; /* it had a line ending */
 	size_t count;
 	char *cells[COLUMNS + 1];
 };
 
 static void take_line(struct bytes *in, struct line *line)
 {
-	size_t length = MIN(bytes_left(*in), MAX_LINE_BYTES);
-	const uint8_t *feed = memchr(in->next, '\n', length);
-	line->is_whole = feed != NULL;
-	if (feed)
-		length = (size_t)(feed - in->next);
+	size_t size = MIN(bytes_left(*in), MAX_LINE_BYTES), length = 0;
+	while (length < size && in->next[length] != '\n' && in->next[length] != '\r')
+		length++;
+	line->is_whole = length < size;
 	memcpy(line->text, in->next, length);
 	line->text[length] = '\0';
-	in->next += length + line->is_whole;
+	bool is_crlf = length + 1 < size && memcmp(in->next + length, "\r\n", 2) == 0;
+	in->next += length + line->is_whole + is_crlf;
 
 	char *rest = text_skip_byte_order_mark(line->text);
 	line->count = 0;
 	while (line->count <= COLUMNS &&
 	       (line->cells[line->count] = strtok_r(NULL, SEPARATORS, &rest)))
 		line->count++;
-	if (line->count > 0 && line->cells[0][0] == '#')
+	/* A spreadsheet's "#VALUE!" at the start of a row is no comment. */
+	int64_t number;
+	bool is_like_row =
+		line->count == COLUMNS && parse_integer(line->cells[COLUMNS - 1], &number);
+	if (line->count > 0 && line->cells[0][0] == '#' && !is_like_row)
 		line->count = 0;
 }
 
@@ -52,12 +56,12 @@ static bool is_header(const struct line *line)
 
 bool dump_is_next(struct byte_stream *stream)
 {
-	size_t size = stream_peek(stream, MAX_LINE_BYTES);
-	struct bytes in = { stream->unread.next, stream->unread.next + MIN(size, MAX_LINE_BYTES) };
-	struct line line = { 0 };
-	while (bytes_left(in) > 0 && line.count == 0)
-		take_line(&in, &line);
-	return is_header(&line);
+	size_t size = stream_peek(stream, MAX_LINE_BYTES), text_size = 0;
+	while (text_size < MIN(size, MAX_LINE_BYTES) && stream->unread.next[text_size] >= '\t')
+		text_size++;
+	char text[MAX_LINE_BYTES + 1];
+	format_into(text, sizeof(text), "%.*s", (int)text_size, (const char *)stream->unread.next);
+	return strcasestr(text, titles[1]) != NULL;
 }
 
 static bool parse_nanoseconds(const char *text, int64_t limit_ns, int64_t *ns)
@@ -94,6 +98,7 @@ static bool is_cut(const struct dump_row *last, const struct array *rows)
 static void read_rows(struct reader *reader, struct byte_stream *stream, struct array *rows)
 {
 	struct dump_row row = { 0 };
+	bool has_header = false;
 	for (uint64_t number = 1; stream_peek(stream, MAX_LINE_BYTES) > 0; number++) {
 		struct line line;
 		take_line(&stream->unread, &line);
@@ -101,7 +106,8 @@ static void read_rows(struct reader *reader, struct byte_stream *stream, struct 
 		if (!reader_is_ok(reader) || stream->input->is_bomb)
 			return;
 		row.follows_header |= is_header(&line);
-		if (line.count == 0 || is_header(&line))
+		has_header |= row.follows_header;
+		if (line.count == 0 || is_header(&line) || !has_header)
 			continue;
 
 		bool is_row = parse_row(&line, &row) && (line.is_whole || is_last);
@@ -118,6 +124,10 @@ static void read_rows(struct reader *reader, struct byte_stream *stream, struct 
 			row.follows_header = false;
 		}
 	}
+	if (!has_header)
+		reader_fail(reader,
+			    "lacks a timer dump's header, which is the three titles '%s %s %s'",
+			    titles[0], titles[1], titles[2]);
 }
 
 void dump_read(struct reader *reader, struct byte_stream *stream)

@@ -4,7 +4,7 @@
 
 #include "metrics/reader/reader.h"
 
-/* Looks for the header, and consumes nothing. */
+/* Looks for text with a title of the header in it, and consumes nothing. */
 bool dump_is_next(struct byte_stream *stream);
 
 void dump_read(struct reader *reader, struct byte_stream *stream);

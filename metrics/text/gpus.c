@@ -196,9 +196,9 @@ void page_print_gpus(const struct page *page)
 			print_sleep(page, sleep);
 		print_gpu(page, tracks + first, end - first);
 	}
-	for (size_t i = 0; count == 0 && i < map_count(&infos); i++) {
-		const struct gpu_info *info = ((struct map_entry **)infos.entries.data)[i]->value;
-		print_title(page, info->gpu_id, info);
+	array_for_each(const struct gpu_info, info, &run->gpus) {
+		if (count == 0)
+			print_title(page, info->gpu_id, info);
 	}
 	map_finish(&infos, NULL);
 	map_finish(&sleeps, NULL);

@@ -71,6 +71,14 @@ def test_a_sleep_is_told_with_the_mean_clock_while_awake(builder, path, sources)
     assert "left out" not in text
 
 
+def test_a_sleep_of_a_gpu_with_no_clock_counts_once_for_all_sources(builder, path):
+    builder.counter("GPU busy", [(0, 0), (4, 10)], "%")
+    builder.gap(1, 3, "the GPU is asleep", "hwmon")
+    builder.gap(2, 4, "the GPU is asleep", "gpu_metrics")
+    assert summary(builder.write(path))["sleep"] == [
+        {"gpu_id": 0, "duration_ns": 3e9, "awake_frequency_hz": None}]
+
+
 @pytest.mark.parametrize("is_rate, lost, average", [(True, 0.2, 5), (True, 0.4, None),
                                                     (False, 0.4, 5)])
 def test_a_rate_has_no_mean_if_its_gaps_could_hide_much(builder, path, is_rate, lost, average):

@@ -2,6 +2,7 @@
 import gzip
 import math
 import os
+import pathlib
 import random
 import resource
 import subprocess
@@ -11,7 +12,10 @@ import pytest
 
 from support import big_traces
 from support.big_traces import field
-from support.harness import BUILD, REPO, counters, environment, gputap, query, summary
+from support.board import now_ns
+from support.frames import Ring, frame_record
+from support.harness import (BUILD, REPO, counters, environment, gputap, query, summary,
+                             wait_until)
 from support.peak_memory import peak_memory_mib
 from support.trace_builder import GAME, MIB, Phase, TraceBuilder, game_run
 
@@ -79,6 +83,8 @@ def test_a_pipe_needs_a_temporary_file_only_for_a_second_pass():
     (bytes(4096), "is neither"),
     (b"\n" + random.Random(1).randbytes(4096), "is neither"),
     (HEADER.encode() + b"1 2 3\n4 five 6\n", "line 3 is not three whole numbers"),
+    (HEADER.encode() + b"1 2 3\n#VALUE! 5 6\n", "line 3 is not three whole numbers"),
+    (b"gpu_duration timestamp cpu_duration\n1 2 3\n", "lacks a timer dump's header"),
     (big_traces.deflated_packet(big_traces.deflated_packet(MIXED.read_bytes())), "inside"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_what_is_not_a_trace_gets_one_line(save, content, complaint):
@@ -177,6 +183,38 @@ def test_recordings_that_overlap_count_each_moment_once(save, parts):
     assert [joined["device_tracks"][0][key] for key in ("avg", "covered_ns")] == [600e6, 10e9]
     if all(len(part) == 2 for part in parts):
         assert joined["recording"]["ticks"] == 1000
+
+
+@pytest.mark.parametrize("name", ["incident", "gaps", "passes", "traced"])
+def test_a_real_recording_that_is_joined_to_itself_counts_once(save, name):
+    path = REPO / f"tests/released/format-1/{name}.pftrace"
+    once, twice = summary(path), summary(save(path.read_bytes() * 2))
+    for key, figure in (("frames", "count"), ("passes", "count"), ("gaps", "duration_ns"),
+                        ("marks", "time_ns"), ("counters", "avg"), ("counters", "covered_ns"),
+                        ("device_tracks", "covered_ns"), ("process_counters", "covered_ns")):
+        assert [row[figure] for row in twice[key]] == pytest.approx(
+            [row[figure] for row in once[key]]), key
+    assert twice["recording"]["ticks"] == once["recording"]["ticks"]
+
+
+def test_two_incidents_of_one_flight_recorder(daemon, tmp_path):
+    daemon.run("watch", "--keep", "60s", "--after", "0s")
+    paths = []
+    with Ring(f"{daemon.socket}-frames") as ring:
+        for count in (20, 40):
+            for _ in range(20):
+                ring.write(frame_record(now_ns() - 1000, 1000, interval_ns=10**7))
+            wait_until(lambda: daemon.query("status")[0]["frames"] == count)
+            paths.append(pathlib.Path(daemon.query("trigger", f"at {count}")[0]["path"]))
+            wait_until(lambda: paths[-1].exists() and paths[-1].stat().st_size
+                       and summary(paths[-1])["recording"]["finished"])
+    (tmp_path / "joined").write_bytes(b"".join(path.read_bytes() for path in paths))
+    joined, second = summary(tmp_path / "joined"), summary(paths[1])
+    assert joined["frames"][0]["count"] == 40
+    assert [mark["name"] for mark in joined["marks"]] == ["at 20", "at 40"]
+    for key in "counters", "device_tracks":
+        assert [row["covered_ns"] for row in joined[key]] == [
+            row["covered_ns"] for row in second[key]] != []
 
 
 def test_no_value_covers_a_short_hole_between_two_incidents(save):
@@ -314,8 +352,9 @@ DUMP = HEADER + "1000000000 4000000 1000000\n1010000000 nan 2000000\n1050000000 
 @pytest.mark.parametrize("text", [
     DUMP, DUMP.replace("\n", "\r\n"), "\ufeff" + DUMP.upper(), DUMP.replace(" ", "\t").rstrip(),
     DUMP.replace(" ", ","), "\n" + DUMP.replace("\n", "\n\n"),
-    DUMP.replace("\n105", f"\n{HEADER}105"),
-], ids=["plain", "CRLF", "BOM and capitals", "tabs", "commas", "blank lines", "two dumps"])
+    DUMP.replace("\n105", f"\n{HEADER}105"), DUMP.replace("\n", "\r"), "My game\n# notes\n" + DUMP,
+], ids=["plain", "CRLF", "BOM and capitals", "tabs", "commas", "blank lines", "two dumps", "CR",
+        "title"])
 def test_a_timer_dump(save, text):
     [frames] = summary(save(text))["frames"]
     assert (frames["count"], frames["fps"]) == (3, 40)
@@ -346,7 +385,8 @@ def test_a_dump_that_was_joined_or_sorted_keeps_its_rate(save, rows, count, paus
 
 
 def test_a_long_frame_in_a_dump_is_no_pause(save):
-    [frames] = summary(save(HEADER + "".join(dump_rows() + dump_rows(10**12 + 4 * 10**9))))["frames"]
+    rows = dump_rows() + dump_rows(10**12 + 4 * 10**9)
+    [frames] = summary(save(HEADER + "".join(rows)))["frames"]
     assert frames["interval_ms"]["max"] == 4000 - 119 * 16
 
 

@@ -232,6 +232,28 @@ def test_an_hour_of_32_counters_at_a_kilohertz_is_under_five_megabytes(page, tmp
     assert value.endswith("% weighted average") and 48 < float(value.split()[0]) < 52
 
 
+def test_a_sleep_others_frames_and_threads_are_shown_for_what_they_are(page):
+    builder = TraceBuilder()
+    builder.start_recording()
+    builder.event(0, "command", "game", pid=GAME)
+    for pid, name, count in ((GAME, "game", 2), (7, "other", 3)):
+        builder.process(pid, name)
+        for i in range(count):
+            builder.frame(pid, i, 1)
+    builder.frequency(0, 800)
+    builder.frequency(1, 0)
+    builder.gap(1, 4, "the GPU is asleep")
+    builder.counter("GPU % Utilization", [(0, 0), (4, 25)], "%")
+    builder.system_counter("Running", [(0, 50)], pid=GAME, tid=101)
+    page.open(builder)
+    assert page.text("h1") == "game" and "GPU busy\n25" in page.text("#tiles")
+    tables = page.text("#tables")
+    for words in ("slept for 3 s, 75 % of the time", "mean clock was 800 MHz",
+                  "other (7), not started by the command", "Running: worker 101 (101)"):
+        assert words in tables
+    assert "left out of the figures" not in tables
+
+
 def test_every_sample_trace_makes_a_page(page):
     for trace in sorted((REPO / "tests/traces").glob("*.pftrace")):
         page.open(trace)
