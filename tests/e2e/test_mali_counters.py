@@ -15,7 +15,7 @@ import pytest
 from support.fake_gpu import listed, obstacles, recording, wait_for
 from support.fake_mali import (CSF_KINSTR, CSF_VINSTR, GPU_IDS, JM_KINSTR, JM_VINSTR, FakeKbase,
                                FakePanfrost, rate)
-from support.harness import counters, gputap, record, summary
+from support.harness import Daemon, counters, gputap, record, summary
 from support.trace import Trace
 
 JOB_MANAGER = ["G71", "G72", "G51", "G31", "G52", "G76", "G77", "G78"]
@@ -194,6 +194,20 @@ def test_a_vinstr_buffer_of_another_layout_is_refused(tmp_path):
     mali = INTERFACES["vinstr"](tmp_path)
     mali.cells["mali_laid_out_slices"] = 8
     assert "do not fit the cores and caches" in refusal(mali, CYCLES)
+
+
+@pytest.mark.parametrize("interface", ["vinstr", "kinstr"])
+def test_another_recording_does_not_make_the_driver_restart_its_counting(tmp_path, interface):
+    mali = INTERFACES[interface](tmp_path / "root")
+    with Daemon(tmp_path, "--root", mali.root, env=mali.env) as daemon:
+        daemon.run("start", "--counters", CYCLES)
+        wait_for_dumps(mali)
+        daemon.run("record", "--counters", "raw.SHADER.63", "--duration", "100ms",
+                   "-o", tmp_path / "t")
+        wait_for_dumps(mali)
+    assert mali.cells["mali_readers_started"] == 1
+    found = counters(summary(tmp_path / "t"))["raw.SHADER.63"]
+    assert found["avg"] == pytest.approx(3 * rate("SHADER", 63), rel=1e-3)
 
 
 def test_a_long_period_does_not_saturate_32_bit_counters(tmp_path):
