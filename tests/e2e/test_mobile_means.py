@@ -34,13 +34,15 @@ class Kgsl(Adreno):
     def __init__(self, root):
         super().__init__(FakeKgsl(root, load=0))
         self.gpu.cells["forgets_in_slumber"] = self.forgets
+        self.gpu.cells["starts_with_a_job"] = 1
 
     def sleep(self, is_asleep):
         """The GPU slumbers by itself, if gputap lets it."""
 
 
 class KgslThatForgets(Kgsl):
-    forgets = True
+    """In runs this short, a reset would leave no mean to check."""
+    forgets, reset, closable = True, None, ()
 
 
 class RetailKgsl(Kgsl):
@@ -50,7 +52,7 @@ class RetailKgsl(Kgsl):
 
 
 class RetailKgslThatForgets(RetailKgsl):
-    forgets = True
+    forgets, reset = True, None
 
 
 class Msm(Adreno):

@@ -278,6 +278,8 @@ static ssize_t show_clock_stats(struct fake_file *file, void *text, size_t size)
 	(void)file;
 	advance();
 	CELL(busy_reads)++;
+	if (CELL(starts_with_a_job) && !CELL(reserved))
+		busy_seconds += 2e-6;
 	int64_t busy_us = (int64_t)(busy_seconds * 1e6);
 	return snprintf(text, size, "%" PRId64 " %" PRId64 " 5000000 \n", busy_us / 4,
 			busy_us - busy_us / 4);

@@ -11,9 +11,10 @@
     wakes                how often a call woke the GPU
 
 KGSL also counts reads, busy_reads, window_reads, windows, window_busy_us, reserved and slumbers,
-and obeys step_back, tear (of torn_countable), forgets_in_slumber, switch_is_off, node_is_denied and
-listing_is_denied. msm also counts records, skipped, refusals and time_queries, and obeys
-lacks_perfmon, stream_is_taken and kernel_is_old.
+and obeys step_back, tear (of torn_countable), forgets_in_slumber, switch_is_off, node_is_denied,
+listing_is_denied and starts_with_a_job (a tiny one, which makes a recording reserve its slots).
+msm also counts records, skipped, refusals and time_queries, and obeys lacks_perfmon,
+stream_is_taken and kernel_is_old.
 """
 import collections
 import pathlib
