@@ -181,8 +181,11 @@ static void hand_over(struct aggregator *aggregator, struct track_cursor *cursor
 	if (store_has_memory(aggregator->run))
 		series_flush(&track->series);
 	struct tally total = track->series.total;
-	track->series.withholds_mean =
-		cursor->is_rate && cursor->lost_ns * total.max > MOST_HIDDEN_SHARE * total.sum;
+	/* A rate that only ever read 0 may have done all its work in the gaps, so their length
+	 * counts. */
+	double bearable_ns =
+		MOST_HIDDEN_SHARE * (total.max > 0 ? total.sum / total.max : total.weight);
+	track->series.withholds_mean = cursor->is_rate && cursor->lost_ns > bearable_ns;
 	if (cursor->is_unnamed) {
 		char name[32];
 		format_into(name, sizeof(name), "counter %u", cursor->unnamed_id);

@@ -89,6 +89,13 @@ def test_a_rate_has_no_mean_if_its_gaps_could_hide_much(builder, path, is_rate, 
     assert ("has no mean" in gputap("summary", path).stdout) == (not average)
 
 
+@pytest.mark.parametrize("lost, average", [(0.2, 0), (0.4, None)])
+def test_a_rate_that_only_read_zero_may_have_worked_in_its_gaps(builder, path, lost, average):
+    builder.counter("Reads", [(0, math.nan), (5, 0), (5 + lost, math.nan), (10 + lost, 0)], "/s",
+                    gputap_is_rate=True)
+    assert counters(summary(builder.write(path)))["Reads"]["avg"] == average
+
+
 def test_the_commands_processes_come_first_and_others_are_told_apart(builder, path):
     builder.start_recording()
     for annotations in ({}, {"pid": 200}, {"signal": 11}):
