@@ -76,13 +76,13 @@ static int read_file(struct file *file, int64_t *value)
 }
 
 /* A file that is busy or refused may be the best or the highest, so no other stands in for it. */
-static int read_input(const struct source *source, struct file *first, int64_t *value)
+static int read_chain(const struct source *source, struct file *first, int64_t *value)
 {
 	int result = -EBADMSG;
 	for (struct file *file = first; file; file = next_file(source, file)) {
 		int64_t reading;
 		int error = file->is_passed_over ? -EBADMSG : read_file(file, &reading);
-		if (error == -EBADMSG || (first->next && error == -ENODATA))
+		if (error == -EBADMSG || error == -ENODATA)
 			continue;
 		if (error < 0)
 			return error;
@@ -101,7 +101,7 @@ static int read_files(struct source *source, const struct source_request *reques
 	for (size_t i = 0; i < request->count; i++) {
 		struct file *file = file_at(source, request->tags[i]);
 		int64_t value = 0;
-		int error = read_input(source, file, &value);
+		int error = file->next ? read_chain(source, file, &value) : read_file(file, &value);
 		/* An open sysfs file stays dead once its device has gone, even if that returns. */
 		if (error == -ENODEV)
 			return error;

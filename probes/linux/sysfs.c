@@ -5,6 +5,9 @@
 #include "base/parse.h"
 #include "probes/root.h"
 
+#define LOWEST_CLOCK_HZ 5000000
+#define LOWEST_CLOCK_KHZ 5000
+
 bool parse_positive(const char *text, int64_t *value)
 {
 	return parse_integer(text, value) && *value > 0;
@@ -12,14 +15,15 @@ bool parse_positive(const char *text, int64_t *value)
 
 double clock_in_hz(double clock)
 {
-	return clock < 5e3 ? clock * 1e6 : clock < 5e6 ? clock * 1e3 : clock;
+	return clock >= LOWEST_CLOCK_HZ ? clock : clock * (clock >= LOWEST_CLOCK_KHZ ? 1e3 : 1e6);
 }
 
 bool parse_clock(const char *text, int64_t *hz)
 {
-	if (!parse_positive(text, hz))
+	if (!parse_integer(text, hz) || *hz <= 0)
 		return false;
-	*hz = (int64_t)MIN(clock_in_hz((double)*hz), 0x1p62);
+	if (*hz < LOWEST_CLOCK_HZ)
+		*hz = (int64_t)clock_in_hz((double)*hz);
 	return true;
 }
 
