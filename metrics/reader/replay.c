@@ -237,7 +237,8 @@ void replay_events(struct reader *reader)
 	reader->from_ns = edge_time(run, &reader->plan.request->from, 0);
 	reader->to_ns = edge_time(run, &reader->plan.request->to, TIME_LIMIT_NS);
 
-	struct replay replay = { reader, &reader->aggregator, .gaps = { &reader->aggregator },
+	struct replay replay = { reader, &reader->aggregator,
+				 .gaps.aggregator = &reader->aggregator,
 				 .ftrace_start_ns = system_ftrace_start_ns(reader->system) };
 	sorter_drain(&reader->sorter, replay_event, &replay);
 
