@@ -41,7 +41,7 @@ struct array rank_gpu_users(struct track *const *tracks, size_t count)
 
 static int compare_apps(const void *left, const void *right)
 {
-	const struct drawing_app *a = left, *b = right;
+	const struct ranked_app *a = left, *b = right;
 	if (a->frames[0]->is_judged != b->frames[0]->is_judged)
 		return a->frames[0]->is_judged ? -1 : 1;
 	if (a->frames[0]->count != b->frames[0]->count)
@@ -58,9 +58,9 @@ struct array rank_drawing_apps(const struct run *run)
 		while (end < count && all[end]->pid == all[first]->pid &&
 		       all[end]->process == all[first]->process)
 			end++;
-		struct drawing_app app = { all + first, end - first };
+		struct ranked_app app = { all + first, end - first };
 		array_append(&apps, &app, sizeof(app));
 	}
-	array_sort(&apps, sizeof(struct drawing_app), compare_apps);
+	array_sort(&apps, sizeof(struct ranked_app), compare_apps);
 	return apps;
 }

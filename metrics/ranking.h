@@ -13,7 +13,7 @@ struct gpu_user {
 /* The processes that those tracks are of, by the GPU time that they took and then by memory. */
 struct array rank_gpu_users(struct track *const *tracks, size_t count);
 
-struct drawing_app {
+struct ranked_app {
 	struct frames *const *frames; /* its part of the run's: whole frames, then passes */
 	size_t count;
 };

@@ -143,8 +143,8 @@ static struct json_object *describe(const struct run *run, struct array *plot_by
 static void choose_processes(const struct run *run, struct map *chosen)
 {
 	struct array apps = rank_drawing_apps(run);
-	apps.size = MIN(apps.size, MOST_PROCESSES * sizeof(struct drawing_app));
-	array_for_each(const struct drawing_app, app, &apps)
+	apps.size = MIN(apps.size, MOST_PROCESSES * sizeof(struct ranked_app));
+	array_for_each(const struct ranked_app, app, &apps)
 		map_enter(chosen, MAP_KEY(app->frames[0]->pid, 0));
 	array_finish(&apps);
 

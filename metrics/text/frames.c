@@ -19,7 +19,7 @@ static void add_time_row(struct table *table, const char *pass, const char *name
 		table_add(table, "%s", "");
 }
 
-static void print_app(const struct page *page, const struct drawing_app *app)
+static void print_app(const struct page *page, const struct ranked_app *app)
 {
 	static const struct table_column columns[] = {
 		{ "", false },   { "avg", true }, { "p50", true }, { "p95", true },
@@ -68,10 +68,10 @@ static void print_app(const struct page *page, const struct drawing_app *app)
 void page_print_frames(const struct page *page)
 {
 	struct array apps = rank_drawing_apps(page->run);
-	size_t count = array_count(&apps, struct drawing_app);
+	size_t count = array_count(&apps, struct ranked_app);
 	size_t listed = page_shown(page, count, SHORT_PROCESSES);
 	for (size_t i = 0; i < listed; i++)
-		print_app(page, (const struct drawing_app *)apps.data + i);
+		print_app(page, (const struct ranked_app *)apps.data + i);
 	if (listed < count)
 		fputc('\n', page->out);
 	page_print_rest(page, count - listed, "processes that drew");
