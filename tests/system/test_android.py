@@ -75,16 +75,18 @@ def blueprint_sources(module):
     ("gputapd", ["gputapd", "libgputap_recorder", "gputap_protos_defaults"]),
     ("gputap-recorder", ["gputap", "libgputap_recorder", "gputap_protos_defaults"]),
     ("libgputap-layer-android.so", ["libgputap-layer-android"]),
+    ("libVkLayer_gputap.so", ["libVkLayer_gputap"]),
 ])
 def test_the_blueprint_builds_from_the_same_files_as_make(tmp_path, target, modules):
     commands = make("--dry-run", tmp_path / target, build=tmp_path).stdout
     sources = set(re.findall(r" (\w\S+\.(?:c|proto))$", commands, re.M))
-    if "layer" in target:
+    if "layer" in target.lower():
         sources = {name for name in sources if not name.endswith(".proto")}
     assert set().union(*map(blueprint_sources, modules)) == sources
 
 
-@pytest.mark.parametrize("name", ["gputapd", "gputap-recorder", "libgputap-layer-android.so"])
+@pytest.mark.parametrize("name", ["gputapd", "gputap-recorder", "libgputap-layer-android.so",
+                                  "libVkLayer_gputap.so"])
 def test_only_what_bionic_has_at_api_29_is_called(name):
     bionic = set(re.sub("#.*", "", (HERE / "bionic-29.txt").read_text()).split())
     called = re.findall(r" U (\w+)@GLIBC", run("nm", "-D", "-u", BUILD / name).stdout)
