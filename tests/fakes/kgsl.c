@@ -42,11 +42,13 @@ static int64_t now_ns, touched_ns, boots, faults_seen;
 static bool is_awake;
 
 /* For gpubusy: the window that is open, and the last that was finished. */
-static struct model_time window, finished_window;
+static struct window {
+	double powered, worked;
+} window, finished_window;
 
 static void clear_if_on_bus(uint32_t group, struct slot *slot)
 {
-	slot->cleared_at = group == VBIF ? model_total(slot->rate, counted) : 0;
+	slot->cleared_at = group == VBIF ? model_total(&slot->rate, &counted) : 0;
 }
 
 /* The driver clears the bus counters, and their saved base, at every boot. */
@@ -61,30 +63,29 @@ static void boot(void)
 }
 
 /* Runs at one load until `end_ns`, or until a slumber or the end of a window comes first. */
-static void run(double load, int64_t end_ns)
+static void run(struct model_load load, int64_t end_ns)
 {
-	if (load > 0 && !is_awake)
+	if (load.share > 0 && !is_awake)
 		boot();
 	if (is_awake)
 		end_ns = MIN(end_ns, now_ns + (int64_t)((1 - window.powered) * 1e9) + NS_PER_MS);
-	if (load > 0)
+	if (load.share > 0)
 		touched_ns = end_ns;
 	else if (is_awake)
 		end_ns = MIN(end_ns, touched_ns + IDLE_TIMER_NS);
 
 	double seconds = is_awake ? (double)(end_ns - now_ns) / 1e9 : 0;
 	now_ns = end_ns;
-	counted.powered += seconds;
-	counted.worked += load * seconds;
-	busy_seconds += load * seconds;
+	model_run(&counted, load, seconds);
+	busy_seconds += load.share * seconds;
 	window.powered += seconds;
-	window.worked += load * seconds;
+	window.worked += load.share * seconds;
 	if (window.powered >= 1) {
 		/* No two real windows are of quite the same length. */
 		finished_window = window;
 		CELL(window_busy_us) += (int64_t)(window.worked * 1e6);
 		finished_window.powered += (double)(++CELL(windows) % 100) / 1e6;
-		window = (struct model_time){ 0 };
+		window = (struct window){ 0 };
 	}
 	if (is_awake && now_ns - touched_ns >= IDLE_TIMER_NS) {
 		is_awake = false;
@@ -99,14 +100,12 @@ static void advance(void)
 		now_ns = end_ns - 1;
 	while (now_ns < end_ns) {
 		struct model_load load = model_load_at(now_ns);
-		run(load.share, MIN(load.until_ns, end_ns));
+		run(load, MIN(load.until_ns, end_ns));
 	}
 
 	if (CELL(faults) != faults_seen) {
-		/* Registers come back from a fault holding anything at all. */
 		faults_seen = CELL(faults);
-		counted.powered += 1000;
-		counted.worked += 1000;
+		model_scramble(&counted);
 		boots++;
 	}
 	if (CELL(step_back)) {
@@ -226,7 +225,7 @@ static int read_counters(char *entries, uint32_t count)
 			return -EINVAL;
 		const struct slot *slot = find_slot(group, FIELD(uint32_t, entry, 4));
 		FIELD(uint64_t, entry, 8) =
-			slot ? model_total(slot->rate, counted) - slot->cleared_at : 0;
+			slot ? model_total(&slot->rate, &counted) - slot->cleared_at : 0;
 		if (slot && CELL(torn_countable) == (group << 16 | slot->countable) + 1)
 			FIELD(uint64_t, entry, 8) = tear(FIELD(uint64_t, entry, 8));
 	}
@@ -296,7 +295,7 @@ static ssize_t show_window(struct fake_file *file, void *text, size_t size)
 	length = snprintf(text, size, "%7.0f %7.0f\n", finished_window.worked * 1e6,
 			  finished_window.powered * 1e6);
 	if (!is_awake)
-		finished_window = (struct model_time){ 0 };
+		finished_window = (struct window){ 0 };
 	return length;
 }
 

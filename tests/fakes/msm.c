@@ -48,8 +48,7 @@ static void power_cycle(int64_t time_ns)
 {
 	powered_at_ns = time_ns;
 	stream.sequence = 0;
-	counted.powered += 1000;
-	counted.worked += 1000;
+	model_scramble(&counted);
 }
 
 /* Counts up to that moment. False if the GPU was suspended on the way, which stops the timer. */
@@ -64,8 +63,7 @@ static bool count_until(int64_t end_ns)
 			stream.next_ns = counted_ns;
 			return false;
 		}
-		counted.powered += (double)(counted_ns - start_ns) / 1e9;
-		counted.worked += (double)(counted_ns - start_ns) / 1e9 * load.share;
+		model_run(&counted, load, (double)(counted_ns - start_ns) / 1e9);
 	}
 	return true;
 }
@@ -90,7 +88,7 @@ static void run_timer(void)
 		put(ticks_at(stream.next_ns));
 		put(stream.sequence++);
 		for (size_t i = 0; i < stream.count; i++)
-			put(model_total(stream.rates[i], counted));
+			put(model_total(&stream.rates[i], &counted));
 		CELL(records)++;
 	}
 }

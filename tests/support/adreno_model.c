@@ -17,7 +17,7 @@ struct listed_rate {
 static struct model_group groups[MODEL_GROUPS];
 static struct array rates;
 
-/* Lines read "group ID SLOTS NAME" and "rate GROUP COUNTABLE POWERED WORKED". */
+/* Lines read "group ID SLOTS NAME" and "rate GROUP COUNTABLE POWERED WORKED...", by scene. */
 static void load(void)
 {
 	static bool is_loaded;
@@ -40,7 +40,8 @@ static void load(void)
 				    (int)strcspn(at + 1, "\n"), at + 1);
 		} else {
 			struct listed_rate listed = { id, number, .rate.powered = strtod(at, &at) };
-			listed.rate.worked = strtod(at, NULL);
+			for (unsigned scene = 0; scene < MODEL_SCENES; scene++)
+				listed.rate.worked[scene] = strtod(at, &at);
 			array_append(&rates, &listed, sizeof(listed));
 		}
 	}
@@ -66,6 +67,8 @@ struct model_rate model_rate(unsigned group, unsigned countable)
 struct load_change {
 	int64_t time_ns;
 	int64_t percent; /* negative while suspended */
+	int64_t scene;
+	double speed;
 };
 
 /* The test appends to $FAKE_ROOT/loads and then raises a cell, so no news costs no system call. */
@@ -99,7 +102,21 @@ struct model_load model_load_at(int64_t time_ns)
 		current++;
 	return (struct model_load){
 		.share = (double)MAX(changes[current].percent, 0) / 100,
+		.speed = changes[current].speed,
+		.scene = (unsigned)changes[current].scene,
 		.is_suspended = changes[current].percent < 0,
 		.until_ns = current + 1 < count ? changes[current + 1].time_ns : INT64_MAX,
 	};
+}
+
+void model_run(struct model_time *time, struct model_load load, double seconds)
+{
+	time->powered += seconds * load.speed;
+	time->worked[load.scene] += seconds * load.speed * load.share;
+	time->scenes = MAX(time->scenes, load.scene + 1);
+}
+
+void model_scramble(struct model_time *time)
+{
+	model_run(time, (struct model_load){ .share = 1, .speed = 1 }, 1000);
 }

@@ -12,22 +12,27 @@
 
 #define MODEL_GROUPS 0x37
 #define MODEL_MAX_SLOTS 32
+#define MODEL_SCENES 12
 
 struct model_group {
 	char name[16];
 	unsigned slots; /* 0 if the chip lacks the group */
 };
 
-/* Seconds that the clock ran, and seconds of work, since the counters were last wiped. */
+/*
+ * Seconds that the clock ran, and seconds of work on each scene, since the counters were last
+ * wiped. A second at half the usual clock counts as half.
+ */
 struct model_time {
 	double powered;
-	double worked;
+	double worked[MODEL_SCENES];
+	unsigned scenes; /* those from this number on have had no work */
 };
 
 /* What a countable gains in each of those seconds. */
 struct model_rate {
 	double powered;
-	double worked;
+	double worked[MODEL_SCENES];
 };
 
 const struct model_group *model_group(unsigned id);
@@ -38,6 +43,8 @@ struct model_rate model_rate(unsigned group, unsigned countable);
 /* What the test asked of the GPU for a stretch of time. */
 struct model_load {
 	double share; /* of the time that it works */
+	double speed; /* 1 at the usual clock */
+	unsigned scene;
 	bool is_suspended;
 	int64_t until_ns;
 };
@@ -48,9 +55,17 @@ struct model_load {
  */
 struct model_load model_load_at(int64_t time_ns);
 
-static inline uint64_t model_total(struct model_rate rate, struct model_time time)
+void model_run(struct model_time *time, struct model_load load, double seconds);
+
+/* Registers come back from a reset holding anything at all. */
+void model_scramble(struct model_time *time);
+
+static inline uint64_t model_total(const struct model_rate *rate, const struct model_time *time)
 {
-	return (uint64_t)(rate.powered * time.powered + rate.worked * time.worked);
+	double total = rate->powered * time->powered;
+	for (unsigned scene = 0; scene < time->scenes; scene++)
+		total += rate->worked[scene] * time->worked[scene];
+	return (uint64_t)total;
 }
 
 #pragma GCC visibility pop

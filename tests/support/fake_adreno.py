@@ -27,8 +27,8 @@ LIGHT, HEAVY = 10, 80
 MAX_HZ, CLOCK_HZ = 800_000_000, 600_000_000
 SYSFS = "sys/class/kgsl/kgsl-3d0"
 
-# What Qualcomm's policy closes to adb's shell. It leaves gpubusy and gpu_model open.
-CLOSED_ON_RETAIL = (*(f"{SYSFS}/{name}" for name in ("gpu_[ac]*", "gpuclk", "[ipmrst]*")),
+# What Qualcomm's policy closes to adb's shell. It leaves gpubusy, gpu_model and perfcounter open.
+CLOSED_ON_RETAIL = (*(f"{SYSFS}/{name}" for name in ("gpu_[ac]*", "gpuclk", "pw*", "[imrst]*")),
                     "sys/class/kgsl/kgsl/*")
 
 Chip = collections.namedtuple("Chip", "id generation processors")
@@ -112,7 +112,7 @@ class FakeAdreno:
         self.cells = Cells(self.root)
         self.cells["chip_id"] = self.chip.id
         self.cells["max_hz"] = MAX_HZ
-        self._loads = []
+        self._loads, self._scene, self._speed = [], 0, 1
         self.set_load(load)
 
         column = self.chip.generation - 6
@@ -132,10 +132,15 @@ class FakeAdreno:
         self.load = percent
         self._change_load(percent)
 
+    def set_clock(self, hz):
+        """All counters follow the clock. The busy time does not."""
+        self._speed = hz / CLOCK_HZ
+        self._change_load(self.load)
+
     def _change_load(self, percent):
         with open(self.root / "loads", "ab", 0) as file:
             self._loads.append((now_ns(), percent))
-            file.write(struct.pack("2q", *self._loads[-1]))
+            file.write(struct.pack("3qd", *self._loads[-1], self._scene, self._speed))
         self.cells["load_changes"] = len(self._loads)
 
     def worked_seconds(self):
@@ -167,6 +172,10 @@ class FakeKgsl(FakeAdreno):
         self.write({f"sys/class/kgsl/kgsl/{name}": value for name, value in
                     {"page_alloc": 300 << 20, "coherent": 1 << 20, "secure": 2 << 20}.items()})
         (self.root / "sys/class/kgsl/kgsl/proc").mkdir()
+
+    def set_clock(self, hz):
+        super().set_clock(hz)
+        self.write_sysfs(gpuclk=int(hz))
 
     def write_sysfs(self, **files):
         self.write({f"{SYSFS}/{name}": value for name, value in files.items()})

@@ -12,6 +12,7 @@ from support.fake_device import Cells
 from support.harness import environment, write_files
 
 BLOCKS = ("FRONTEND", "TILER", "MEMORY", "SHADER")
+CLOCK_HZ = 848_000_000
 
 # The GPU_ID register of one product for each of Arm's counter layouts. G1's is the wide form.
 GPU_IDS = {
@@ -46,6 +47,8 @@ def rate(block, index):
 class FakeMali:
     """By default it has three cores with holes between them, two L2 slices and a 128-bit bus."""
 
+    ACTIVITY_POWER = 0.5
+
     def __init__(self, root, driver, product, core_mask=0x301, l2_slices=2, bus_bits=128, **more):
         self.root = pathlib.Path(root)
         self.cells = Cells(root)
@@ -54,6 +57,7 @@ class FakeMali:
             FAKE_MALI_CORE_MASK=core_mask, FAKE_MALI_L2_SLICES=l2_slices,
             FAKE_MALI_L2_FEATURES=(bus_bits.bit_length() - 1) << 24 | 0x130206, **more)
         write_files(root, {"mali_rates": bytes(2 * 4 * 128 * 8)})
+        self.load, self._speed = 100, 1
         self.set_rates(rate)
 
     def set_rates(self, rate_of):
@@ -65,9 +69,14 @@ class FakeMali:
 
     def set_load(self, percent):
         """Work follows the load. Active cycles fall more slowly, so utilizations fall too."""
-        share = percent / 100
-        self.set_rates(lambda *counter: rate(*counter) * (
-            share ** 0.5 if counter in ACTIVE_CYCLES else share))
+        self.load, share = percent, percent / 100
+        self.set_rates(lambda *counter: self._speed * rate(*counter) * (
+            share ** self.ACTIVITY_POWER if counter in ACTIVE_CYCLES else share))
+
+    def set_clock(self, hz):
+        """All counters follow the clock."""
+        self._speed = hz / CLOCK_HZ
+        self.set_load(self.load)
 
     def add_device(self, link, name):
         """Makes `link` point to a platform device's folder, and returns that."""
@@ -90,7 +99,7 @@ class FakeKbase(FakeMali):
         self._pixel = pixel
         write_files(root, {"/dev/mali0": ""})
         if pixel:
-            self.write({"cur_freq": 848000})
+            self.write({"cur_freq": CLOCK_HZ // 1000})
         self.set_load(100)
 
     def write(self, files):
