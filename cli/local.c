@@ -31,7 +31,7 @@ static void accept_frames(const struct local *local, struct engine *engine)
 	format_into(private_name, sizeof(private_name), FRAMES_SOCKET "-%d-%llx", getpid(),
 		    (unsigned long long)clock_now_ns());
 	bool takes_usual_name = local->takes_frames && local->is_real_system;
-	if (!takes_usual_name || !engine_accept_frames(engine, FRAMES_SOCKET))
+	if (!takes_usual_name || engine_accept_frames(engine, FRAMES_SOCKET) < 0)
 		engine_accept_frames(engine, private_name);
 }
 

@@ -7,6 +7,8 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "daemon/recording/settings.h"
+#include "protos/optional.h"
 
 #define DEFAULT_QUOTA_BYTES (INT64_C(1) << 30)
 #define DEFAULT_DATA_SOURCE "gpu.counters"
@@ -22,6 +24,8 @@ void config_init(struct config *config)
 		.takes_frames = APPS_CAN_REACH_US,
 	};
 	recording_options_init(&config->watch);
+	/* A GPU's driver may load after the daemon has started. */
+	SET_OPTIONAL(&config->watch.watch, waits, true);
 }
 
 void config_finish(struct config *config)
@@ -86,7 +90,7 @@ bool config_set(struct config *config, const char *name, const char *value, stru
 
 	if (error == -ENOENT)
 		problem_set(problem, true, "there is no setting \"%.80s\"", name);
-	return error == 0;
+	return !error && settings_check_ranges(&config->watch.settings, problem);
 }
 
 /* A comment starts a line, or follows white space outside quotes. */

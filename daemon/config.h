@@ -17,6 +17,8 @@ struct config {
 	int64_t quota_bytes;
 	int64_t idle_exit_ns; /* 0 is never */
 	bool takes_frames;
+	bool detaches;
+	bool is_answered; /* the command line asked only for the usage or the version */
 	struct recording_options watch; /* settings.watch is set if there is to be one */
 	struct pool pool;
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "daemon/recording/settings.h"
 #include "daemon/recording/subscription.h"
 #include "probes/linux/process.h"
 #include "protos/vocabulary.h"
@@ -70,7 +71,7 @@ static void on_app_left(void *data, int32_t pid)
 	}
 }
 
-bool engine_accept_frames(struct engine *engine, const char *socket_name)
+int engine_accept_frames(struct engine *engine, const char *socket_name)
 {
 	static const struct frames_listener listener = {
 		.frame = on_frame,
@@ -80,12 +81,15 @@ bool engine_accept_frames(struct engine *engine, const char *socket_name)
 		.process_left = on_app_left,
 	};
 	engine->frames = frame_server_create(engine->loop, socket_name, &listener, engine);
-	if (!engine->frames)
-		return problem_set(&engine->frames_problem, false, "cannot listen on %s: %s",
-				   socket_name, strerror(errno));
+	if (!engine->frames) {
+		int error = errno;
+		problem_set(&engine->frames_problem, false, "cannot listen on %s: %s", socket_name,
+			    strerror(error));
+		return -error;
+	}
 	engine->apps_joined_ns = clock_now_ns() + APPS_JOIN_NS;
 	format_into(engine->frames_socket, sizeof(engine->frames_socket), "%s", socket_name);
-	return true;
+	return 0;
 }
 
 static void gather_demand(struct sampled_device *device)
@@ -307,7 +311,8 @@ struct recording *engine_prepare(struct engine *engine, const Gputap__Settings *
 	bool has_frames = engine->frames && frame_server_client_count(engine->frames) > 0;
 	struct recording *recording =
 		recording_create(settings, engine->inventory, has_frames, problem);
-	if (recording && !engine->frames && rules_need_frames(&recording->rules)) {
+	if (recording && !engine->frames && rules_need_frames(&recording->rules) &&
+	    !settings_wait(settings)) {
 		problem_set(problem, false,
 			    "a frame rule could never fire, as frames cannot reach the daemon: %s",
 			    engine->frames_problem.text);

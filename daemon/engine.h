@@ -29,8 +29,8 @@ void engine_destroy(struct engine *engine);
 /* Stops the recordings, and runs the loop until their traces are complete. */
 void engine_stop_all(struct engine *engine);
 
-/* Lets apps hand over frames on this socket. False, with engine->frames_problem, if it cannot. */
-bool engine_accept_frames(struct engine *engine, const char *socket_name);
+/* Lets apps hand over frames on this socket. A negative errno comes with frames_problem. */
+int engine_accept_frames(struct engine *engine, const char *socket_name);
 
 /*
  * Call these two when a hold on the inventory is ready. The first returns NULL with a problem, or

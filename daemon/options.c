@@ -6,7 +6,7 @@
 
 #include "base/parse.h"
 #include "base/quantity.h"
-#include "daemon/recording/rules.h"
+#include "daemon/recording/watch_rule.h"
 
 void recording_options_init(struct recording_options *options)
 {
@@ -60,13 +60,10 @@ static bool add_gpus(struct recording_options *options, const char *value, struc
 
 static bool add_rule(struct recording_options *options, const char *value, struct problem *problem)
 {
-	struct rules trial = { 0 };
-	bool is_valid = rules_add(&trial, value, problem);
-	rules_finish(&trial);
 	array_add_pointer(&options->rules, value);
 	options->watch.rules = options->rules.data;
 	options->watch.n_rules = array_count(&options->rules, char *);
-	return is_valid;
+	return watch_rule_parse(&(struct watch_rule){ 0 }, value, problem);
 }
 
 int recording_options_set(struct recording_options *options, const char *name, const char *value,

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "daemon/control/describe.h"
+#include "daemon/recording/settings.h"
 #include "daemon/sinks/history_sink.h"
 #include "daemon/sinks/trace_consumer.h"
 #include "protos/message.h"
@@ -60,4 +61,47 @@ void service_start_flight_recorder(struct service *service, struct recording *re
 	};
 	array_append(&service->flight_recorders, &recorder, sizeof(recorder));
 	start(service, recording, RECORDING_WATCH, recorder.history);
+
+	struct array problems = { 0 };
+	service_find_waiting(service, recording, &problems);
+	array_for_each(const struct problem, problem, &problems)
+		log_error("flight recorder %u waits: %s", recording->id, problem->text);
+	array_finish(&problems);
+}
+
+void service_find_waiting(const struct service *service, struct recording *recording,
+			  struct array *problems)
+{
+	const struct engine *engine = service->engine;
+	if (recording->kind != RECORDING_WATCH || recording->state != RECORDING_RUNS)
+		return;
+	settings_find_missing(&recording->selection, &recording->rules, recording->frames > 0,
+			      problems);
+	const char *awaited = engine->frames ? frame_server_awaited_name(engine->frames) : NULL;
+	array_for_each(const struct watch_rule, rule, &recording->rules.list) {
+		if (!rule_needs_frames(rule) || (engine->frames && !awaited))
+			continue;
+		struct problem *problem = array_add(problems, sizeof(*problem));
+		if (awaited)
+			problem_set(
+				problem, false,
+				"the rule \"%s\" misses apps' frames until another process lets "
+				"go of %s",
+				rule->text, awaited);
+		else
+			problem_set(
+				problem, false,
+				"the rule \"%s\" cannot fire, as no frames reach the daemon: %s",
+				rule->text, engine->frames_problem.text);
+	}
+}
+
+const char *service_frames_socket(const struct service *service)
+{
+	const struct engine *engine = service->engine;
+	if (!engine->frames)
+		return NULL;
+	bool has_usual_name =
+		service->frames_socket[0] && !frame_server_awaited_name(engine->frames);
+	return has_usual_name ? service->frames_socket : engine->frames_socket;
 }

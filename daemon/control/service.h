@@ -8,6 +8,7 @@
 struct service {
 	struct engine *engine;
 	struct trace_dir *traces;
+	char frames_socket[128];       /* that apps look for, if it may differ from the engine's */
 	struct array flight_recorders; /* struct flight_recorder */
 	struct array finished;         /* Gputap__Recording *, the latest ones */
 	uint32_t unstopped_id;         /* the latest background recording, until `stop` names it */
@@ -29,5 +30,12 @@ void service_finish(struct service *service);
 void service_start_recording(struct service *service, struct recording *recording,
 			     struct sink *file);
 void service_start_flight_recorder(struct service *service, struct recording *recording);
+
+/* Adds a struct problem for each rule or setting of a flight recorder that has no effect now. */
+void service_find_waiting(const struct service *service, struct recording *recording,
+			  struct array *problems);
+
+/* The best of the names on which the daemon takes frames now, or NULL. */
+const char *service_frames_socket(const struct service *service);
 
 #endif

@@ -53,7 +53,7 @@ static void start(struct control_client *client)
 	Gputap__Recording description = describe_recording(recording, false);
 	Gputap__Started started = GPUTAP__STARTED__INIT;
 	started.recording = &description;
-	started.frames_socket = engine->frames ? engine->frames_socket : NULL;
+	started.frames_socket = (char *)service_frames_socket(client->service);
 	started.inventory = describe_inventory(&pool, engine, &recording->selection);
 	Gputap__Reply reply = GPUTAP__REPLY__INIT;
 	reply.started = &started;

@@ -77,6 +77,19 @@ static Gputap__Recording *add_description(struct pool *pool, struct array *list,
 	return description;
 }
 
+static void add_waiting(struct pool *pool, const struct service *service,
+			struct recording *recording, Gputap__Recording *description)
+{
+	struct array problems = { 0 }, texts = { 0 };
+	service_find_waiting(service, recording, &problems);
+	array_for_each(const struct problem, problem, &problems) {
+		char *text = pool_alloc(pool, 1, sizeof(problem->text));
+		array_add_pointer(&texts, memcpy(text, problem->text, sizeof(problem->text)));
+	}
+	description->waiting = pool_adopt_pointers(pool, &texts, &description->n_waiting);
+	array_finish(&problems);
+}
+
 static void send_and_free(struct control_client *client, struct pool *pool, struct array *list)
 {
 	send_recordings(client, list->data, array_count(list, void *));
@@ -94,7 +107,8 @@ void status_send_all(struct control_client *client)
 		array_append(&list, service->finished.data, service->finished.size);
 	array_for_each(struct recording *, recording, &service->engine->recordings) {
 		if (is_status || (*recording)->state == RECORDING_RUNS)
-			add_description(&pool, &list, *recording);
+			add_waiting(&pool, service, *recording,
+				    add_description(&pool, &list, *recording));
 	}
 	send_and_free(client, &pool, &list);
 }

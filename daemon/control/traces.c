@@ -100,8 +100,8 @@ static int remove_file(struct disk_request *request)
 	int error = trace_dir_look_up(request->dir, asked->remove_trace, &file);
 	if (error)
 		return error;
-	if (fetched && (fetched->device != file.device || fetched->inode != file.inode ||
-			fetched->bytes != (uint64_t)file.bytes))
+	if (!fetched || fetched->device != file.device || fetched->inode != file.inode ||
+	    fetched->bytes != (uint64_t)file.bytes)
 		return -ESTALE;
 	return trace_dir_remove(request->dir, file.name);
 }

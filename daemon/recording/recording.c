@@ -32,7 +32,7 @@ struct recording *recording_create(const Gputap__Settings *settings, struct inve
 	struct recording *recording = xcalloc(1, sizeof(*recording));
 	recording->settings = message_copy(&settings->base);
 	selection_init(&recording->selection, recording->settings, inventory);
-	if (settings_check(recording, has_frames, problem) &&
+	if (settings_check(&recording->selection, &recording->rules, has_frames, problem) &&
 	    admission_check(&recording->selection, problem))
 		return recording;
 	recording_destroy(recording);
@@ -111,7 +111,7 @@ void recording_trigger(struct recording *recording, const char *name, int64_t ti
 	recording_add_instant(recording, time_ns, &event);
 }
 
-static void fire(struct recording *recording, const struct rule *rule, int64_t owner,
+static void fire(struct recording *recording, const struct watch_rule *rule, int64_t owner,
 		 int64_t time_ns)
 {
 	if (!rule || (!add_trigger_owner(recording, owner) &&
@@ -122,7 +122,7 @@ static void fire(struct recording *recording, const struct rule *rule, int64_t o
 	recording_add_instant(recording, time_ns, &event);
 }
 
-static void on_rule(void *data, const struct rule *rule, int64_t time_ns)
+static void on_rule(void *data, const struct watch_rule *rule, int64_t time_ns)
 {
 	fire(data, rule, OWNER_DAEMON, time_ns);
 }
@@ -364,7 +364,8 @@ void recording_note_unfinished(struct recording *recording, int32_t pid, uint32_
 	if (since_ns < recording->start_ns)
 		return;
 	int64_t now_ns = clock_now_ns();
-	const struct rule *rule = rules_check_unfinished(&recording->rules, since_ns, now_ns);
+	const struct watch_rule *rule =
+		rules_check_unfinished(&recording->rules, uid, since_ns, now_ns);
 	if (!rule)
 		return;
 	const struct drawing_app *app = processes_find_app(&recording->processes, pid);

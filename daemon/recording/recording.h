@@ -27,7 +27,7 @@ struct recording {
 	Gputap__Settings *settings;
 	struct consumer *consumer;
 	struct counter_selection selection;
-	struct rules rules;
+	struct watch_rules rules;
 	struct recording_processes processes;
 	struct inventory_hold hold;
 	struct array subscriptions; /* struct subscription * */

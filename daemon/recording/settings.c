@@ -1,15 +1,17 @@
 #include "daemon/recording/settings.h"
 
+#include <string.h>
+
 #include "base/clock.h"
-#include "daemon/encoder/descriptor.h"
 
 #define MAX_PATTERNS 1024
+#define MAX_RULES 64
 #define MAX_DURATION_NS (NS_PER_S * 86400 * 3650)
 #define MIN_BUFFER_BYTES (INT64_C(1) << 14)
 #define MAX_BUFFER_BYTES (INT64_C(1) << 30)
 #define MAX_HISTORY_NS (3600 * NS_PER_S)
 
-static bool check_ranges(const Gputap__Settings *settings, struct problem *problem)
+bool settings_check_ranges(const Gputap__Settings *settings, struct problem *problem)
 {
 	const Gputap__Watch *watch = settings->watch;
 	size_t commas = 0;
@@ -30,21 +32,24 @@ static bool check_ranges(const Gputap__Settings *settings, struct problem *probl
 	if (watch &&
 	    (watch->buffer_bytes < MIN_BUFFER_BYTES || watch->buffer_bytes > MAX_BUFFER_BYTES))
 		return problem_set(problem, true, "the buffer must be from 16K to 1G");
+	if (watch && watch->n_rules > MAX_RULES)
+		return problem_set(problem, true, "there are more than %d rules", MAX_RULES);
 	return true;
 }
 
-static bool add_rules(struct recording *recording, struct problem *problem)
+static bool add_rules(struct counter_selection *selection, struct watch_rules *rules,
+		      struct problem *problem)
 {
-	const Gputap__Watch *watch = recording->settings->watch;
-	recording->rules.after_ns = watch ? watch->after_ns : 0;
+	const Gputap__Watch *watch = selection->settings->watch;
+	rules->after_ns = watch ? watch->after_ns : 0;
 	for (size_t i = 0; watch && i < watch->n_rules; i++) {
-		if (!rules_add(&recording->rules, watch->rules[i], problem))
+		if (!rules_add(rules, watch->rules[i], problem))
 			return false;
 	}
-	array_for_each(const struct rule, rule, &recording->rules.rules) {
+	array_for_each(const struct watch_rule, rule, &rules->list) {
 		if (rule->kind == RULE_COUNTER)
-			selection_add_pattern(&recording->selection, rule->subject);
-		recording->selection.needs_resets |= rule->kind == RULE_RESET;
+			selection_add_pattern(selection, rule->subject);
+		selection->needs_resets |= rule->kind == RULE_RESET;
 	}
 	return true;
 }
@@ -58,66 +63,94 @@ static bool has_gpu(const struct array *devices, uint32_t id)
 	return false;
 }
 
-/* Returns how many counters are chosen. */
-static size_t try_selection(struct recording *recording, const struct array *devices,
-			    bool *sees_resets)
+static struct problem *add_problem(struct array *problems)
 {
-	struct array choices = { 0 }, checks = { 0 };
-	array_for_each(struct sampled_device *, device, devices) {
-		if (!selection_has_gpu(&recording->selection, (*device)->gpu->id))
-			continue;
-		array_for_each(struct source *, source, &(*device)->gpu->sources)
-			selection_choose(&recording->selection, *source, &choices);
-	}
-	array_for_each(const struct counter_choice, choice, &choices) {
-		*sees_resets |= choice->source->reports_resets;
-		if (!(choice->counter->spec.flags & COUNTER_PER_PROCESS))
-			rules_bind(&recording->rules, &choice->counter->spec, &checks);
-	}
-	size_t count = array_count(&choices, struct counter_choice);
-	array_finish(&choices);
-	array_finish(&checks);
-	return count;
+	return array_add(problems, sizeof(struct problem));
 }
 
-bool settings_check(struct recording *recording, bool has_frames, struct problem *problem)
+static void find_missing_for_rule(const struct watch_rule *rule, const struct array *choices,
+				  struct array *problems)
 {
-	const Gputap__Settings *settings = recording->settings;
-	const struct array *devices = inventory_devices(recording->selection.inventory);
-	if (!check_ranges(settings, problem) || !add_rules(recording, problem))
-		return false;
+	bool sees_resets = false, has_name = false, has_unit = false;
+	array_for_each(const struct counter_choice, choice, choices) {
+		const struct counter_spec *spec = &choice->counter->spec;
+		sees_resets |= choice->source->reports_resets;
+		if (!(spec->flags & COUNTER_PER_PROCESS) &&
+		    pattern_matches(rule->subject, spec->name)) {
+			has_name = true;
+			has_unit |= rule_unit_factor(rule, spec) != 0;
+		}
+	}
+	if (rule->kind == RULE_RESET && !sees_resets)
+		problem_set(
+			add_problem(problems), true,
+			"the rule \"reset\" could never fire, as no driver here tells gputap of "
+			"a reset; \"stall\" sees one that stops answering");
+	else if (rule->kind == RULE_COUNTER && !has_name)
+		problem_set(
+			add_problem(problems), true,
+			"the rule \"%s\" cannot fire, as no counter matches \"%s\"; see `gputap "
+			"list` and `gputap doctor`",
+			rule->text, rule->subject);
+	else if (rule->kind == RULE_COUNTER && !has_unit)
+		problem_set(add_problem(problems), true,
+			    "the rule \"%s\" cannot fire, as its counter is not in \"%s\"; `gputap "
+			    "list` shows the units",
+			    rule->text, rule->unit);
+}
+
+void settings_find_missing(struct counter_selection *selection, const struct watch_rules *rules,
+			   bool has_frames, struct array *problems)
+{
+	const Gputap__Settings *settings = selection->settings;
+	const struct array *devices = inventory_devices(selection->inventory);
 	for (size_t i = 0; i < settings->n_gpus; i++) {
 		if (!has_gpu(devices, settings->gpus[i]))
-			return problem_set(problem, true, "there is no GPU %u; see `gputap list`",
-					   settings->gpus[i]);
+			problem_set(add_problem(problems), true,
+				    "there is no GPU %u; see `gputap list`", settings->gpus[i]);
 	}
 
-	bool sees_resets = false;
-	size_t counter_count = try_selection(recording, devices, &sees_resets);
-	if (recording->selection.needs_resets && !sees_resets)
-		return problem_set(problem, true,
-				   "the rule \"reset\" could never fire, as no driver here tells "
-				   "gputap of a reset; \"stall\" sees one that stops answering");
-	const char *unmatched = selection_unmatched(&recording->selection);
+	struct array choices = { 0 };
+	selection_choose_all(selection, &choices);
+	const char *unmatched = selection_unmatched(selection);
+	array_for_each(const struct watch_rule, rule, &rules->list) {
+		find_missing_for_rule(rule, &choices, problems);
+		if (unmatched && rule->kind == RULE_COUNTER &&
+		    strcmp(unmatched, rule->subject) == 0)
+			unmatched = NULL;
+	}
 	if (unmatched)
-		return problem_set(
-			problem, true,
-			"no counter matches \"%.200s\"; see `gputap list` and `gputap doctor`",
-			unmatched);
-	array_for_each(const struct rule, rule, &recording->rules.rules) {
-		if (rule->kind == RULE_COUNTER && !rule->is_bound)
-			return problem_set(
-				problem, true,
-				"cannot use the rule \"%s\": the GPU has no such counter in "
-				"\"%s\"; `gputap list` shows the units",
-				rule->text, rule->unit);
-	}
+		problem_set(add_problem(problems), true,
+			    "no counter matches \"%.200s\"; see `gputap list` and `gputap doctor`",
+			    unmatched);
+	/* The system's counters only go with a GPU's, unless they are asked for. */
+	bool has_counter = false;
+	array_for_each(const struct counter_choice, choice, &choices)
+		has_counter |= choice->source->gpu || settings->counters;
+	if (!has_counter && !has_frames && !settings->expects_frames && !rules_need_frames(rules))
+		problem_set(add_problem(problems), false,
+			    "there is nothing to record: %s. Run `gputap doctor` to see why",
+			    devices->size ? "no GPU has a readable counter" : "no GPU was found");
+	array_finish(&choices);
+}
 
-	bool awaits_frames = settings->expects_frames || rules_need_frames(&recording->rules);
-	if (counter_count == 0 && !has_frames && !awaits_frames)
-		return problem_set(problem, false,
-				   "there is nothing to record: %s. Run `gputap doctor` to see why",
-				   devices->size ? "no GPU has a readable counter"
-						 : "no GPU was found");
-	return true;
+bool settings_wait(const Gputap__Settings *settings)
+{
+	return settings->watch && settings->watch->waits;
+}
+
+bool settings_check(struct counter_selection *selection, struct watch_rules *rules, bool has_frames,
+		    struct problem *problem)
+{
+	if (!settings_check_ranges(selection->settings, problem) ||
+	    !add_rules(selection, rules, problem))
+		return false;
+	struct array missing = { 0 };
+	if (!settings_wait(selection->settings))
+		settings_find_missing(selection, rules, has_frames, &missing);
+	bool has_all = missing.size == 0;
+	if (!has_all)
+		*problem = *(struct problem *)missing.data;
+	array_finish(&missing);
+	return has_all;
 }

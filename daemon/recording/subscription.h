@@ -15,11 +15,11 @@
 struct subscriber {
 	struct consumer *consumer;
 	struct recording_processes *processes;
-	struct rules *rules;
+	struct watch_rules *rules;
 	int64_t period_ns;
 
 	/* The rule may be NULL. */
-	void (*on_rule)(void *data, const struct rule *rule, int64_t time_ns);
+	void (*on_rule)(void *data, const struct watch_rule *rule, int64_t time_ns);
 	void (*on_reset)(void *data, uint32_t gpu_id, int64_t time_ns);
 	void *data;
 };

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ .name = NAME_READ_BANDWIDTH, .unit = UNIT_BYTE | PER(UNIT_SECOND) },
 	};
 	char *text = strndup((const char *)data, size), *rest = text;
-	struct rules rules = { 0 };
+	struct watch_rules rules = { 0 };
 	for (const char *line; (line = strsep(&rest, "\n"));)
 		rules_add(&rules, line, &(struct problem){ 0 });
 
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			abort();
 	}
 	rules_check_frame(&rules, &(struct frame){ .cpu_begin_ns = 1, .interval_ns = 1000000 });
-	rules_check_unfinished(&rules, 1, 1000000000);
+	rules_check_unfinished(&rules, 0, 1, 1000000000);
 
 	array_finish(&checks);
 	rules_finish(&rules);
