@@ -42,6 +42,21 @@ const struct role_info roles[ROLE_COUNT] = {
 				    NAME_POWER_THROTTLING,
 				    UNIT_PERCENT,
 				    { NULL } },
+	[ROLE_CPU_FREQUENCY] = { "cpu_frequency", NAME_CPU_FREQUENCY, UNIT_HERTZ, { NULL } },
+	[ROLE_CPU_FREQUENCY_LIMIT] = { "cpu_frequency_limit",
+				       NAME_CPU_FREQUENCY_LIMIT,
+				       UNIT_HERTZ,
+				       { NULL } },
+	[ROLE_CPU_TOP_FREQUENCY] = { "cpu_top_frequency",
+				     NAME_CPU_TOP_FREQUENCY,
+				     UNIT_HERTZ,
+				     { NULL } },
+	[ROLE_THERMAL_STATUS] = { "thermal_status", NAME_THERMAL_STATUS, UNIT_NONE, { NULL } },
+	[ROLE_CORES_USED] = { "cores_used", NAME_CORES_USED, UNIT_NONE, { NULL } },
+	[ROLE_CORES_ALLOWED] = { "cores_allowed", NAME_CORES_ALLOWED, UNIT_NONE, { NULL } },
+	[ROLE_RESIDENT_MEMORY] = { "resident_memory", NAME_RESIDENT_MEMORY, UNIT_BYTE, { NULL } },
+	[ROLE_THREAD_RUNNING] = { "thread_running", NAME_THREAD_RUNNING, UNIT_PERCENT, { NULL } },
+	[ROLE_THREAD_WAITING] = { "thread_waiting", NAME_THREAD_WAITING, UNIT_PERCENT, { NULL } },
 };
 
 static bool is_same_name(const char *left, const char *right)

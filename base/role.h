@@ -25,6 +25,17 @@ enum role {
 	ROLE_WRITE_BANDWIDTH,
 	ROLE_THERMAL_THROTTLING, /* the share of the time that the driver says so */
 	ROLE_POWER_THROTTLING,
+
+	/* These are no GPU's. The clocks are those of the fastest cluster. */
+	ROLE_CPU_FREQUENCY,
+	ROLE_CPU_FREQUENCY_LIMIT,
+	ROLE_CPU_TOP_FREQUENCY,
+	ROLE_THERMAL_STATUS, /* Android's: 0, or from 1 to 6 as it throttles more */
+	ROLE_CORES_USED,     /* by a process, as are the next two */
+	ROLE_CORES_ALLOWED,
+	ROLE_RESIDENT_MEMORY,
+	ROLE_THREAD_RUNNING,
+	ROLE_THREAD_WAITING, /* for a core */
 	ROLE_COUNT,
 };
 
@@ -43,6 +54,15 @@ enum role {
 #define NAME_WRITE_BANDWIDTH "Memory write bandwidth"
 #define NAME_THERMAL_THROTTLING "Thermal throttling"
 #define NAME_POWER_THROTTLING "Power throttling"
+#define NAME_CPU_FREQUENCY "CPU frequency"
+#define NAME_CPU_FREQUENCY_LIMIT "CPU frequency limit"
+#define NAME_CPU_TOP_FREQUENCY "CPU top frequency"
+#define NAME_THERMAL_STATUS "Thermal status"
+#define NAME_CORES_USED "Cores used"
+#define NAME_CORES_ALLOWED "Cores allowed"
+#define NAME_RESIDENT_MEMORY "Resident memory"
+#define NAME_THREAD_RUNNING "Thread running"
+#define NAME_THREAD_WAITING "Thread waiting for a core"
 
 struct role_info {
 	const char *key;

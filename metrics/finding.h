@@ -13,12 +13,14 @@ struct evidence {
 };
 
 struct finding {
-	const char *kind; /* "throttling" and so on; docs/summary.md lists them */
+	const char *kind; /* "throttling" and so on; docs/findings.md lists them */
 	int64_t time_ns;
 	int32_t gpu_id; /* or NO_GPU */
 	int32_t pid;    /* or 0 */
 	const char *process;
-	char *text;            /* whole sentences */
+	char *text;           /* whole sentences */
+	const char *advice;   /* a constant: what to try next, which analyse_run adds to the text */
+	const char *headline; /* a constant: its part of the run's verdict */
 	struct array evidence; /* struct evidence */
 };
 

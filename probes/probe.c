@@ -22,6 +22,8 @@ static const struct probe *const probes[] = {
 	&fdinfo_probe,      /* any driver: busy time and memory by process */
 	&tracepoints_probe, /* any driver: each change of clock and memory */
 	&runtime_pm_probe,  /* any driver: power state */
+	&cpufreq_probe,     /* no GPU: the CPUs' clocks */
+	&scheduler_probe,   /* no GPU: apps' threads */
 };
 
 void probes_found(struct array *identities, const struct gpu_identity *identity)

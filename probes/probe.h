@@ -47,5 +47,7 @@ extern const struct probe thermal_probe;
 extern const struct probe fdinfo_probe;
 extern const struct probe tracepoints_probe;
 extern const struct probe runtime_pm_probe;
+extern const struct probe cpufreq_probe;
+extern const struct probe scheduler_probe;
 
 #endif

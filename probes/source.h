@@ -15,6 +15,8 @@
 #include "probes/sample.h"
 
 #define SOURCE_NO_SAMPLE 1
+#define INTEREST_MAX_APPS 64
+#define INTEREST_MAX_ANCESTORS 16
 
 struct gpu;
 struct source;
@@ -84,8 +86,8 @@ enum source_power {
  * time, and a place that holds 0 is empty.
  */
 struct process_interest {
-	_Atomic int32_t apps[64];      /* they draw frames */
-	_Atomic int32_t ancestors[16]; /* their descendants are the commands of `gputap record` */
+	_Atomic int32_t apps[INTEREST_MAX_APPS];           /* they draw frames */
+	_Atomic int32_t ancestors[INTEREST_MAX_ANCESTORS]; /* of the commands of `gputap record` */
 };
 
 struct source {

@@ -13,6 +13,7 @@ struct analysis_explanation {
 /* All but the kind is optional. */
 struct analysis {
 	const char *kind;
+	const char *headline; /* its part of "game (4021) ran at 42 fps, with ..." */
 	struct analysis_explanation of_change;     /* its words follow "At 10:40 " */
 	struct analysis_explanation of_steady_run; /* its words follow "At 42 fps, game (4021) " */
 	bool is_about_gpu; /* so it is told for only one of the apps there */
