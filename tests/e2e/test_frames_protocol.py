@@ -105,7 +105,7 @@ def test_a_stream_that_draws_now_and_then_is_no_stall(daemon):
     daemon.run("watch", "--on", "frame > 1ms", "--after", "0s")
     with recording(daemon) as path, Ring(daemon.frames) as ring:
         for stream in [0] * 20 + [1]:
-            ring.write(frame_record(now_ns(), interval_ns=1, stream=stream))
+            ring.write(frame_record(now_ns(), interval_ns=10**9 if stream else 1, stream=stream))
         ring.set_unfinished(now_ns(), stream=1)
         eventually(path, lambda trace: trace.events("frame"))
         ring.write(frame_record(now_ns()))
