@@ -11,6 +11,8 @@ $(GL_TEST_APPS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,demo/headless.c) $(
 GL_LIBRARY_TESTS := $(addprefix $(BUILD)/tests/unit/,test_frames test_gl_library)
 $(GL_LIBRARY_TESTS): $(GL_LIBRARY)
 $(GL_LIBRARY_TESTS): private LDLIBS = $(WITH_GL_LIBRARY)
+$(BUILD)/tests/unit/test_frames: $(call objects,$(addprefix probes/app/transport/,channel.c \
+	transport_socket.c)) $(BASE)
 $(BUILD)/tests/unit/test_gl_layer: $(GL_ANDROID_LAYER)
 $(BUILD)/tests/unit/test_gpu_clock: $(call objects,probes/app/gl/gpu_clock.c)
 $(BUILD)/tests/unit/test_gl_span: $(call objects,probes/app/gl/span.c)

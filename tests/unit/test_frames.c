@@ -14,6 +14,7 @@
 #include "daemon/frames/file.h"
 #include "daemon/frames/frame_server.h"
 #include "daemon/frames/sender.h"
+#include "probes/app/transport/channel.h"
 #include "tests/support/fake_gl.h"
 
 static struct seen {
@@ -124,6 +125,32 @@ static void reports_frames_overflow_and_a_frame_that_hangs(void **state)
 	loop_destroy(loop);
 }
 
+static bool app_wants_passes(void)
+{
+	channel_ticket(clock_now_ns());
+	return channel_wants_passes();
+}
+
+static void an_app_hears_whether_passes_are_wanted(void **state)
+{
+	(void)state;
+	char name[64];
+	format_into(name, sizeof(name), "@gputap-test-%d-%lld", getpid(),
+		    (long long)clock_now_ns());
+	setenv(FRAMES_SOCKET_VARIABLE, name, 1);
+	struct loop *loop = loop_create();
+	struct frame_server *frames = frame_server_create(loop, name, &listener, NULL);
+	frame_server_set_recording(frames, true);
+	assert_false(app_wants_passes());
+	frame_server_drain(frames);
+	frame_server_set_passes(frames, true);
+	assert_true(app_wants_passes());
+	frame_server_set_recording(frames, false);
+	assert_false(app_wants_passes());
+	frame_server_destroy(frames);
+	loop_destroy(loop);
+}
+
 static void takes_a_name_once_its_holder_has_gone(void **state)
 {
 	(void)state;
@@ -201,6 +228,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reports_frames_overflow_and_a_frame_that_hangs),
+		cmocka_unit_test(an_app_hears_whether_passes_are_wanted),
 		cmocka_unit_test(takes_a_name_once_its_holder_has_gone),
 		cmocka_unit_test(a_batch_of_another_version_is_reported_and_hides_no_other),
 		cmocka_unit_test(a_frame_counts_once_whichever_timer_reports_first),
