@@ -28,6 +28,8 @@ static const struct adreno_chip chips[] = {
 	{ "Adreno 680", 0x06080000, ADRENO_A6XX, 4, NO_RAYS },
 	{ "Adreno 690", 0x06090000, ADRENO_A6XX, 8, NO_RAYS },
 	{ "Adreno 702", 0x07000200, ADRENO_A6XX, 0, NO_RAYS },
+	{ "Adreno 710", 0x07010000, ADRENO_A7XX, 0, NO_RAYS },
+	{ "Adreno 720", 0x43020000, ADRENO_A7XX, 0, NO_RAYS },
 	{ "Adreno 730", 0x07030001, ADRENO_A7XX, 4, NO_RAYS },
 	{ "Adreno 725", 0x07030002, ADRENO_A7XX, 4, NO_RAYS },
 	{ "Adreno 735", 0x43030b00, ADRENO_A7XX, 3, NO_RAYS },

@@ -16,13 +16,21 @@
 #include "probes/probe.h"
 
 #define DRIVER "kgsl"
+#define DEVICE "class/kgsl/kgsl-3d0" /* KGSL_SYSFS, inside /sys */
 #define THERMAL_PERIOD_NS (100 * NS_PER_MS)
 
-static const struct file_input clock_file = { "hz", "gpuclk", .parse = parse_positive };
+static bool parse_mhz(const char *text, int64_t *hz)
+{
+	int64_t mhz;
+	return parse_positive(text, &mhz) && !__builtin_mul_overflow(mhz, 1000000, hz);
+}
+
+static const struct file_input clock_file = { "hz", DEVICE "/gpuclk", .parse = parse_positive };
 static const struct file_input thermal_files[] = {
-	{ "limit_hz", "max_gpuclk", .parse = parse_positive },
-	{ "thermal_level", "thermal_pwrlevel", .parse = parse_integer },
-	{ "millidegrees", "temp", .parse = parse_nonzero }, /* 0 without a thermal zone */
+	{ "limit_hz", DEVICE "/max_gpuclk", .parse = parse_positive },
+	{ "limit_hz", "kernel/gpu/gpu_max_clock", .parse = parse_mhz },
+	{ "thermal_level", DEVICE "/thermal_pwrlevel", .parse = parse_integer },
+	{ "millidegrees", DEVICE "/temp", .parse = parse_nonzero }, /* 0 without a thermal zone */
 };
 
 static const struct counter_spec counters[] = {
@@ -36,12 +44,21 @@ static const struct counter_spec counters[] = {
 	  "millidegrees / 1000", COUNTER_DEFAULT },
 };
 
+static bool is_closed(const char *path)
+{
+	return root_access("/sys/%s", path) == -EACCES;
+}
+
+/* Files that Android's policy closes are left out, since they make one obstacle together. */
 static void add_files(struct gpu *gpu, const char *name, int64_t min_period_ns, double max_hz,
 		      const struct file_input *files, size_t count)
 {
 	struct source *source = file_source_create(gpu, name, SOURCE_HARMLESS);
 	source->min_period_ns = min_period_ns;
-	file_source_add(source, KGSL_SYSFS, files, count);
+	for (const struct file_input *file = files; file < files + count; file++) {
+		if (!is_closed(file->path))
+			file_source_add(source, "/sys", file, 1);
+	}
 	if (!offer_counters(source, counters, ARRAY_LEN(counters)))
 		return;
 	source_set_peak(source, NAME_FREQUENCY, max_hz);
@@ -68,19 +85,27 @@ static void add_sysfs(struct gpu *gpu, double max_hz)
 		  ARRAY_LEN(thermal_files) - lacks_zones);
 }
 
-/* Android's policy closes most files to the shell, which is one obstacle, and leaves a few open. */
-static void add_retail_sysfs(struct gpu *gpu)
+static void explain_closed_files(struct gpu *gpu)
 {
-	const struct obstacle *closed =
-		gpu_add_obstacle(gpu, "KGSL sysfs", "run as root",
-				 "files in " KGSL_SYSFS " are closed to this user");
-	offer_blame(gpu, ROLE_BUSY, closed);
-	offer_blame(gpu, ROLE_FREQUENCY, closed);
-	offer_blame(gpu, ROLE_TEMPERATURE, closed);
-	if (root_access(KGSL_SYSFS "/gpubusy") == 0)
-		kgsl_add_busy_window(gpu);
-	if (root_access(KGSL_SYSFS "/max_gpuclk") == 0)
-		add_files(gpu, "KGSL thermal", THERMAL_PERIOD_NS, 0, thermal_files, 1);
+	static const struct {
+		const char *path;
+		enum role role;
+	} files[] = { { DEVICE "/gpuclk", ROLE_FREQUENCY },
+		      { DEVICE "/gpubusy", ROLE_BUSY },
+		      { DEVICE "/temp", ROLE_TEMPERATURE },
+		      { DEVICE "/max_gpuclk", ROLE_FREQUENCY_LIMIT },
+		      { DEVICE "/thermal_pwrlevel", ROLE_THERMAL_THROTTLING } };
+
+	const struct obstacle *obstacle = NULL;
+	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
+		if (!is_closed(files[i].path) || offered_role(gpu, files[i].role))
+			continue;
+		if (!obstacle)
+			obstacle =
+				gpu_add_obstacle(gpu, "KGSL sysfs", "run as root",
+						 "files in " KGSL_SYSFS " are closed to this user");
+		offer_blame(gpu, files[i].role, obstacle);
+	}
 }
 
 /* Files are opened by their exact paths: Android may forbid listing their folder. */
@@ -117,13 +142,9 @@ static void attach(struct gpu *gpu)
 	gpu->power = (struct gpu_power){ .status_fd = -1 };
 
 	double max_hz = highest_frequency();
-	bool has_work_signal = false;
-	if (root_access(KGSL_SYSFS "/gpuclk") == -EACCES) {
-		add_retail_sysfs(gpu);
-	} else {
-		has_work_signal = kgsl_add_busy(gpu);
-		add_sysfs(gpu, max_hz);
-	}
+	bool has_work_signal = kgsl_add_busy(gpu);
+	add_sysfs(gpu, max_hz);
+	explain_closed_files(gpu);
 	offer_explain(gpu, ROLE_POWER, "KGSL sysfs", "the driver does not measure it");
 	kgsl_add_memory(gpu);
 	kgsl_add_counters(gpu, max_hz, has_work_signal);

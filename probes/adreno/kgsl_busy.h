@@ -7,9 +7,6 @@
 /* Returns whether gpu_clock_stats serves, which alone shows work as soon as there is any. */
 bool kgsl_add_busy(struct gpu *gpu);
 
-/* From gpubusy alone, as where Android closes the other files. */
-void kgsl_add_busy_window(struct gpu *gpu);
-
 /* Adds up the microseconds that gpu_clock_stats gives for each clock level. */
 bool kgsl_parse_clock_stats(const char *text, int64_t *busy_ns);
 

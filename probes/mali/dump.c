@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/util.h"
 #include "probes/mali/layout.h"
 
 #define FLAT_BLOCK_SIZE 64
@@ -10,6 +11,11 @@
 
 /* A dump is read as soon as it is made, so an older timestamp is from some other clock. */
 #define OLDEST_DUMP_NS NS_PER_S
+
+/* Long enough to hold a slow frame, and short enough to follow a governor. */
+#define CLOCK_SPAN_NS (50 * NS_PER_MS)
+/* The driver takes cycles and time at different moments, which would skew a shorter one. */
+#define SHORTEST_CLOCK_MEASURE_NS (4 * NS_PER_MS)
 
 void mali_set_flat_block_sizes(struct mali_hardware *hardware)
 {
@@ -42,6 +48,7 @@ void mali_dump_from_flat(struct mali_dump *dump, const struct mali_hardware *har
 	}
 	dump->value_bytes = sizeof(uint32_t);
 	dump->end_ns = 0;
+	dump->powered_cycles = READING_MISSING;
 	dump->fault = NULL;
 }
 
@@ -71,6 +78,35 @@ static bool add_instances(const struct mali_dump *dump, uint32_t tag, uint64_t *
 	return true;
 }
 
+static void measure_clock(struct mali_clock *clock, int64_t time_ns)
+{
+	double *highest = clock->highest_per_ns;
+	int64_t elapsed_ns = time_ns - clock->measured_ns;
+	if (time_ns - clock->span_began_ns >= CLOCK_SPAN_NS) {
+		clock->span_began_ns = time_ns;
+		highest[1] = elapsed_ns < CLOCK_SPAN_NS ? highest[0] : 0;
+		highest[0] = 0;
+	}
+	highest[0] = MAX(highest[0], (double)clock->unmeasured_cycles / (double)elapsed_ns);
+	clock->measured_ns = time_ns;
+	clock->unmeasured_cycles = 0;
+}
+
+/* Never adds 0, so that an idle GPU is 0 % busy and not 0 of 0. */
+static bool add_clock(struct mali_clock *clock, uint64_t cycles, int64_t time_ns, uint64_t *total)
+{
+	double elapsed_ns = (double)MAX(time_ns - clock->dumped_ns, 0);
+	clock->dumped_ns = time_ns;
+	if (cycles == READING_MISSING)
+		return false;
+	clock->unmeasured_cycles += cycles;
+	if (time_ns - clock->measured_ns >= SHORTEST_CLOCK_MEASURE_NS)
+		measure_clock(clock, time_ns);
+	double per_ns = MAX(clock->highest_per_ns[0], clock->highest_per_ns[1]);
+	*total += 1 + MAX(cycles, (uint64_t)MIN(per_ns * elapsed_ns, 0x1p62));
+	return true;
+}
+
 /* The offset is taken afresh because the raw clock drifts, and stops during system suspend. */
 static int64_t on_trace_clock(uint64_t raw_ns)
 {
@@ -88,22 +124,28 @@ int mali_keep_counting(struct source *source, const struct source_request *reque
 }
 
 void mali_dump_to_sample(const struct mali_dump *dump, const struct source_request *request,
-			 uint64_t *totals, struct sample *sample)
+			 struct mali_totals *totals, struct sample *sample)
 {
+	sample->time_ns = on_trace_clock(dump->end_ns);
 	for (size_t i = 0; i < request->count; i++) {
 		unsigned input = request->inputs[i];
 		const char *loss = NULL;
-		if (dump->instance_counts[MALI_TAG_BLOCK(request->tags[i])] == 0)
+		uint64_t *total = &totals->by_input[input];
+		if (request->tags[i] == MALI_TAG_CLOCK)
+			loss = add_clock(&totals->clock, dump->powered_cycles,
+					 sample->time_ns ? sample->time_ns : clock_now_ns(), total)
+				       ? NULL
+				       : "the driver gave no count of its clock";
+		else if (dump->instance_counts[MALI_TAG_BLOCK(request->tags[i])] == 0)
 			loss = "the driver left a block out of the sample";
-		else if (!add_instances(dump, request->tags[i], &totals[input]))
+		else if (!add_instances(dump, request->tags[i], total))
 			loss = "a counter reached its 32-bit limit";
 		if (loss) {
 			sample_restart_input(sample, input);
 			sample->gap_reason = loss;
 		}
-		sample->values[input].total = totals[input];
+		sample->values[input].total = *total;
 	}
-	sample->time_ns = on_trace_clock(dump->end_ns);
 	if (dump->fault) {
 		sample->gap_reason = dump->fault;
 		sample->restarted = true;

@@ -97,7 +97,27 @@ static int inspect(struct kbase_source *kbase, const char *node)
 	return error;
 }
 
-static void add_counters(struct gpu *gpu)
+static void add_busy_estimate(struct source *source)
+{
+	static const struct counter_spec busy = {
+		NAME_BUSY,
+		"Share of wall time in which the GPU had work. Estimated, from its active cycles "
+		"and "
+		"the highest recent rate of its clock.",
+		UNIT_PERCENT,
+		GROUP_SYSTEM,
+		"100 * GPUActiveCy / clock_cycles",
+		COUNTER_DEFAULT,
+	};
+	source_add_input(source, "clock_cycles",
+			 (struct source_input){ INPUT_TOTAL, .tag = MALI_TAG_CLOCK });
+	if (source_add_counters(source, &busy, 1))
+		gpu_add_obstacle(source->gpu, "Mali governor", NULL,
+				 "without its load file, " NAME_BUSY
+				 " is estimated from active cycles");
+}
+
+static void add_counters(struct gpu *gpu, bool is_load_closed)
 {
 	struct kbase_source *kbase = xcalloc(1, sizeof(*kbase));
 	kbase->reader.fd = -1;
@@ -112,6 +132,8 @@ static void add_counters(struct gpu *gpu)
 		gpu_add_file_obstacle(gpu, SOURCE_NAME, gpu->identity.node, error);
 	if (error < 0 || !mali_add_counters(source, &kbase->reader.hardware))
 		source_destroy(source);
+	else if (is_load_closed)
+		add_busy_estimate(source);
 }
 
 /* gpuinfo reads "Mali-G78 20 cores r1p1 0x9202", and serves when the node is closed to us. */
@@ -152,9 +174,9 @@ static void attach(struct gpu *gpu)
 {
 	if (!gpu_has_driver(gpu, DRIVER))
 		return;
-	kbase_add_governor(gpu);
+	bool is_load_closed = kbase_add_governor(gpu);
 	kbase_add_memory(gpu);
-	add_counters(gpu);
+	add_counters(gpu, is_load_closed);
 }
 
 const struct probe kbase_probe = { .discover = discover, .attach = attach };

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/parse.h"
+#include "probes/absence.h"
 #include "probes/linux/file_source.h"
 #include "probes/linux/sysfs.h"
 #include "probes/mali/kbase_sysfs.h"
@@ -106,7 +107,7 @@ static void add_limit(struct gpu *gpu, bool has_clock_info)
 	offer_counters(source, counters, ARRAY_LEN(counters));
 }
 
-void kbase_add_governor(struct gpu *gpu)
+bool kbase_add_governor(struct gpu *gpu)
 {
 	struct source *source = file_source_create(gpu, "Mali governor", SOURCE_HARMLESS);
 	source->min_period_ns = GOVERNOR_PERIOD_NS;
@@ -123,7 +124,10 @@ void kbase_add_governor(struct gpu *gpu)
 		source_define_number(source, "powered", 1);
 	offer_counters(source, counters, ARRAY_LEN(counters));
 	add_limit(gpu, has_clock_info);
+	bool is_load_closed =
+		!offered_role(gpu, ROLE_BUSY) && absences_find(&gpu->absences, ROLE_BUSY);
 	offer_explain(gpu, ROLE_BUSY, "Mali governor",
 		      "Arm's driver has no load file, and none of the chip maker's was found");
 	offer_explain(gpu, ROLE_POWER, "Mali governor", "the driver does not measure it");
+	return is_load_closed;
 }

@@ -16,7 +16,8 @@ struct kbase_reader {
 	const unsigned char *mapping;
 	size_t mapping_size;
 	size_t item_size; /* in the lists of kinstr_prfcnt */
-	uint64_t totals[SOURCE_MAX_INPUTS];
+	bool has_cycles;  /* in the buffers of vinstr */
+	struct mali_totals totals;
 };
 
 /* Failures are negative errno values. */

@@ -4,8 +4,11 @@
 
 #include "probes/gpu.h"
 
-/* Clock, cap and load on Pixel, Exynos and MediaTek. Rockchip and others use devfreq. */
-void kbase_add_governor(struct gpu *gpu);
+/*
+ * Clock, cap and load on Pixel, Exynos and MediaTek. Rockchip and others use devfreq. Returns
+ * whether the load is in a file that cannot be read.
+ */
+bool kbase_add_governor(struct gpu *gpu);
 
 void kbase_add_memory(struct gpu *gpu);
 

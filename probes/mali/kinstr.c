@@ -13,6 +13,7 @@ enum item_type {
 	ITEM_MODE = 0x1000,
 	ITEM_ENABLE = 0x1001,
 	ITEM_SAMPLE = 0x2000,
+	ITEM_CLOCKS = 0x2001,
 	ITEM_BLOCK = 0x2002,
 };
 
@@ -49,6 +50,11 @@ struct sample_item {
 			uint64_t user_data;
 			uint32_t flags;
 		} sample;
+		struct {
+			uint32_t count;
+			uint32_t padding;
+			uint64_t top_cycles;
+		} clocks;
 		struct {
 			uint8_t type;
 			uint8_t index;
@@ -189,6 +195,7 @@ bool kinstr_parse_sample(struct mali_dump *dump, const struct kbase_reader *read
 	memset(dump->instance_counts, 0, sizeof(dump->instance_counts));
 	dump->value_bytes = sizeof(uint64_t);
 	dump->end_ns = 0;
+	dump->powered_cycles = READING_MISSING;
 	dump->fault = NULL;
 
 	struct sample_item item;
@@ -200,6 +207,8 @@ bool kinstr_parse_sample(struct mali_dump *dump, const struct kbase_reader *read
 			return true;
 		if (item.header.type == ITEM_BLOCK && !add_block(dump, reader, &item))
 			return false;
+		if (item.header.type == ITEM_CLOCKS && item.clocks.count > 0)
+			dump->powered_cycles = item.clocks.top_cycles;
 		if (item.header.type == ITEM_SAMPLE && item.sample.flags & SAMPLE_ERROR)
 			dump->fault = "the driver could not dump its counters, as in a GPU reset";
 		else if (item.header.type == ITEM_SAMPLE)
@@ -221,7 +230,7 @@ static int read_sample(struct kbase_reader *reader, const struct source_request 
 	struct mali_dump dump;
 	if (!kinstr_parse_sample(&dump, reader, access.offset))
 		return -EPROTO;
-	mali_dump_to_sample(&dump, request, reader->totals, sample);
+	mali_dump_to_sample(&dump, request, &reader->totals, sample);
 	return kbase_ioctl(reader->fd, PUT_SAMPLE, &access);
 }
 

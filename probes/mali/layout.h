@@ -9,6 +9,7 @@
 #define MALI_TAG(block, index) ((uint32_t)(block) << 8 | (index))
 #define MALI_TAG_BLOCK(tag) ((tag) >> 8)
 #define MALI_TAG_INDEX(tag) ((tag)&0xff)
+#define MALI_TAG_CLOCK MALI_TAG(MALI_BLOCK_COUNT, 0) /* the cycles of wall time; see dump.h */
 
 /* Gives a source the inputs and the named terms that formulas for this layout may use. */
 void mali_define_inputs(struct source *source, const struct mali_hardware *hardware,

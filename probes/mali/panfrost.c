@@ -43,7 +43,7 @@ struct panfrost {
 	int fd;
 	struct mali_hardware hardware;
 	unsigned char *buffer;
-	uint64_t totals[SOURCE_MAX_INPUTS];
+	struct mali_totals totals;
 };
 
 static int open_counters(struct source *source, const struct source_request *request)
@@ -75,7 +75,7 @@ static int read_counters(struct source *source, const struct source_request *req
 
 	struct mali_dump dump;
 	mali_dump_from_flat(&dump, &panfrost->hardware, panfrost->buffer);
-	mali_dump_to_sample(&dump, request, panfrost->totals, sample);
+	mali_dump_to_sample(&dump, request, &panfrost->totals, sample);
 	return 0;
 }
 

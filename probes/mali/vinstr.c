@@ -18,13 +18,27 @@ struct buffer {
 	uint32_t index;
 };
 
+struct buffer_with_cycles {
+	struct buffer buffer;
+	uint64_t top_cycles;
+	uint64_t shader_cycles;
+};
+
+struct api_version {
+	uint32_t version;
+	uint32_t features;
+};
+
 #define READER_IOCTL_TYPE 0xbe
 #define READER_SETUP _IOW(KBASE_IOCTL_TYPE, 8, struct setup)
 #define GET_BUFFER_SIZE _IOR(READER_IOCTL_TYPE, 0x01, uint32_t)
 #define DUMP _IOW(READER_IOCTL_TYPE, 0x10, uint32_t)
 #define GET_BUFFER _IOR(READER_IOCTL_TYPE, 0x20, struct buffer)
+#define GET_BUFFER_WITH_CYCLES _IOR(READER_IOCTL_TYPE, 0x20, struct buffer_with_cycles)
 #define PUT_BUFFER _IOW(READER_IOCTL_TYPE, 0x21, struct buffer)
+#define GET_API_VERSION _IOW(READER_IOCTL_TYPE, 0xff, struct api_version)
 
+#define FEATURE_TOP_CYCLES 1
 #define EVERY_COUNTER 0xffff /* a bit for each four */
 
 /* Buffers are contiguous kernel memory, which a phone runs short of. We hold one at a time. */
@@ -46,6 +60,11 @@ static int start(struct kbase_reader *reader, const struct kbase_device *device)
 	if (reader->fd < 0)
 		return reader->fd;
 
+	/* Drivers that count no cycles may not know this call. */
+	struct api_version api = { 0 };
+	kbase_ioctl(reader->fd, GET_API_VERSION, &api);
+	reader->has_cycles = api.features & FEATURE_TOP_CYCLES;
+
 	uint32_t size = 0;
 	int error = kbase_ioctl(reader->fd, GET_BUFFER_SIZE, &size);
 	if (error < 0)
@@ -58,18 +77,21 @@ static int start(struct kbase_reader *reader, const struct kbase_device *device)
 static int read_sample(struct kbase_reader *reader, const struct source_request *request,
 		       struct sample *sample)
 {
-	struct buffer buffer = { 0 };
+	struct buffer_with_cycles taken = { .top_cycles = READING_MISSING };
 	int error = kbase_ioctl(reader->fd, DUMP, NULL);
 	if (error >= 0)
-		error = kbase_ioctl(reader->fd, GET_BUFFER, &buffer);
+		error = kbase_ioctl(reader->fd,
+				    reader->has_cycles ? GET_BUFFER_WITH_CYCLES : GET_BUFFER,
+				    &taken);
 	if (error < 0)
 		return error;
 
 	struct mali_dump dump;
 	mali_dump_from_flat(&dump, &reader->hardware, reader->mapping);
-	dump.end_ns = buffer.end_ns;
-	mali_dump_to_sample(&dump, request, reader->totals, sample);
-	return kbase_ioctl(reader->fd, PUT_BUFFER, &buffer);
+	dump.end_ns = taken.buffer.end_ns;
+	dump.powered_cycles = taken.top_cycles;
+	mali_dump_to_sample(&dump, request, &reader->totals, sample);
+	return kbase_ioctl(reader->fd, PUT_BUFFER, &taken.buffer);
 }
 
 const struct kbase_interface kbase_vinstr = { get_block_sizes, start, read_sample };

@@ -1,10 +1,14 @@
 """What KGSL gives without its hardware counters."""
+import math
+import time
+
 import pytest
 
-from support.fake_adreno import CLOSED_ON_RETAIL, SYSFS, FakeKgsl
-from support.fake_device import refusing
+from support.fake_adreno import SYSFS, FakeKgsl
+from support.fake_device import now_ns, refusing
 from support.fake_gpu import averages, listed, obstacles, record_until, recording, wait_for
 from support.harness import capture, query, record
+from support.retail import Snapdragon
 from support.trace import Trace
 
 
@@ -72,39 +76,67 @@ def test_busy_time_that_the_driver_has_frozen_is_not_zero_load(tmp_path):
 
 
 def busy_from_window(gpu, text):
+    """The values once a window has ended with this text."""
     (gpu.root / SYSFS / "gpu_clock_stats").unlink(missing_ok=True)
-    gpu.write_sysfs(gpubusy=text)
-    trace = Trace(record_until(gpu, "window_reads", 3))
-    return {round(value, 2) for value in trace.values("GPU busy")}
+    gpu.write_sysfs(gpubusy=" 900000 1000000")
+    with recording(gpu) as path:
+        wait_for(gpu, "window_reads", 2)
+        gpu.write_sysfs(gpubusy=text)
+        wait_for(gpu, "window_reads", 3)
+    return {round(value, 2) for value in Trace(path).values("GPU busy")}
 
 
-@pytest.mark.parametrize("text, values", [(" 250000 1000000", {25}), ("      0       0", {0}),
-                                          ("      0 1000123", {0}), ("nonsense", set())])
-def test_the_one_second_window_stands_in_for_busy_time(gpu, text, values):
+@pytest.mark.parametrize("text, values", [(" 250000 1000000", {25}), ("      0 1000123", {0}),
+                                          (" 900000 1000000", set()), ("nonsense", set())])
+def test_a_window_has_a_value_only_if_it_ends_during_the_recording(gpu, text, values):
     assert busy_from_window(gpu, text) == values
 
 
-def test_captured_windows(gpu):
+def test_a_captured_window(gpu):
     assert busy_from_window(gpu, capture("mobile/kgsl-gpubusy-busy.txt").read_bytes()) == {66.23}
-    assert busy_from_window(gpu, capture("mobile/kgsl-gpubusy-idle.txt").read_bytes()) == {0}
 
 
-def test_a_window_counts_once_however_long_the_gpu_slumbers_around_it(gpu):
-    (gpu.root / SYSFS / "gpu_clock_stats").unlink()
-    gpu.set_load(0)
+def busy_seconds(samples):
+    return sum(value / 100 * (end - start) / 1e9
+               for (start, _), (end, value) in zip(samples, samples[1:]) if not math.isnan(value))
+
+
+def test_windows_are_not_late_and_slumber_counts_as_idle(tmp_path):
+    gpu = Snapdragon(tmp_path, load=20)
     with recording(gpu, "--counters", "GPU busy") as path:
-        wait_for(gpu, "window_reads", 2)
-        while not gpu.cells["windows"]:
-            gpu.set_load(90)
-            wait_for(gpu, "window_reads", 8)
-            gpu.set_load(0)
-            wait_for(gpu, "slumbers", 1)
-        wait_for(gpu, "window_reads", 32)
+        wait_for(gpu, "windows", 1)
+        gpu.set_load(90)
+        wait_for(gpu, "windows", 1)
+        second_end_ns = now_ns()
+        time.sleep(0.4)
+        gpu.set_load(0)
+        wait_for(gpu, "window_reads", 40)
     samples = Trace(path).samples("GPU busy")
     assert samples[-1][1] == 0
-    seconds = (samples[-1][0] - samples[0][0]) / 1e9
-    assert averages(path)["GPU busy"] / 100 * seconds == pytest.approx(
-        gpu.cells["window_busy_us"] / 1e6, rel=0.03)
+    assert samples[1][1] == pytest.approx(20, abs=1)
+    assert samples[2][1] > 70 and samples[2][0] == pytest.approx(second_end_ns, abs=0.3e9)
+    done = gpu.worked_seconds() - gpu.worked_seconds(samples[0][0])
+    assert busy_seconds(samples) == pytest.approx(done, abs=0.15)
+    assert averages(path)["GPU busy"] is not None
+
+
+def test_a_short_run_that_starts_in_slumber_has_no_mean_but_right_values(tmp_path):
+    gpu = Snapdragon(tmp_path, load=0)
+    with recording(gpu, "--counters", "GPU busy") as path:
+        wait_for(gpu, "window_reads", 2)
+        gpu.set_load(90)
+        wait_for(gpu, "windows", 1)
+        gpu.set_load(0)
+        wait_for(gpu, "slumbers", 1)
+        wait_for(gpu, "window_reads", 3)
+        gpu.set_load(60)
+        wait_for(gpu, "windows", 1)
+        wait_for(gpu, "window_reads", 2)
+    trace = Trace(path)
+    assert averages(path)["GPU busy"] is None
+    assert any("before the recording" in gap.name for gap in trace.events("gap"))
+    assert busy_seconds(trace.samples("GPU busy")) == pytest.approx(
+        gpu.cells["window_busy_us"] / 1e6 - 0.9, abs=0.02)
 
 
 def test_captured_model_name(gpu):
@@ -133,11 +165,24 @@ def test_a_sysfs_folder_that_is_closed_to_us_is_one_obstacle(tmp_path):
 
 
 def test_a_retail_phone_has_busy_time_and_a_reason_for_the_rest(tmp_path):
-    gpu = FakeKgsl(tmp_path)
-    gpu.env = refusing(gpu.root, *CLOSED_ON_RETAIL, env=gpu.env)
-    assert {"GPU busy", "Vertices"} <= set(listed(gpu))
+    gpu = Snapdragon(tmp_path, is_unlocked=True)
+    assert {"GPU busy", "GPU temperature", "Vertices"} <= set(listed(gpu))
     missing = {row["key"]: row["reason"] for row in query("doctor", "--root", gpu.root, env=gpu.env)
                if row["state"] == "missing"}
-    assert missing.keys() == {"frequency", "memory", "temperature", "power"}
-    assert "closed to this user" in missing["frequency"] == missing["temperature"]
+    assert missing.keys() == {"frequency", "memory", "power"}
+    assert "closed to this user" in missing["frequency"]
     assert "page_alloc: Permission denied" in missing["memory"]
+
+
+@pytest.mark.parametrize("name, counter, value", [
+    (f"{SYSFS}/gpu_clock_stats", "GPU busy", 30), (f"{SYSFS}/temp", "GPU temperature", 47.3),
+    (f"{SYSFS}/thermal_pwrlevel", "Thermal throttling", 0),
+    (f"{SYSFS}/max_gpuclk", "GPU frequency limit", 800e6),
+    ("sys/kernel/gpu/gpu_max_clock", "GPU frequency limit", 680e6)])
+def test_any_one_open_file_is_used(gpu, name, counter, value):
+    gpu.write({"sys/kernel/gpu/gpu_max_clock": 680})
+    files = [str(path.relative_to(gpu.root)) for path in gpu.root.glob("sys/**/*")
+             if path.is_file()]
+    gpu.env = refusing(gpu.root, *set(files) - {name}, env=gpu.env)
+    assert averages(record_briefly(gpu)) == {counter: pytest.approx(value, rel=0.05)}
+    assert not {"KGSL clock", "KGSL thermal", "KGSL busy time"} & set(obstacles(gpu))

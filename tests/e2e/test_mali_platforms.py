@@ -5,9 +5,11 @@ import time
 import pytest
 
 from support.desktop import Reads
-from support.fake_device import refusing
-from support.fake_mali import FakeKbase
+from support.fake_device import Workload, refusing
+from support.fake_gpu import averages, obstacles, record_until, recording, wait_for
+from support.fake_mali import CLOCK_HZ, JM_KINSTR, JM_VINSTR, FakeKbase, rate
 from support.harness import capture, query, record, write_files
+from support.retail import RETAIL
 from support.trace import Trace
 
 PIXEL_CLOCK_INFO = """BASIC STATUS
@@ -82,6 +84,45 @@ def test_no_load_is_made_up_from_the_clock(mali):
     trace = record_files(mali, {"cur_freq": 572000})
     assert levels(trace.frequencies_khz()) == {572000}
     assert (0, "GPU busy") not in trace.specs
+
+
+@pytest.mark.parametrize("phone, busy", [("pixel-7", 40), ("pixel-9", 38), ("mediatek", 40)])
+def test_busy_is_estimated_where_the_load_is_closed_whatever_the_clock(tmp_path, phone, busy):
+    gpu = RETAIL[phone](tmp_path, load=40)
+    gpu.set_clock(gpu.clock_hz / 2)
+    assert averages(record_until(gpu, "mali_dumps", 10))["GPU busy"] == pytest.approx(busy, abs=1)
+    assert "GPU busy is estimated" in obstacles(gpu)["Mali governor"]["reason"]
+
+
+def close_the_load(mali):
+    mali.env = refusing(mali.root, f"{mali.device}/utilization", env=mali.env)
+
+
+@pytest.mark.parametrize("version", [JM_VINSTR, JM_KINSTR])
+def test_the_estimate_counts_the_time_without_power_as_idle(tmp_path, version):
+    mali = FakeKbase(tmp_path, "G78", version)
+    close_the_load(mali)
+    work = Workload(mali.root)
+    mali.cells["mali_has_workload"] = mali.cells["mali_is_off_without_work"] = 1
+    with recording(mali, "--period", "5ms", "--counters", "GPU busy") as path:
+        wait_for(mali, "mali_dumps", 3)
+        for _ in range(12):
+            work.set(100)
+            wait_for(mali, "mali_dumps", 3)
+            work.set(0)
+            wait_for(mali, "mali_dumps", 5)
+    samples = Trace(path).samples("GPU busy")
+    share = work.seconds() * 1e9 / (samples[-1][0] - samples[0][0])
+    assert averages(path)["GPU busy"] == pytest.approx(
+        100 * share * rate("FRONTEND", 6) / CLOCK_HZ, rel=0.15)
+
+
+@pytest.mark.parametrize("version", [JM_VINSTR, JM_KINSTR])
+def test_no_estimate_is_made_without_a_count_of_the_clock(tmp_path, version):
+    mali = FakeKbase(tmp_path, "G78", version)
+    close_the_load(mali)
+    mali.cells["mali_clock_hz"] = 0
+    assert not Trace(record_until(mali, "mali_dumps", 5)).values("GPU busy")
 
 
 def test_rockchip_captures(mali):

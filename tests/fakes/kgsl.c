@@ -96,8 +96,11 @@ static void run(struct model_load load, int64_t end_ns)
 static void advance(void)
 {
 	int64_t end_ns = clock_now_ns();
-	if (!now_ns)
+	if (!now_ns) {
 		now_ns = end_ns - 1;
+		double share = model_load_at(now_ns).share; /* which it has had for a while */
+		finished_window = (struct window){ share > 0, share };
+	}
 	while (now_ns < end_ns) {
 		struct model_load load = model_load_at(now_ns);
 		run(load, MIN(load.until_ns, end_ns));

@@ -20,7 +20,7 @@ static void add_up(const struct mali_dump *dump, struct kbase_reader *reader)
 	}
 	union reading values[ARRAY_LEN(inputs)];
 	struct source_request request = { inputs, tags, .count = ARRAY_LEN(inputs) };
-	mali_dump_to_sample(dump, &request, reader->totals, &(struct sample){ .values = values });
+	mali_dump_to_sample(dump, &request, &reader->totals, &(struct sample){ .values = values });
 }
 
 /* The input is some properties, a byte each for the list's item size and start, and the mapping. */

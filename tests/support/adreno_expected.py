@@ -52,16 +52,19 @@ def expected_counters(chip, load, has_bus=True, has_binning_pipe=True):
     }
 
     if is_new:
-        halves = 2 * chip.processors
         amounts["Texture read bandwidth"] = 32 * (rate("UCHE_VBIF_READ_BEATS_TP")
                                                   + rate("CMPDECMP_VBIF_READ_DATA"))
+        shares |= {
+            "Vertex fetch stall rate": rate("PC_STALL_CYCLES_VFD", True) / busy,
+            "Memory stall rate": rate("UCHE_STALL_CYCLES_ARBITER") / 4 / busy,
+        }
+    if is_new and chip.processors:
+        halves = 2 * chip.processors
         shares |= {
             "Shader busy rate": shader_busy / halves / busy,
             "Shader stall rate": rate("SP_NON_EXECUTION_CYCLES") / halves / busy,
             "Texture unit utilization": rate("TP_BUSY_CYCLES") / halves / busy,
             "Texture stall rate": rate("SP_STALL_CYCLES_TP", True) / halves / busy,
-            "Vertex fetch stall rate": rate("PC_STALL_CYCLES_VFD", True) / busy,
-            "Memory stall rate": rate("UCHE_STALL_CYCLES_ARBITER") / 4 / busy,
         }
     elif chip.processors:
         peak = MAX_HZ * chip.processors

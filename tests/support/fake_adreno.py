@@ -36,6 +36,8 @@ CHIPS = {
     "630": Chip(0x06030001, 6, 2),
     "650": Chip(0x06050002, 6, 3),
     "702": Chip(0x07000200, 6, None),
+    "710": Chip(0x07010000, 7, None),
+    "720": Chip(0x43020000, 7, None),
     "730": Chip(0x07030001, 7, 4),
     "740": Chip(0x43050A01, 7, 6),
     "830": Chip(0x44050001, 8, 6),
@@ -143,9 +145,10 @@ class FakeAdreno:
             file.write(struct.pack("3qd", *self._loads[-1], self._scene, self._speed))
         self.cells["load_changes"] = len(self._loads)
 
-    def worked_seconds(self):
-        ends = [time_ns for time_ns, _ in self._loads[1:]] + [now_ns()]
-        return sum((end_ns - start_ns) * max(percent, 0) / 1e11
+    def worked_seconds(self, until_ns=None):
+        until_ns = until_ns or now_ns()
+        ends = [min(time_ns, until_ns) for time_ns, _ in self._loads[1:]] + [until_ns]
+        return sum(max(end_ns - start_ns, 0) * max(percent, 0) / 1e11
                    for (start_ns, percent), end_ns in zip(self._loads, ends))
 
     def write(self, files):

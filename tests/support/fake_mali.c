@@ -49,11 +49,15 @@ void fake_mali_init(struct fake_mali *mali)
 void fake_mali_dump(struct fake_mali *mali)
 {
 	const struct rates *rates = current_rates();
-	int64_t before_ns = mali->worked_ns;
+	int64_t before_ns = mali->worked_ns, dumped_before_ns = mali->dumped_ns;
 	mali->dumped_ns = clock_now_ns();
 	mali->worked_ns = MAX(worked_ns(mali->dumped_ns), before_ns);
 	double seconds = (double)(mali->worked_ns - before_ns) / NS_PER_S;
 	++*fake_cell("mali_dumps");
+	double powered_seconds = *fake_cell("mali_is_off_without_work")
+					 ? seconds
+					 : (double)(mali->dumped_ns - dumped_before_ns) / NS_PER_S;
+	mali->cycles = (uint64_t)((double)*fake_cell("mali_clock_hz") * powered_seconds);
 
 	for (int block = 0; block < FAKE_MALI_BLOCKS; block++) {
 		for (int i = 0; i < FAKE_MALI_VALUES; i++) {

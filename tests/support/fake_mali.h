@@ -16,6 +16,7 @@ struct fake_mali {
 	uint64_t enabled[FAKE_MALI_BLOCKS][2];
 	int64_t dumped_ns; /* on CLOCK_BOOTTIME */
 	int64_t worked_ns; /* by then */
+	uint64_t cycles;   /* of the clock, since the dump before */
 	double fractions[FAKE_MALI_BLOCKS][FAKE_MALI_VALUES];
 	uint64_t values[FAKE_MALI_BLOCKS][FAKE_MALI_VALUES]; /* the same in every instance */
 };

@@ -12,7 +12,7 @@ from support.fake_device import Cells
 from support.harness import environment, write_files
 
 BLOCKS = ("FRONTEND", "TILER", "MEMORY", "SHADER")
-CLOCK_HZ = 848_000_000
+CLOCK_HZ = 800_000_000
 
 # The GPU_ID register of one product for each of Arm's counter layouts. G1's is the wide form.
 GPU_IDS = {
@@ -58,6 +58,7 @@ class FakeMali:
             FAKE_MALI_L2_FEATURES=(bus_bits.bit_length() - 1) << 24 | 0x130206, **more)
         write_files(root, {"mali_rates": bytes(2 * 4 * 128 * 8)})
         self.load, self._speed = 100, 1
+        self.cells["mali_clock_hz"] = CLOCK_HZ
         self.set_rates(rate)
 
     def set_rates(self, rate_of):
@@ -77,6 +78,7 @@ class FakeMali:
         """All counters follow the clock."""
         self._speed = hz / CLOCK_HZ
         self.set_load(self.load)
+        self.cells["mali_clock_hz"] = int(hz)
 
     def add_device(self, link, name):
         """Makes `link` point to a platform device's folder, and returns that."""
@@ -99,7 +101,7 @@ class FakeKbase(FakeMali):
         self._pixel = pixel
         write_files(root, {"/dev/mali0": ""})
         if pixel:
-            self.write({"cur_freq": CLOCK_HZ // 1000})
+            self.write({"cur_freq": 848000})
         self.set_load(100)
 
     def write(self, files):

@@ -43,7 +43,7 @@ class Snapdragon(_Retail, fake_adreno.FakeKgsl):
 
 
 class _Mali(_Retail, fake_mali.FakeKbase):
-    """At a load of 100 the GPU is active in 760 million of its 848 million cycles a second."""
+    """At a load of 100 the GPU is active in all its cycles, or on G715 in 95 % of them."""
     clock_hz, ACTIVITY_POWER = fake_mali.CLOCK_HZ, 1
 
     def __init__(self, root, product, cores):
