@@ -171,7 +171,7 @@ static void publish_interest(struct engine *engine)
 	struct array apps = { 0 }, ancestors = { 0 };
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		const struct recording_processes *processes = &(*recording)->processes;
-		array_for_each(const struct drawing_app, app, &processes->apps)
+		array_for_each(const struct recording_app, app, &processes->apps)
 			array_append(&apps, &app->pid, sizeof(app->pid));
 		array_append(&ancestors, &processes->client_pid, sizeof(processes->client_pid));
 	}

@@ -28,7 +28,11 @@ bool packet_consumer_take_event(struct consumer *consumer, int64_t time_ns,
 
 bool packet_consumer_take_frame(struct consumer *consumer, const struct frame *frame)
 {
-	return encoder_add_frame(encoder_of(consumer), frame);
+	/* Half of the room is kept for marks and triggers. */
+	struct encoder *encoder = encoder_of(consumer);
+	if (consumer->is_full && encoder->out.bytes.size > ENCODER_MAX_BACKLOG / 2)
+		return false;
+	return encoder_add_frame(encoder, frame);
 }
 
 void packet_consumer_end_frames(struct consumer *consumer, int64_t time_ns, int32_t pid,

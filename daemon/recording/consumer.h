@@ -113,7 +113,7 @@ struct consumer {
 
 	/* flush and is_busy keep these up to date. */
 	uint64_t bytes;
-	bool is_full;    /* so the recording drops samples and frames, and counts them */
+	bool is_full;    /* so the recording drops samples and passes, and counts them */
 	bool has_failed; /* which ends the recording */
 };
 

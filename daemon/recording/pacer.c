@@ -39,6 +39,13 @@ const struct sampler_record *pacer_take_skipped(struct pacer *pacer)
 	return skipped;
 }
 
+const struct sampler_record *pacer_take_latest(struct pacer *pacer)
+{
+	const struct sampler_record *skipped = pacer_take_skipped(pacer);
+	int64_t shortest_ns = shortest_interval_ns(pacer->period_ns, true);
+	return skipped && skipped->time_ns - pacer->last_ns >= shortest_ns ? skipped : NULL;
+}
+
 size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int64_t stop_ns,
 		  const struct sampler_record *taken[2])
 {
@@ -54,10 +61,9 @@ size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int6
 	}
 
 	size_t count = 0;
-	const struct sampler_record *skipped = pacer_take_skipped(pacer);
+	const struct sampler_record *skipped = pacer_take_latest(pacer);
 	if (skipped && (record->state != RECORD_READ || record->bounds_loss) &&
-	    skipped->time_ns < record->time_ns &&
-	    skipped->time_ns - pacer->last_ns >= shortest_interval_ns(pacer->period_ns, true))
+	    skipped->time_ns < record->time_ns)
 		taken[count++] = skipped;
 	taken[count++] = record;
 

@@ -26,4 +26,7 @@ size_t pacer_take(struct pacer *pacer, const struct sampler_record *record, int6
 /* Gives up the reading that was skipped, or NULL. It is valid until the next pacer_take. */
 const struct sampler_record *pacer_take_skipped(struct pacer *pacer);
 
+/* The same, but NULL too if it followed the last tick too closely to be another. */
+const struct sampler_record *pacer_take_latest(struct pacer *pacer);
+
 #endif

@@ -63,9 +63,9 @@ void processes_note_row(struct recording_processes *processes, int32_t pid)
 		add_command_process(processes, pid);
 }
 
-struct drawing_app *processes_find_app(const struct recording_processes *processes, int32_t pid)
+struct recording_app *processes_find_app(const struct recording_processes *processes, int32_t pid)
 {
-	array_for_each(struct drawing_app, app, &processes->apps) {
+	array_for_each(struct recording_app, app, &processes->apps) {
 		if (app->pid == pid)
 			return app;
 	}
@@ -74,7 +74,7 @@ struct drawing_app *processes_find_app(const struct recording_processes *process
 
 void processes_note_frame(struct recording_processes *processes, const struct frame *frame)
 {
-	struct drawing_app *app = processes_find_app(processes, frame->pid);
+	struct recording_app *app = processes_find_app(processes, frame->pid);
 	if (!app) {
 		app = array_add(&processes->apps, sizeof(*app));
 		app->pid = frame->pid;
@@ -90,7 +90,7 @@ void processes_note_frame(struct recording_processes *processes, const struct fr
 
 void processes_forget_app(struct recording_processes *processes, int32_t pid)
 {
-	struct drawing_app *app = processes_find_app(processes, pid);
+	struct recording_app *app = processes_find_app(processes, pid);
 	if (app)
 		array_remove(&processes->apps, app, sizeof(*app));
 }

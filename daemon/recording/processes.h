@@ -4,7 +4,7 @@
 
 #include "daemon/recording/consumer.h"
 
-struct drawing_app {
+struct recording_app {
 	int32_t pid;
 	char name[PROCESS_NAME_MAX + 1];
 	bool is_commands;
@@ -13,7 +13,7 @@ struct drawing_app {
 /* All zeros but `consumer` is empty. */
 struct recording_processes {
 	struct consumer *consumer;
-	struct array apps;         /* struct drawing_app */
+	struct array apps;         /* struct recording_app */
 	struct array refused_pids; /* int32_t */
 	char refusal[256];         /* why the latest of those was refused */
 
@@ -37,6 +37,6 @@ void processes_end_command(struct recording_processes *processes, int64_t time_n
 void processes_note_refusal(struct recording_processes *processes, int32_t pid, const char *name,
 			    const char *reason);
 void processes_forget_app(struct recording_processes *processes, int32_t pid);
-struct drawing_app *processes_find_app(const struct recording_processes *processes, int32_t pid);
+struct recording_app *processes_find_app(const struct recording_processes *processes, int32_t pid);
 
 #endif

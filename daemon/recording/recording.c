@@ -326,6 +326,8 @@ static const char *why_empty(const struct recording *recording)
 
 void recording_end(struct recording *recording)
 {
+	array_for_each(struct subscription *, subscription, &recording->subscriptions)
+		subscription_end(*subscription);
 	collect_counts(recording);
 	if (!recording->has_data && recording->kind != RECORDING_WATCH)
 		problem_set(&recording->failure, false,
@@ -346,15 +348,17 @@ void recording_add_frame(struct recording *recording, const struct frame *frame)
 	struct consumer *consumer = recording->consumer;
 	if (frame->cpu_begin_ns < recording->start_ns)
 		return;
-	if (consumer->is_full || !consumer->ops->take_frame(consumer, frame)) {
+	fire(recording, rules_check_frame(&recording->rules, frame), frame->uid,
+	     frame->cpu_begin_ns + MAX(frame->cpu_ns, 0));
+	/* Whole frames are few and matter most, so they are offered even to a full consumer. */
+	if ((consumer->is_full && frame->kind != FRAME_KIND_FRAME) ||
+	    !consumer->ops->take_frame(consumer, frame)) {
 		recording->cost.dropped++;
 		return;
 	}
 	processes_note_frame(&recording->processes, frame);
 	recording->frames += frame->kind == FRAME_KIND_FRAME;
 	recording->has_data = true;
-	fire(recording, rules_check_frame(&recording->rules, frame), frame->uid,
-	     frame->cpu_begin_ns + frame->cpu_ns);
 }
 
 /* The trace cannot show a frame that has yet to end, so the trigger says whose it is. */
@@ -368,7 +372,7 @@ void recording_note_unfinished(struct recording *recording, int32_t pid, uint32_
 		rules_check_unfinished(&recording->rules, uid, since_ns, now_ns);
 	if (!rule)
 		return;
-	const struct drawing_app *app = processes_find_app(&recording->processes, pid);
+	const struct recording_app *app = processes_find_app(&recording->processes, pid);
 	char *name = xasprintf("%s: %s (%d) has not finished a frame", rule->text,
 			       app ? app->name : "an app", pid);
 	struct recording_event event = { CATEGORY_TRIGGER,

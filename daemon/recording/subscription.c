@@ -20,7 +20,7 @@ struct metered_counter {
 	struct array checks; /* struct rule_check */
 };
 
-enum absence {
+enum tick_absence {
 	ABSENCE_UNREAD, /* the totals run on, so the next value will cover this time too */
 	ABSENCE_LOST,
 	ABSENCE_GPU_OFF,
@@ -122,7 +122,7 @@ static void send_tick(struct subscription *self, struct consumer_tick *tick)
 	self->last_ns = MAX(self->last_ns, tick->time_ns);
 }
 
-static void send_absence(struct subscription *self, int64_t time_ns, enum absence absence,
+static void send_absence(struct subscription *self, int64_t time_ns, enum tick_absence absence,
 			 const char *reason)
 {
 	/* Busy time and rates are about the past, when the GPU may still have been awake. */
@@ -257,6 +257,9 @@ void subscription_take(struct subscription *self, const struct sampler_record *r
 	if (record->gpu_was_reset)
 		self->subscriber.on_reset(self->subscriber.data, self->out.source->gpu->id,
 					  record->time_ns);
+	/* A thread that was replaced may hand over its last reading after the next one's first. */
+	if (record->time_ns < self->meter.baseline_ns && !self->out.source->reports_changes)
+		return;
 	if (record->is_baseline && self->pacer.has_read && !record->restarted) {
 		rejoin(self, record);
 		return;
@@ -274,6 +277,13 @@ void subscription_take(struct subscription *self, const struct sampler_record *r
 	}
 	if (count > 0)
 		send_record(self, record);
+}
+
+void subscription_end(struct subscription *self)
+{
+	const struct sampler_record *latest = pacer_take_latest(&self->pacer);
+	if (latest)
+		send_record(self, latest);
 }
 
 void subscription_destroy(struct subscription *self, int64_t time_ns, const char *reason)

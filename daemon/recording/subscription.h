@@ -62,14 +62,17 @@ struct subscription *subscription_create(const struct subscriber *subscriber,
 					 const struct array *choices);
 
 /* `reason` is why the device is no longer there, or NULL when the recording ends. */
-void subscription_destroy(struct subscription *subscription, int64_t time_ns, const char *reason);
+void subscription_destroy(struct subscription *self, int64_t time_ns, const char *reason);
 
 /* It takes one more reading, if that comes under the source's present plan. */
-void subscription_stop(struct subscription *subscription, int64_t time_ns);
+void subscription_stop(struct subscription *self, int64_t time_ns);
 
-void subscription_take(struct subscription *subscription, const struct sampler_record *record);
+void subscription_take(struct subscription *self, const struct sampler_record *record);
+
+/* No more records will come. If none came after the stop, the latest takes its place. */
+void subscription_end(struct subscription *self);
 
 /* The recording's period, or the source's if that is longer. */
-int64_t subscription_period_ns(const struct subscription *subscription);
+int64_t subscription_period_ns(const struct subscription *self);
 
 #endif

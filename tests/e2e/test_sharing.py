@@ -117,5 +117,7 @@ def test_a_stream_is_not_restarted_for_a_newcomer(tmp_path):
         quicker = Trace(visit(daemon, "--counters", "Vertices", "--period", "2ms"))
         assert any("longer period" in obstacle.annotations["reason"]
                    for obstacle in quicker.events("obstacle"))
+        slower = Trace(visit(daemon, "--counters", "Vertices", "--period", "1h"))
+        assert slower.values("Vertices") == pytest.approx([ADRENO[1]], rel=0.01)
         assert_undisturbed(daemon, path, *ADRENO[:2])
         visit(daemon, "--counters", "raw.RAS.1")

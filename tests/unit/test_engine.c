@@ -367,6 +367,33 @@ static void the_system_follows_apps_that_draw_and_the_command(void **state)
 	message_destroy(trace);
 }
 
+static size_t endless_backlog(struct sink *sink)
+{
+	(void)sink;
+	return SIZE_MAX;
+}
+
+static void passes_do_not_crowd_out_frames(void **state)
+{
+	struct rig *rig = *state;
+	struct memory_sink out;
+	start(rig, &out, "A", 60000, NULL);
+	struct sink_ops stuck = *out.sink.ops;
+	stuck.backlog = endless_backlog;
+	out.sink.ops = &stuck;
+	engine_flush(rig->engine);
+
+	struct frame frame = { .pid = APP_PID, .cpu_begin_ns = clock_now_ns() }, pass = frame;
+	pass.kind = FRAME_KIND_PASS;
+	pass.pass_name = "Sky";
+	uint64_t dropped = out.recording->cost.dropped;
+	recording_add_frame(out.recording, &pass);
+	recording_add_frame(out.recording, &frame);
+	assert_int_equal(out.recording->frames, 1);
+	assert_int_equal(out.recording->cost.dropped, dropped + 1);
+	message_destroy(stop(rig, &out));
+}
+
 #define RIG_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -374,6 +401,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(totals_go_on_over_a_reopening),
 		RIG_TEST(a_restarted_total_costs_its_own_counters_one_period_of_the_source),
+		RIG_TEST(passes_do_not_crowd_out_frames),
 		RIG_TEST(the_system_follows_apps_that_draw_and_the_command),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
