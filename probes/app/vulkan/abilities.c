@@ -63,6 +63,7 @@ static void describe(struct vulkan_device *device, const struct physical_device 
 	snprintf(device->renderer, sizeof(device->renderer), "%.95s",
 		 physical->properties.deviceName);
 	device->is_lavapipe = strncmp(device->renderer, "llvmpipe", strlen("llvmpipe")) == 0;
+	device->is_old_lavapipe = device->is_lavapipe && strcmp(driver.driverInfo, "Mesa 24") < 0;
 }
 
 /* Returns why none of the device's work is timed, if that is so. */

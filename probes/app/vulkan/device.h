@@ -26,6 +26,7 @@ struct vulkan_device {
 	struct vulkan_family families[VULKAN_MAX_FAMILIES];
 	double tick_ns;
 	bool is_lavapipe;
+	bool is_old_lavapipe; /* see hooks/lavapipe.c */
 	bool can_calibrate;
 
 	bool times_passes;

@@ -67,7 +67,7 @@
 	X(CreateGraphicsPipelines) \
 	X(CreateRayTracingPipelinesKHR)
 
-/* The next three lists are hooked only on a device whose passes are timed. */
+/* The lists from here on are hooked only on a device whose passes are timed. */
 #define VULKAN_OBJECT_HOOKS(X) \
 	X(CreateCommandPool) \
 	X(DestroyCommandPool) \
@@ -107,13 +107,21 @@
 	X(CmdBeginDebugUtilsLabelEXT) \
 	X(CmdEndDebugUtilsLabelEXT)
 
+#define VULKAN_LAVAPIPE_HOOKS(X) \
+	X(CmdBindDescriptorSets) \
+	X(CmdBindPipeline) \
+	X(CmdPushConstants) \
+	X(CmdPushDescriptorSetKHR) \
+	X(CmdPushDescriptorSetWithTemplateKHR)
+
 #define VULKAN_DEVICE_FUNCTIONS(X) \
 	VULKAN_USED_FUNCTIONS(X) \
 	VULKAN_QUEUE_HOOKS(X) \
 	VULKAN_FRAME_HOOKS(X) \
 	VULKAN_OBJECT_HOOKS(X) \
 	VULKAN_COMMAND_HOOKS(X) \
-	VULKAN_LABEL_HOOKS(X)
+	VULKAN_LABEL_HOOKS(X) \
+	VULKAN_LAVAPIPE_HOOKS(X)
 
 /* Apps may call these though the headers that the layer is built with are too old for them. */
 #ifndef VK_EXT_shader_object

@@ -168,44 +168,42 @@ static const struct vulkan_hook device_hooks[] = {
 	{ 0 },
 };
 
-/* `tables` ends with NULL. Returns `otherwise` for a name that none has. */
-static PFN_vkVoidFunction find_hook(const struct vulkan_hook *const *tables, const char *name,
+/* Returns `otherwise` for a name that is not in the table. */
+static PFN_vkVoidFunction find_hook(const struct vulkan_hook *hook, const char *name,
 				    PFN_vkVoidFunction otherwise)
 {
-	for (; *tables; tables++) {
-		for (const struct vulkan_hook *hook = *tables; hook->name; hook++) {
-			if (strcmp(hook->name, name) == 0)
-				return hook->function;
-		}
-	}
-	return otherwise;
+	while (hook->name && strcmp(hook->name, name) != 0)
+		hook++;
+	return hook->name ? hook->function : otherwise;
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vulkan_layer_instance_function(VkInstance handle,
 									const char *name)
 {
-	static const struct vulkan_hook *const always[] = { instance_hooks, NULL };
-	static const struct vulkan_hook *const labels[] = { vulkan_label_hooks, NULL };
-	PFN_vkVoidFunction hook = find_hook(always, name, NULL);
+	PFN_vkVoidFunction hook = find_hook(instance_hooks, name, NULL);
 	const struct vulkan_instance *instance = !hook && handle ? registry_find(handle) : NULL;
 	if (!instance)
 		return hook;
 	PFN_vkVoidFunction next = instance->next.GetInstanceProcAddr(handle, name);
-	return next ? find_hook(labels, name, next) : NULL;
+	return next ? find_hook(vulkan_label_hooks, name, next) : NULL;
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vulkan_layer_device_function(VkDevice handle,
 								      const char *name)
 {
-	static const struct vulkan_hook *const always[] = { device_hooks, vulkan_queue_hooks,
-							    vulkan_frame_hooks, NULL };
-	static const struct vulkan_hook *const for_passes[] = { vulkan_object_hooks,
-								vulkan_command_hooks,
-								vulkan_label_hooks, NULL };
 	const struct vulkan_tracker *tracker = handle ? tracker_of(handle) : NULL;
-	PFN_vkVoidFunction next =
+	PFN_vkVoidFunction function =
 		tracker ? tracker->device.next.GetDeviceProcAddr(handle, name) : NULL;
-	if (!next)
+	if (!function)
 		return NULL;
-	return find_hook(always, name, tracker->objects ? find_hook(for_passes, name, next) : next);
+	function = find_hook(device_hooks, name, function);
+	function = find_hook(vulkan_queue_hooks, name, function);
+	function = find_hook(vulkan_frame_hooks, name, function);
+	if (!tracker->objects)
+		return function;
+	function = find_hook(vulkan_object_hooks, name, function);
+	function = find_hook(vulkan_command_hooks, name, function);
+	function = find_hook(vulkan_label_hooks, name, function);
+	return tracker->device.is_old_lavapipe ? find_hook(vulkan_lavapipe_hooks, name, function)
+					       : function;
 }

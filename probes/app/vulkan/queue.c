@@ -176,6 +176,18 @@ VkCommandBuffer queue_add_readback(struct vulkan_queue *queue, struct vulkan_bat
 	return readback->commands;
 }
 
+void queue_describe_call(const struct vulkan_queue *queue, int64_t begin_ns,
+			 struct frame_record *record)
+{
+	static atomic_uint last_submission;
+	frame_record_init(record, FRAME_KIND_SUBMISSION, FRAME_API_VULKAN, queue->device->origin);
+	record->queue = FRAME_QUEUE(queue->family_index, queue->index);
+	record->tid = drawing_thread_id();
+	record->submission = atomic_fetch_add(&last_submission, 1) + 1;
+	record->cpu_begin_ns = begin_ns;
+	record->cpu_ns = clock_now_ns() - begin_ns;
+}
+
 void queue_add_batches(struct vulkan_queue *queue, struct vulkan_batch *list, uint32_t ticket,
 		       const struct frame_record *call)
 {
@@ -292,8 +304,9 @@ bool queue_collect(struct vulkan_queue *queue)
 	return true;
 }
 
-void queue_abandon(struct vulkan_queue *queue, enum no_gpu reason)
+bool queue_abandon(struct vulkan_queue *queue, enum no_gpu reason)
 {
+	bool had_work = false;
 	for (struct vulkan_batch *batch = queue->in_flight; batch; batch = batch->next) {
 		if (!batch->ticket)
 			continue;
@@ -301,7 +314,9 @@ void queue_abandon(struct vulkan_queue *queue, enum no_gpu reason)
 		channel_write(batch->ticket, &batch->record);
 		frames_end_work(queue->frames, batch->frame, &batch->record);
 		batch->ticket = 0;
+		had_work = true;
 	}
+	return had_work;
 }
 
 static void wait_for_last_fences(struct vulkan_queue *queue)

@@ -57,6 +57,10 @@ void queue_give_back_batches(struct vulkan_queue *queue, struct vulkan_batch *li
 VkCommandBuffer queue_add_readback(struct vulkan_queue *queue, struct vulkan_batch *batch,
 				   const struct vulkan_commands *const *buffers, size_t count);
 
+/* Starts the record of a call that ends now. This needs no lock. */
+void queue_describe_call(const struct vulkan_queue *queue, int64_t begin_ns,
+			 struct frame_record *record);
+
 /* Takes the batches of one call, which went to the driver with the fence of the last. */
 void queue_add_batches(struct vulkan_queue *queue, struct vulkan_batch *list, uint32_t ticket,
 		       const struct frame_record *call);
@@ -66,7 +70,7 @@ void queue_add_untimed(struct vulkan_queue *queue, uint32_t ticket, const struct
 /* Writes the batches that have finished, without waiting. Returns false if the device is lost. */
 bool queue_collect(struct vulkan_queue *queue);
 
-/* Writes those in flight without GPU times, and calls no driver. */
-void queue_abandon(struct vulkan_queue *queue, enum no_gpu reason);
+/* Writes those in flight without GPU times, and calls no driver. Returns whether there were any. */
+bool queue_abandon(struct vulkan_queue *queue, enum no_gpu reason);
 
 #endif

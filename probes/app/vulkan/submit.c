@@ -28,8 +28,6 @@ struct timed_call {
 	_Alignas(max_align_t) char stack[STACK_BYTES];
 };
 
-static atomic_uint last_submission;
-
 static struct buffer_list get_buffers(const struct vulkan_submit *submit, uint32_t batch)
 {
 	if (submit->submit2) {
@@ -200,17 +198,6 @@ static struct vulkan_queue *find_queue(struct vulkan_tracker *tracker, VkQueue h
 	return NULL;
 }
 
-static void describe_call(struct frame_record *record, const struct vulkan_queue *queue,
-			  int64_t begin_ns)
-{
-	frame_record_init(record, FRAME_KIND_SUBMISSION, FRAME_API_VULKAN, queue->device->origin);
-	record->queue = FRAME_QUEUE(queue->family_index, queue->index);
-	record->tid = drawing_thread_id();
-	record->submission = atomic_fetch_add(&last_submission, 1) + 1;
-	record->cpu_begin_ns = begin_ns;
-	record->cpu_ns = clock_now_ns() - begin_ns;
-}
-
 VkResult submit_timed(struct vulkan_tracker *tracker, const struct vulkan_submit *submit)
 {
 	const struct vulkan_device *device = &tracker->device;
@@ -241,17 +228,17 @@ VkResult submit_timed(struct vulkan_tracker *tracker, const struct vulkan_submit
 		result = submit_apps_fence(device, submit);
 	free(call.heap);
 	struct frame_record record;
-	describe_call(&record, queue, begin_ns);
+	queue_describe_call(queue, begin_ns, &record);
 
 	tracker_lock(tracker);
 	if (is_timed)
 		queue_add_batches(queue, call.batches, ticket, &record);
 	else
 		queue_give_back_batches(queue, call.batches);
+	/* The first loss is written by tracker_check_result. */
+	if (no_gpu && (result == VK_SUCCESS || tracker->is_lost))
+		queue_add_untimed(queue, ticket, &record, no_gpu);
 	tracker_check_result(tracker, result);
-	if (!is_timed && (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST))
-		queue_add_untimed(queue, ticket, &record,
-				  tracker->is_lost ? NO_GPU_DEVICE_LOST : no_gpu);
 	tracker_unlock(tracker);
 	return result;
 }

@@ -9,10 +9,13 @@
 static pthread_mutex_t live_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct vulkan_tracker *live_trackers;
 
-static void abandon_work(struct vulkan_tracker *tracker, enum no_gpu reason)
+/* Returns whether there was any. */
+static bool abandon_work(struct vulkan_tracker *tracker, enum no_gpu reason)
 {
+	bool had_work = false;
 	for (size_t i = 0; i < tracker->queue_count; i++)
-		queue_abandon(&tracker->queues[i], reason);
+		had_work |= queue_abandon(&tracker->queues[i], reason);
+	return had_work;
 }
 
 /*
@@ -108,8 +111,15 @@ void tracker_check_result(struct vulkan_tracker *tracker, VkResult result)
 {
 	if (result != VK_ERROR_DEVICE_LOST)
 		return;
+	/* A loss reaches the trace only as work that was lost, so there must be some. */
+	if (!abandon_work(tracker, NO_GPU_DEVICE_LOST) && !tracker->is_lost &&
+	    tracker->queue_count) {
+		struct frame_record record;
+		queue_describe_call(&tracker->queues[0], clock_now_ns(), &record);
+		queue_add_untimed(&tracker->queues[0], tracker_ticket(record.cpu_begin_ns), &record,
+				  NO_GPU_DEVICE_LOST);
+	}
 	tracker->is_lost = true;
-	abandon_work(tracker, NO_GPU_DEVICE_LOST);
 }
 
 void tracker_collect(struct vulkan_tracker *tracker)

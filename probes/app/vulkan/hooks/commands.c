@@ -21,7 +21,8 @@ static struct recorded_buffer look_up(VkCommandBuffer handle)
 
 static bool may_count(struct recorded_buffer buffer)
 {
-	return buffer.device->has_statistics && !buffer.objects->app_uses_statistics;
+	return buffer.device->has_statistics && !buffer.objects->app_uses_statistics &&
+	       buffer.commands->graphics != VULKAN_GRAPHICS_INPUTS;
 }
 
 static struct vulkan_pass_start describe_pass(struct recorded_buffer buffer, VkExtent2D size,
@@ -215,18 +216,21 @@ static void HOOK(CmdExecuteCommands)(VkCommandBuffer handle, uint32_t count,
 				     const VkCommandBuffer *secondaries)
 {
 	struct recorded_buffer buffer = look_up(handle);
-	if (!buffer.commands || buffer.commands->is_in_pass) {
-		buffer.device->next.CmdExecuteCommands(handle, count, secondaries);
-		return;
-	}
-	/* One at a time, since results may have to be saved between two of them. */
-	for (uint32_t i = 0; i < count; i++) {
+	uint32_t done = 0;
+	for (uint32_t i = 0; buffer.commands && i < count; i++) {
 		const struct vulkan_commands *secondary =
 			objects_find_commands(buffer.objects, secondaries[i]);
-		if (secondary)
-			commands_add_secondary(buffer.commands, secondary);
-		buffer.device->next.CmdExecuteCommands(handle, 1, &secondaries[i]);
+		if (!secondary)
+			continue;
+		/* The call is split, since results of those before may have to be saved here. */
+		if (secondary->use_count && i > done) {
+			buffer.device->next.CmdExecuteCommands(handle, i - done,
+							       &secondaries[done]);
+			done = i;
+		}
+		commands_add_secondary(buffer.commands, secondary);
 	}
+	buffer.device->next.CmdExecuteCommands(handle, count - done, &secondaries[done]);
 }
 
 const struct vulkan_hook vulkan_command_hooks[] = { VULKAN_COMMAND_HOOKS(HOOK_ENTRY){ 0 } };

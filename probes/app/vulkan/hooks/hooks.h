@@ -21,5 +21,6 @@ extern const struct vulkan_hook vulkan_frame_hooks[];
 extern const struct vulkan_hook vulkan_object_hooks[];
 extern const struct vulkan_hook vulkan_command_hooks[];
 extern const struct vulkan_hook vulkan_label_hooks[];
+extern const struct vulkan_hook vulkan_lavapipe_hooks[];
 
 #endif

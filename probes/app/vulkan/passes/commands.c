@@ -12,6 +12,10 @@ void commands_reset(struct vulkan_commands *commands, bool is_in_pass)
 			block_give_back(commands->store, commands->uses[i].block);
 	}
 	commands->use_count = commands->label_depth = 0;
+	/* An old lavapipe runs a secondary buffer in whatever state the primary has left. */
+	commands->graphics = commands->is_secondary && commands->store->device->is_old_lavapipe
+				     ? VULKAN_GRAPHICS_INPUTS
+				     : VULKAN_GRAPHICS_UNTOUCHED;
 	commands->is_in_pass = is_in_pass;
 	commands->has_passes = commands->is_suspended = false;
 	commands->pass = NULL;
@@ -61,6 +65,9 @@ static struct vulkan_query add_query(struct vulkan_commands *commands, enum vulk
 
 static uint8_t add_stamp(struct vulkan_commands *commands)
 {
+	/* lavapipe charges a pass with its neighbours' work, so this value is never read. */
+	if (commands->store->device->is_lavapipe)
+		return 0;
 	struct vulkan_query stamp = add_query(commands, VULKAN_QUERY_STAMP);
 	if (stamp.pool)
 		commands->store->device->next.CmdWriteTimestamp(
@@ -216,6 +223,7 @@ void commands_add_secondary(struct vulkan_commands *commands,
 		if (label)
 			memcpy(use->label, label, sizeof(use->label));
 	}
+	commands->graphics = MAX(commands->graphics, secondary->graphics);
 	if (secondary->has_passes) {
 		commands->has_passes = true;
 		commands->is_suspended = secondary->is_suspended;

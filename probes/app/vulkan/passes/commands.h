@@ -20,6 +20,13 @@ enum vulkan_counting {
 	VULKAN_COUNT_AROUND,
 };
 
+/* How far a command buffer has come towards drawing. It is followed only on an old lavapipe. */
+enum vulkan_graphics_state {
+	VULKAN_GRAPHICS_UNTOUCHED,
+	VULKAN_GRAPHICS_INPUTS,
+	VULKAN_GRAPHICS_PIPELINE,
+};
+
 struct vulkan_pass_start {
 	char name[FRAME_NAME_SIZE]; /* for want of a label */
 	bool is_dispatch;
@@ -45,6 +52,7 @@ struct vulkan_commands {
 	char labels[VULKAN_MAX_LABELS][FRAME_NAME_SIZE];
 	size_t label_depth;
 
+	enum vulkan_graphics_state graphics;
 	bool is_in_pass;
 	bool has_passes;
 	bool is_suspended;         /* by its latest pass */

@@ -132,7 +132,6 @@ void readback_write_passes(const struct vulkan_readback *readback,
 			if (!has_begun || pass->end == VULKAN_NO_VALUE)
 				continue;
 
-			/* lavapipe charges one pass with the work of its neighbours. */
 			if (!record.no_gpu && device->is_lavapipe)
 				record.no_gpu = NO_GPU_FALSE_DURATIONS;
 			if (!record.no_gpu)
