@@ -142,6 +142,11 @@ bool config_read(struct config *config, FILE *file, struct problem *problem)
 	if (strlen(text) < size)
 		return problem_set(problem, true, "1: the file is not UTF-8 text; save it as that");
 	text = text_skip_byte_order_mark(text);
+	/* Text that is pasted from a web page has no-break spaces, which look like any other. */
+	for (char *at = text; (at = strstr(at, "\u00a0"));) {
+		*at = ' ';
+		memmove(at + 1, at + 2, strlen(at + 2) + 1);
+	}
 
 	const char *line_end = strchr(text, '\n') ? "\n" : "\r";
 	for (unsigned number = 1; text; number++) {

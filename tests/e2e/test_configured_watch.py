@@ -15,7 +15,7 @@ HOT = "watch-after = 0s\nwatch-on = temperature > 90\n"
 
 def configured(board, text, *arguments, **options):
     config = board.root.parent / "gputapd.conf"
-    config.write_text(text)
+    config.write_text(text, encoding="utf-8")
     return Daemon(*board.daemon_arguments("--config", config, *arguments), **options)
 
 
@@ -80,6 +80,11 @@ def test_setting_that_can_never_work_ends_the_daemon(tmp_path, line, cause):
                             capture_output=True, text=True, timeout=20)
     assert result.returncode == 2 and cause in result.stderr
     assert f"gputapd.conf:{2 + len(line.splitlines())}:" in result.stderr
+
+
+def test_no_break_space_is_a_space(board):
+    with configured(board, "watch-on = GPU temperature > 90".replace(" ", "\u00a0")) as daemon:
+        assert not waiting(daemon)
 
 
 def test_counters_may_be_named_by_key(daemon):
