@@ -99,6 +99,17 @@ void histogram_list(const struct histogram *histogram, struct array *bins)
 	histogram_finish(&binned);
 }
 
+void histogram_merge(struct histogram *into, const struct histogram *other)
+{
+	struct array bins = { 0 };
+	if (other->octaves)
+		histogram_list(other, &bins);
+	const struct array *values = other->octaves ? &bins : &other->first_values;
+	array_for_each(const struct histogram_bin, bin, values)
+		histogram_add(into, bin->value, bin->weight);
+	array_finish(&bins);
+}
+
 double histogram_list_percentile(const struct array *bins, double percent)
 {
 	double total = 0;

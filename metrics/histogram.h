@@ -44,6 +44,8 @@ void histogram_finish(struct histogram *histogram);
 /* `value` is finite. */
 void histogram_add(struct histogram *histogram, double value, uint64_t weight);
 
+void histogram_merge(struct histogram *into, const struct histogram *other);
+
 /* Adds the bins that hold anything to an array of struct histogram_bin, lowest first. */
 void histogram_list(const struct histogram *histogram, struct array *bins);
 

@@ -17,11 +17,19 @@ bool track_is_common(const struct track *track)
 	       track->role != ROLE_POWER_THROTTLING;
 }
 
-static void frames_destroy(struct frames *frames)
+struct series *frames_series(struct frames *frames, size_t index)
 {
-	series_finish(&frames->gpu_ms);
-	series_finish(&frames->cpu_ms);
-	series_finish(&frames->interval_ms);
+	struct series *all[FRAMES_SERIES_COUNT] = { &frames->gpu_ms, &frames->cpu_ms,
+						    &frames->interval_ms, &frames->thread_cpu_ms,
+						    &frames->compile_ms };
+	return all[index];
+}
+
+void frames_destroy(struct frames *frames)
+{
+	for (size_t i = 0; i < FRAMES_SERIES_COUNT; i++)
+		series_finish(frames_series(frames, i));
+	pacing_finish(&frames->pacing);
 	free(frames);
 }
 
@@ -35,21 +43,24 @@ void run_destroy(struct run *run)
 		track_destroy(*track);
 	array_for_each(struct frames *, frames, &run->frames)
 		frames_destroy(*frames);
+	array_for_each(struct frames *, submissions, &run->submissions)
+		frames_destroy(*submissions);
 	array_for_each(struct gap *, gap, &run->gaps)
 		free(*gap);
 	array_for_each(struct finding, finding, &run->findings) {
 		free(finding->text);
 		array_finish(&finding->evidence);
 	}
-	struct array *lists[] = { &run->tracks,      &run->frames,   &run->gpus,
-				  &run->sources_off, &run->gaps,     &run->gap_spans,
-				  &run->marks,       &run->findings, &run->system_tracks,
-				  &run->sleeps };
+	struct array *lists[] = { &run->tracks,      &run->frames,     &run->gpus,
+				  &run->sources_off, &run->gaps,       &run->gap_spans,
+				  &run->marks,       &run->findings,   &run->system_tracks,
+				  &run->sleeps,      &run->submissions };
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		array_finish(lists[i]);
 	map_finish(&run->command.pids, NULL);
 	map_finish(&run->refused_apps, map_destroy_array);
 	map_finish(&run->texts, NULL);
+	free(run->verdict);
 	free(run);
 }
 
@@ -78,4 +89,52 @@ double frames_per_second(const struct frames *frames)
 {
 	double interval_ms = tally_mean(frames->interval_ms.total);
 	return interval_ms > 0 ? 1000 / interval_ms : NAN;
+}
+
+double frames_low_fps(const struct frames *frames, double percent)
+{
+	struct array bins = { 0 };
+	histogram_list(&frames->interval_ms.histogram, &bins);
+	const struct histogram_bin *all = bins.data;
+	double wanted = ceil((double)frames->interval_ms.samples / (100 / percent));
+	double taken = 0, sum_ms = 0;
+	for (size_t i = array_count(&bins, *all); i-- > 0 && taken < wanted;) {
+		double count = fmin((double)all[i].weight, wanted - taken);
+		sum_ms += count * all[i].value;
+		taken += count;
+	}
+	array_finish(&bins);
+	return sum_ms > 0 ? 1000 * taken / sum_ms : NAN;
+}
+
+bool frames_are_main(const struct frames *frames)
+{
+	return frames->main == frames;
+}
+
+bool frames_are_on_queue(const struct frames *frames)
+{
+	return frames->kind != FRAME_KIND_FRAME && frames->api != FRAME_API_GL;
+}
+
+double frames_gpu_total_ms(const struct frames *frames)
+{
+	return fmax(tally_mean(frames->gpu_ms.total), 0) * (double)frames->count;
+}
+
+double frames_runs_per_frame(const struct frames *pass)
+{
+	return pass->main ? (double)pass->count / (double)pass->main->count : NAN;
+}
+
+/* With under this share timed, the rest could hide too much. */
+#define LEAST_TIMED_SHARE 0.9
+
+double frames_gpu_ms_per_second(const struct frames *submissions)
+{
+	int64_t duration_ns = submissions->last_end_ns - submissions->first_ns;
+	double timed = (double)submissions->gpu_ms.samples / (double)submissions->count;
+	return duration_ns > 0 && timed >= LEAST_TIMED_SHARE
+		       ? 1000 * (double)submissions->busy_ns / (double)duration_ns
+		       : NAN;
 }

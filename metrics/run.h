@@ -16,6 +16,7 @@
 #include "base/role.h"
 #include "metrics/finding.h"
 #include "metrics/map.h"
+#include "metrics/pacing.h"
 #include "metrics/series.h"
 
 #define NO_GPU (-1)
@@ -52,26 +53,46 @@ struct track {
 	enum role role;          /* if it has one, its unit is the role's */
 	const char *unit;        /* as Perfetto prints it; may be empty */
 	const char *description; /* may be empty */
+	double peak;             /* the top of its range as the trace gives it, or 0 */
 	struct array residency;  /* struct residency, rising; only for TRACK_FREQUENCY */
 	struct tally held;       /* frequency and memory as Perfetto has them, through gaps */
 	struct series series;    /* weighted by time, with gaps left out */
 };
 
-/* The frames of a process, or the runs of one of its named passes. */
+/*
+ * One stream of a process's frames, the runs of one of its named passes, or all its submissions.
+ * Streams that carry on the main one, as after a surface was made again, are part of that.
+ */
 struct frames {
+	enum frame_kind kind;
+	enum frame_api api;
 	int32_t pid; /* 0 for a timer dump */
-	const char *process;
-	const char *pass; /* NULL for whole frames */
-	bool is_judged;   /* see run_judges */
+	const char *process, *first_name;
+	const char *pass;              /* NULL unless it is a pass or a dispatch */
+	const char *renderer, *driver; /* may be NULL */
+	bool is_judged;                /* see run_judges */
+	size_t stream; /* its place among the streams of its process; 0 is the main one */
+	const struct frames *main; /* of its process, or NULL if that has no frames */
+
 	uint64_t count;
 	uint64_t discarded;
+	int64_t first_ns; /* when the first frame ended, or the first work on a queue began */
 	int64_t last_end_ns;
+	int64_t device_lost_ns;     /* or 0; a main stream has it for all of its process */
 	const char *no_gpu_reason;  /* the latest, or NULL */
 	const char *no_rate_reason; /* why a timer dump gives no intervals, or NULL */
-	struct frame slowest; /* by its interval, after the first few; zeros if there is none */
-	/* Each frame weighs 1, and covers the time since the frame before it. */
-	struct series gpu_ms, cpu_ms, interval_ms;
+
+	/*
+	 * Each frame weighs 1, and covers the time since the frame before it. compile_ms has only
+	 * the frames that compiled something, and work on a queue has only gpu_ms.
+	 */
+	struct series gpu_ms, cpu_ms, interval_ms, thread_cpu_ms, compile_ms;
+	struct pacing pacing;                           /* of a stream */
+	struct tally statistics[FRAME_STATISTIC_COUNT]; /* of a pass; each run weighs 1 */
+	int64_t busy_ns, busy_until_ns;                 /* the union of submissions, and its end */
 };
+
+#define FRAMES_SERIES_COUNT 5
 
 struct gpu_info {
 	int32_t gpu_id;
@@ -154,6 +175,7 @@ struct run {
 	struct array tracks;        /* struct track *: by GPU, kind and pid, then as declared */
 	struct array system_tracks; /* struct track *, of TRACK_SYSTEM_COUNTER: by pid and tid */
 	struct array frames;        /* struct frames *: the judged first, by pid, passes last */
+	struct array submissions;   /* struct frames *, one for each process, in that order */
 	struct array gpus;          /* struct gpu_info */
 	struct array sleeps;        /* struct gpu_sleep, of those that slept */
 	struct map refused_apps;    /* by the reason, a struct array of their pids as int32_t */
@@ -162,6 +184,7 @@ struct run {
 	struct array gap_spans;     /* struct gap_span */
 	struct array marks;         /* struct mark, in time order */
 	uint64_t mark_count;
+	char *verdict;         /* one sentence on how it went */
 	struct array findings; /* struct finding, in time order */
 
 	struct map texts;
@@ -170,6 +193,7 @@ struct run {
 
 void run_destroy(struct run *run);
 void track_destroy(struct track *track);
+void frames_destroy(struct frames *frames);
 
 /* Whether it is one of the quantities that every GPU has one name for. */
 bool track_is_common(const struct track *track);
@@ -188,5 +212,38 @@ struct pretty run_moment(const struct run *run, int64_t time_ns);
 
 /* Frames over the time that they took, which is not the mean of their rates. May be NaN. */
 double frames_per_second(const struct frames *frames);
+
+/* The rate of the longest `percent` of the intervals, rounded up to a whole frame. May be NaN. */
+double frames_low_fps(const struct frames *frames, double percent);
+
+/* The one stream of a process that findings and comparisons are about. */
+bool frames_are_main(const struct frames *frames);
+
+/* Whether the GPU timed it, with no CPU side: a submission, render pass or dispatch. */
+bool frames_are_on_queue(const struct frames *frames);
+
+/* Runs with no GPU time count as the mean of the others. It is 0 if there are no others. */
+double frames_gpu_total_ms(const struct frames *frames);
+
+/* How often a pass ran for each frame of its process's main stream, or NaN without one. */
+double frames_runs_per_frame(const struct frames *pass);
+
+/* The GPU time of submissions for each second from the first to the last, or NaN if unknown. */
+double frames_gpu_ms_per_second(const struct frames *submissions);
+
+/* Each of its series in turn. */
+struct series *frames_series(struct frames *frames, size_t index);
+
+/* A pipeline statistic's name in traces and for programs. */
+static inline const char *frame_statistic_key(enum frame_statistic statistic)
+{
+	static const char *const keys[FRAME_STATISTIC_COUNT] = {
+		[FRAME_VERTICES] = "vertices",
+		[FRAME_PRIMITIVES] = "primitives",
+		[FRAME_FRAGMENTS] = "fragments",
+		[FRAME_COMPUTE_INVOCATIONS] = "compute_invocations",
+	};
+	return keys[statistic];
+}
 
 #endif

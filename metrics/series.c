@@ -27,6 +27,16 @@ void series_spread_spans(const struct series *series, struct timeline *timeline)
 	}
 }
 
+static void drop_spans(struct series *series)
+{
+	series->timeline.capacity = MAX(series->timeline.capacity, series->detail);
+	series->timeline.shift = 0;
+	series_spread_spans(series, &series->timeline);
+	*series->timeline.memory_left += (int64_t)series->spans.size;
+	array_finish(&series->spans);
+	series->detail = 0;
+}
+
 static void keep_span(struct series *series, struct span span)
 {
 	size_t count = array_count(&series->spans, struct span);
@@ -40,15 +50,31 @@ static void keep_span(struct series *series, struct span span)
 	}
 	array_append(&series->spans, &span, sizeof(span));
 	*series->timeline.memory_left -= (int64_t)sizeof(span);
-	if (count < series->detail)
-		return;
+	if (count >= series->detail)
+		drop_spans(series);
+}
 
-	series->timeline.capacity = MAX(series->timeline.capacity, series->detail);
-	series->timeline.shift = 0;
-	series_spread_spans(series, &series->timeline);
-	*series->timeline.memory_left += (int64_t)series->spans.size;
-	array_finish(&series->spans);
-	series->detail = 0;
+void series_merge(struct series *into, const struct series *later)
+{
+	into->samples += later->samples;
+	tally_merge(&into->total, &later->total);
+	histogram_merge(&into->histogram, &later->histogram);
+	size_t span_count = (into->spans.size + later->spans.size) / sizeof(struct span);
+	if (later->detail && span_count <= into->detail) {
+		array_for_each(const struct span, span, &later->spans)
+			keep_span(into, *span);
+		return;
+	}
+
+	if (into->detail)
+		drop_spans(into);
+	series_spread_spans(later, &into->timeline);
+	unsigned shift = later->timeline.shift;
+	int64_t index = later->timeline.first;
+	array_for_each(const struct tally, bucket, &later->timeline.buckets) {
+		timeline_add(&into->timeline, index << shift, (index + 1) << shift, bucket);
+		index++;
+	}
 }
 
 void series_flush(struct series *series)

@@ -41,6 +41,9 @@ void series_finish(struct series *series);
 /* Call it after the last value, before reading anything. */
 void series_flush(struct series *series);
 
+/* Adds the values of a series that came later. Neither has been flushed. */
+void series_merge(struct series *into, const struct series *later);
+
 /* Adds the spans that it has kept to a timeline. */
 void series_spread_spans(const struct series *series, struct timeline *timeline);
 

@@ -255,6 +255,7 @@ struct json_object *summary_to_json(const struct run *run)
 {
 	struct json_object *document = or_exit(json_object_new_object());
 	json_put_text(document, "file", run->path);
+	json_put_text(document, "verdict", run->verdict);
 
 	struct json_object *metric = json_put_object(document, "android_gpu");
 	put_memory_metrics(metric, run);

@@ -5,12 +5,13 @@
 
 #define LEAST_STALL_NS (100 * NS_PER_MS)
 #define LEAST_STALL_RATIO 5
+#define WARM_UP_FRAMES 4
 
-static void say_stall(struct run *run, const struct workload *workload, double usual_interval_ms)
+static void say_stall(struct run *run, const struct workload *workload, const struct hitch *hitch)
 {
-	const struct frame *frame = &workload->frames->slowest;
-	int64_t begin_ns =
-		MAX(frame->cpu_begin_ns + frame->cpu_ns - frame->interval_ns, run->begin_ns);
+	const struct frame_times *frame = &hitch->frame;
+	double usual_interval_ms = (double)hitch->usual_ns / 1e6;
+	int64_t begin_ns = MAX(frame_end_ns(frame) - frame->interval_ns, run->begin_ns);
 	struct finding *finding = finding_begin(run, stall_analysis.kind, begin_ns,
 						workload->gpu_id, workload->pid, workload->process);
 	say_when(finding, run, begin_ns, begin_ns);
@@ -30,22 +31,15 @@ static void say_stall(struct run *run, const struct workload *workload, double u
 
 static void find_stall(struct run *run, const struct workload *workload)
 {
-	const struct frame *slowest = &workload->frames->slowest;
-	if (slowest->interval_ns < LEAST_STALL_NS)
-		return;
-
-	/* In a slow stretch, slow frames are the rule. A stall can itself be most of a stretch. */
-	int64_t begin_ns = slowest->cpu_begin_ns + slowest->cpu_ns - slowest->interval_ns;
-	int64_t reach_ns = MAX(slowest->interval_ns, INT64_C(2) << workload->grid.shift);
-	struct tally around =
-		timeline_tally(&workload->frames->interval_ms.timeline,
-			       MAX(begin_ns - 2 * reach_ns, 0), begin_ns + 3 * reach_ns);
-	double stall_ms = (double)slowest->interval_ns / 1e6;
-	double usual_ms =
-		fmax(histogram_percentile(&workload->frames->interval_ms.histogram, 50),
-		     around.weight > 2 ? (around.sum - stall_ms) / (around.weight - 1) : 0);
-	if (stall_ms >= LEAST_STALL_RATIO * usual_ms)
-		say_stall(run, workload, usual_ms);
+	const struct hitch *longest = NULL;
+	array_for_each(const struct hitch, hitch, &workload->frames->pacing.hitches) {
+		if (hitch->frames_before >= WARM_UP_FRAMES &&
+		    (!longest || hitch->frame.interval_ns > longest->frame.interval_ns))
+			longest = hitch;
+	}
+	if (longest && longest->frame.interval_ns >=
+			       MAX(LEAST_STALL_NS, LEAST_STALL_RATIO * longest->usual_ns))
+		say_stall(run, workload, longest);
 }
 
 const struct analysis stall_analysis = { .kind = "stall", .find_in_app = find_stall };

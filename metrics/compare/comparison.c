@@ -161,7 +161,7 @@ static void add_metrics(const struct slot *slot, const struct run *run)
 	struct map groups = { 0 }, programs = { 0 };
 	struct array judged = { 0 };
 	array_for_each(struct frames *const, frames, &run->frames) {
-		if (!run_judges(run, (*frames)->pid))
+		if (!(*frames)->is_judged || (*frames)->stream > 0)
 			continue;
 		array_add_pointer(&judged, *frames);
 		map_enter(&programs, map_text_key(program_of((*frames)->process)))->value = *frames;

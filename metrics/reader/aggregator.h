@@ -19,7 +19,6 @@ struct aggregator {
 	size_t counter_count;
 	struct map bindings;       /* struct track_cursor *: what each counter id stands for */
 	uint64_t descriptor_count; /* so far; each can change the bindings */
-	struct map frames;         /* struct frames, which pass to the run */
 
 	bool has_disorder;      /* the counters need a pass that sorts them */
 	bool took_gap_for_zero; /* if the trace later proves to be ours */

@@ -123,17 +123,17 @@ void dump_rows_add(struct reader *reader, struct dump_row *rows, size_t count)
 		restore_order(rows + first, end - first);
 	}
 	struct usual_row usual = find_usual_row(reader->run, rows, count);
-	const char *no_rate_reason = why_no_rate(usual);
+	struct frames *frames = frames_get(reader, &(struct frames_identity){ 0 });
+	frames->no_rate_reason = why_no_rate(usual);
 	for (size_t i = 0; i < count; i++) {
-		struct frame frame = { .cpu_begin_ns = rows[i].timestamp,
-				       .cpu_ns = rows[i].cpu_ns,
-				       .gpu_ns = rows[i].gpu_ns,
-				       .interval_ns = FRAME_UNKNOWN };
-		if (i > 0 && !no_rate_reason)
+		struct frame_times frame = { .begin_ns = rows[i].timestamp,
+					     .cpu_ns = rows[i].cpu_ns,
+					     .gpu_ns = rows[i].gpu_ns,
+					     .interval_ns = FRAME_UNKNOWN,
+					     .thread_cpu_ns = FRAME_UNKNOWN,
+					     .compile_ns = FRAME_UNKNOWN };
+		if (i > 0 && !frames->no_rate_reason)
 			frame.interval_ns = interval_before(reader, &rows[i], usual.interval);
-		frames_add(reader, &frame, NULL);
+		frames_add(reader, frames, &frame, NULL);
 	}
-	pipeline_catch_up(reader->pipeline);
-	array_for_each(struct frames *, frames, &reader->run->frames)
-		(*frames)->no_rate_reason = no_rate_reason;
 }

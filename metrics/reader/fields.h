@@ -38,6 +38,7 @@ enum {
 	/* TracePacketDefaults */
 	DEFAULTS_CLOCK_ID = 58,
 	/* InternedData */
+	INTERNED_STAGES = 24,
 	INTERNED_COUNTER_DESCRIPTORS = 47,
 	/* InternedGpuCounterDescriptor */
 	INTERNED_IID = 1,
@@ -119,6 +120,17 @@ enum {
 	SYS_STATS_GPU_MHZ = 17,
 	/* GpuRenderStageEvent */
 	RENDER_STAGE_DURATION = 2,
+	RENDER_STAGE_CONTEXT = 5,
+	RENDER_STAGE_EXTRA = 6,
+	RENDER_STAGE_QUEUE_IID = 13,
+	RENDER_STAGE_STAGE_IID = 14,
+	/* Its ExtraData */
+	STAGE_EXTRA_NAME = 1,
+	STAGE_EXTRA_VALUE = 2,
+	/* InternedGpuRenderStageSpecification */
+	STAGE_SPEC_IID = 1,
+	STAGE_SPEC_NAME = 2,
+	STAGE_SPEC_CATEGORY = 4,
 };
 
 #endif

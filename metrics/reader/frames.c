@@ -1,140 +1,126 @@
 #include "metrics/reader/frames.h"
 
-#include "metrics/sort.h"
+#include <stdlib.h>
 
-/* These compile shaders and upload textures, so their slowness is no stall. */
-#define WARM_UP_FRAMES 5
+#include "metrics/reader/recordings.h"
 
-/* A few frames need no buckets that are narrower than one of them, about 17 ms. */
-#define FEW_FRAMES_LEAST_SHIFT 24
+/* Only a chart looks at a queue's work over time, and there may be thousands of names. */
+#define UNDRAWN_BUCKETS 2
 
 struct frame_task {
 	struct pipeline_task task;
-	struct frame frame;
-	const char *first_name;
-	int64_t begin_ns, end_ns; /* the time that it covers */
-	int64_t interval_ns;
+	struct frames *frames;
+	const char *no_gpu_reason;
+	int64_t covers_from_ns;
+	struct frame_times frame;
 };
 
-static struct frames *get_frames(struct aggregator *aggregator, const struct frame *frame,
-				 const char *first_name)
+static void init_frames(struct reader *reader, struct frames *frames)
 {
-	struct run *run = aggregator->run;
-	const char *texts[] = { first_name, frame->pass_name };
-	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
-	struct frames *frames =
-		store_enter(aggregator->run, &aggregator->frames, key, sizeof(*frames));
-	frames->process = frame->process_name;
-	if (frames->count > 0)
-		return frames;
+	const struct read_request *request = reader->plan.request;
+	struct run *run = reader->run;
+	frames->first_ns = TIME_LIMIT_NS;
+	frames->pacing.memory_left = &run->memory_left;
+	for (size_t i = 0; i < FRAME_STATISTIC_COUNT; i++)
+		frames->statistics[i] = TALLY_EMPTY;
 
-	frames->pid = frame->pid;
-	frames->pass = frame->pass_name;
-	struct series *all[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
-	for (size_t i = 0; i < ARRAY_LEN(all); i++) {
-		const struct read_request *request = aggregator->plan.request;
-		series_init(all[i], HISTOGRAM_FRAME_PRECISION, &run->memory_left);
-		all[i]->detail =
-			MAX(frames->pass ? request->detail : request->main_detail, SERIES_BUCKETS);
+	bool is_on_queue = frames_are_on_queue(frames);
+	size_t detail = frames->kind == FRAME_KIND_FRAME ? request->main_detail : request->detail;
+	for (size_t i = 0; i < FRAMES_SERIES_COUNT; i++) {
+		struct series *series = frames_series(frames, i);
+		series_init(series,
+			    is_on_queue ? HISTOGRAM_COUNTER_PRECISION : HISTOGRAM_FRAME_PRECISION,
+			    &run->memory_left);
+		if (!is_on_queue)
+			series->detail = MAX(detail, SERIES_BUCKETS);
+		else if (!detail)
+			series->timeline.capacity = UNDRAWN_BUCKETS;
 	}
-	array_add_pointer(&run->frames, frames);
+}
+
+struct frames *frames_get(struct reader *reader, const struct frames_identity *identity)
+{
+	const char *texts[] = { identity->first_name, identity->pass };
+	uint64_t owner = (uint64_t)identity->kind << 40 | (uint64_t)identity->api << 32 |
+			 (uint32_t)identity->pid;
+	struct map_key key = { owner, identity->stream, (const char *)texts, sizeof(texts) };
+	struct frames *frames = store_enter(reader->run, &reader->frames, key, sizeof(*frames));
+	if (!frames->pacing.memory_left) {
+		*frames = (struct frames){ .kind = identity->kind,
+					   .api = identity->api,
+					   .pid = identity->pid,
+					   .first_name = identity->first_name,
+					   .pass = identity->pass };
+		init_frames(reader, frames);
+	}
+	frames->process = identity->process;
+	frames->renderer = identity->renderer ? identity->renderer : frames->renderer;
+	frames->driver = identity->driver ? identity->driver : frames->driver;
 	return frames;
 }
 
-static bool is_duration(int64_t ns)
+ALWAYS_INLINE void add_duration(struct series *series, int64_t begin_ns, int64_t end_ns, int64_t ns)
 {
-	return ns >= 0 && ns < READER_MAX_FRAME_NS;
-}
-
-static void add_duration(struct series *series, int64_t begin_ns, int64_t end_ns, int64_t ns)
-{
-	if (!is_duration(ns))
+	if (ns == FRAME_UNKNOWN)
 		return;
 	series_add(series, begin_ns, end_ns, (double)ns / 1e6, 1);
 	series->samples++;
 }
 
+static int64_t end_of(const struct frame_times *frame)
+{
+	return MIN(frame_end_ns(frame), TIME_LIMIT_NS - 1);
+}
+
 static void put_frame(struct aggregator *aggregator, const struct pipeline_task *task)
 {
 	const struct frame_task *put = (const struct frame_task *)task;
-	const struct frame *frame = &put->frame;
+	const struct frame_times *frame = &put->frame;
+	struct frames *frames = put->frames;
 	if (!store_has_memory(aggregator->run))
 		return;
-	struct frames *frames = get_frames(aggregator, frame, put->first_name);
-	frames->count++;
-	frames->last_end_ns = MAX(frames->last_end_ns, put->end_ns);
-	frames->discarded += frame->discarded;
-	if (frame->no_gpu_reason)
-		frames->no_gpu_reason = frame->no_gpu_reason;
-	if (frames->count > WARM_UP_FRAMES && put->interval_ns > frames->slowest.interval_ns &&
-	    is_duration(frame->cpu_ns))
-		frames->slowest = *frame;
-	add_duration(&frames->gpu_ms, put->begin_ns, put->end_ns, frame->gpu_ns);
-	add_duration(&frames->cpu_ms, put->begin_ns, put->end_ns, frame->cpu_ns);
-	add_duration(&frames->interval_ms, put->begin_ns, put->end_ns, put->interval_ns);
+	int64_t begin_ns = put->covers_from_ns, end_ns = end_of(frame);
+	frames_count(frames, frame, end_ns, put->no_gpu_reason);
+	add_duration(&frames->gpu_ms, begin_ns, end_ns, frame->gpu_ns);
+	add_duration(&frames->cpu_ms, begin_ns, end_ns, frame->cpu_ns);
+	add_duration(&frames->interval_ms, begin_ns, end_ns, frame->interval_ns);
+	add_duration(&frames->thread_cpu_ms, begin_ns, end_ns, frame->thread_cpu_ns);
+	if (frame->compile_ns > 0)
+		add_duration(&frames->compile_ms, begin_ns, end_ns, frame->compile_ns);
+	if (frames->kind == FRAME_KIND_FRAME)
+		pacing_add(&frames->pacing, frame);
 }
 
-void frames_add(struct reader *reader, const struct frame *frame, const char *first_name)
+void frames_add(struct reader *reader, struct frames *frames, const struct frame_times *frame,
+		const char *no_gpu_reason)
 {
 	const struct read_plan *plan = &reader->plan;
-	int64_t end_ns = frame->cpu_begin_ns + (is_duration(frame->cpu_ns) ? frame->cpu_ns : 0);
-	end_ns = MIN(end_ns, TIME_LIMIT_NS - 1);
-	reader_note_time(reader, frame->cpu_begin_ns);
-	reader_note_time(reader, end_ns);
-	if (plan->only_finds_window || frame->cpu_begin_ns < plan->begin_ns ||
-	    end_ns > plan->end_ns)
+	if (plan->drops_repeats && recordings_had_frame(reader, frames, frame->begin_ns))
 		return;
 
-	/* An interval that reaches back past --from holds what was to be left out. */
-	int64_t interval_ns = is_duration(frame->interval_ns) ? frame->interval_ns : FRAME_UNKNOWN;
-	if (plan->begin_ns > 0 && end_ns - interval_ns < plan->begin_ns)
-		interval_ns = FRAME_UNKNOWN;
-	int64_t begin_ns = interval_ns == FRAME_UNKNOWN
-				   ? frame->cpu_begin_ns
-				   : MAX(end_ns - interval_ns, reader->first_ns);
-
 	struct frame_task *put = pipeline_reserve(reader->pipeline, sizeof(*put));
-	*put = (struct frame_task){
-		{ put_frame, sizeof(*put) }, *frame, first_name, begin_ns, end_ns, interval_ns
-	};
+	struct frame_times *times = &put->frame;
+	*times = *frame;
+	times->cpu_ns = frames_checked_ns(frame->cpu_ns);
+	int64_t end_ns = end_of(times);
+	reader_note_time(reader, frame->begin_ns);
+	reader_note_time(reader, end_ns);
+	if (plan->only_finds_window || frame->begin_ns < plan->begin_ns || end_ns > plan->end_ns)
+		return;
+
+	times->gpu_ns = frames_checked_ns(frame->gpu_ns);
+	times->interval_ns = frames_checked_ns(frame->interval_ns);
+	times->thread_cpu_ns = frames_checked_ns(frame->thread_cpu_ns);
+	times->compile_ns = frames_checked_ns(frame->compile_ns);
+	/* An interval that reaches back past --from holds what was to be left out. */
+	if (plan->begin_ns > 0 && end_ns - times->interval_ns < plan->begin_ns)
+		times->interval_ns = times->thread_cpu_ns = FRAME_UNKNOWN;
+
+	put->task = (struct pipeline_task){ put_frame, sizeof(*put) };
+	put->frames = frames;
+	put->no_gpu_reason = no_gpu_reason;
+	put->covers_from_ns = times->interval_ns == FRAME_UNKNOWN
+				      ? frame->begin_ns
+				      : MAX(end_ns - times->interval_ns, reader->first_ns);
 	pipeline_commit(reader->pipeline, &put->task);
-}
-
-static int compare_names(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) : !!a - !!b;
-}
-
-static int compare_frames(const void *left, const void *right)
-{
-	const struct frames *a = *(struct frames *const *)left, *b = *(struct frames *const *)right;
-	if (a->is_judged != b->is_judged)
-		return a->is_judged ? -1 : 1;
-	if (a->pid != b->pid)
-		return a->pid < b->pid ? -1 : 1;
-	int order = compare_names(a->process, b->process);
-	return order ? order : compare_names(a->pass, b->pass);
-}
-
-/* A series that has kept all its frames gets only as many buckets as it has of the run's. */
-static void flush(const struct run *run, struct series *series)
-{
-	unsigned shift = timeline_shift_for(run->begin_ns, run->end_ns, SERIES_BUCKETS);
-	if (series->detail && series->samples <= SERIES_BUCKETS)
-		series->timeline.shift = MAX(shift, FEW_FRAMES_LEAST_SHIFT);
-	series_flush(series);
-}
-
-void frames_finish(struct aggregator *aggregator)
-{
-	array_for_each(struct frames *, frames, &aggregator->run->frames) {
-		if (!store_has_memory(aggregator->run))
-			break;
-		(*frames)->is_judged = run_judges(aggregator->run, (*frames)->pid);
-		flush(aggregator->run, &(*frames)->gpu_ms);
-		flush(aggregator->run, &(*frames)->cpu_ms);
-		flush(aggregator->run, &(*frames)->interval_ms);
-	}
-	array_sort(&aggregator->run->frames, sizeof(struct frames *), compare_frames);
-	map_finish(&aggregator->frames, NULL);
 }

@@ -3,6 +3,7 @@
 #include "metrics/reader/clocks.h"
 #include "metrics/reader/counters.h"
 #include "metrics/reader/facts.h"
+#include "metrics/reader/render_stages.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
 #include "protos/framing.h"
@@ -20,16 +21,6 @@ static bool note_time(struct reader *reader, const struct decoded_packet *packet
 	return true;
 }
 
-static bool note_render_stage(struct reader *reader, const struct decoded_packet *packet,
-			      int64_t time_ns)
-{
-	struct wire_record stage;
-	if (time_ns != NO_TIME && decode_record(packet->payload, &stage))
-		note_time(reader, packet,
-			  checked_time((uint64_t)time_ns + stage.numbers[RENDER_STAGE_DURATION]));
-	return note_time(reader, packet, time_ns);
-}
-
 static const payload_reader payload_readers[] = {
 	[PACKET_FTRACE_EVENTS] = system_read_ftrace,
 	[PACKET_PROCESS_TREE] = system_read_process_tree,
@@ -40,7 +31,7 @@ static const payload_reader payload_readers[] = {
 	[PACKET_FTRACE_STATS] = system_read_ftrace_stats,
 	[PACKET_BATTERY] = note_time,
 	[PACKET_GPU_COUNTER_EVENT] = counters_read_event,
-	[PACKET_GPU_RENDER_STAGE] = note_render_stage,
+	[PACKET_GPU_RENDER_STAGE] = render_stages_read_event,
 	[PACKET_GRAPHICS_FRAME] = note_time,
 	[PACKET_TRACK_DESCRIPTOR] = track_events_read_descriptor,
 	[PACKET_GPU_LOG] = note_time,
@@ -87,7 +78,8 @@ static bool read_packet(struct reader *reader, struct trace_input *input, struct
 					      ? payload_readers[packet.payload_field]
 					      : NULL;
 	int64_t time_ns = clocks_packet_time(reader, &packet);
-	if (packet.interned_data.next && !counters_read_interned(reader, &packet))
+	if (packet.interned_data.next && (!counters_read_interned(reader, &packet) ||
+					  !render_stages_read_interned(reader, &packet)))
 		return false;
 	if (read_payload && !read_payload(reader, &packet, time_ns))
 		return false;

@@ -2,15 +2,16 @@
 
 #include <stdlib.h>
 
+#include "metrics/reader/apps.h"
 #include "metrics/reader/clocks.h"
 #include "metrics/reader/counters.h"
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/dump.h"
 #include "metrics/reader/facts.h"
-#include "metrics/reader/frames.h"
 #include "metrics/reader/keys.h"
 #include "metrics/reader/packets.h"
 #include "metrics/reader/recordings.h"
+#include "metrics/reader/render_stages.h"
 #include "metrics/reader/replay.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
@@ -81,6 +82,7 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	reader->clocks = clocks_create();
 	reader->counters = counters_create();
 	reader->recordings = recordings_create();
+	reader->render_stages = render_stages_create();
 	reader->system = system_create();
 	reader->track_events = track_events_create();
 
@@ -93,7 +95,7 @@ void pass_run(struct reader *reader, struct trace_input *input)
 		replay_events(reader);
 	cursors_finish(&reader->aggregator);
 	keys_assign(reader->run);
-	frames_finish(&reader->aggregator);
+	apps_finish(reader);
 	if (reader->sorter.error)
 		reader_fail(reader, "needs a temporary file in $TMPDIR to be sorted: %s",
 			    strerror(-reader->sorter.error));
@@ -103,6 +105,7 @@ void pass_run(struct reader *reader, struct trace_input *input)
 
 	track_events_destroy(reader->track_events);
 	system_destroy(reader->system);
+	render_stages_destroy(reader->render_stages);
 	recordings_destroy(reader->recordings);
 	counters_destroy(reader->counters);
 	clocks_destroy(reader->clocks);

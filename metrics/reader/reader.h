@@ -25,12 +25,14 @@ struct reader {
 	int64_t from_ns, to_ns; /* where the request's edges turn out to be, or NO_TIME */
 
 	struct map facts;       /* those that have been read */
+	struct map frames;      /* struct frames, which pass to the run */
 	struct map listed_gpus; /* struct gpu_info by id, from GpuInfo */
 
 	struct pipeline *pipeline;
 	struct clock_reader *clocks;
 	struct counter_reader *counters;
 	struct recording_reader *recordings;
+	struct render_stage_reader *render_stages;
 	struct system_reader *system;
 	struct track_event_reader *track_events;
 

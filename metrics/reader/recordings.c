@@ -19,7 +19,7 @@ struct part {
 	int64_t first_ns, last_ns;
 };
 
-/* When the first and last of one part's frames of a process or pass began. */
+/* When the first and last of one part's frames of a stream or pass began. */
 struct frame_range {
 	size_t part;
 	int64_t first_ns, last_ns;
@@ -36,7 +36,7 @@ enum {
 struct recording_reader {
 	struct array parts;      /* struct part, in the file's order */
 	struct map totals;       /* int64_t[TOTAL_COUNT], by recorder: the highest so far */
-	struct map frame_ranges; /* a struct array of struct frame_range, by process and pass */
+	struct map frame_ranges; /* a struct array of struct frame_range, by struct frames */
 };
 
 struct recording_reader *recordings_create(void)
@@ -83,15 +83,12 @@ void recordings_end(struct reader *reader)
 	}
 }
 
-bool recordings_had_frame(struct reader *reader, const struct frame *frame, const char *first_name)
+bool recordings_had_frame(struct reader *reader, const struct frames *frames, int64_t time_ns)
 {
 	struct recording_reader *recordings = reader->recordings;
-	const char *texts[] = { first_name, frame->pass_name };
-	struct map_key key = { (uint64_t)frame->pid, 0, (const char *)texts, sizeof(texts) };
-	struct array *ranges =
-		store_enter(reader->run, &recordings->frame_ranges, key, sizeof(*ranges));
+	struct array *ranges = store_enter(reader->run, &recordings->frame_ranges,
+					   MAP_KEY((uintptr_t)frames, 0), sizeof(*ranges));
 	size_t part = array_count(&recordings->parts, struct part);
-	int64_t time_ns = frame->cpu_begin_ns;
 	array_for_each(struct frame_range, range, ranges) {
 		if (range->part == part) {
 			range->first_ns = MIN(range->first_ns, time_ns);

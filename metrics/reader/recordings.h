@@ -14,7 +14,7 @@ void recordings_end(struct reader *reader);
 void recordings_read_start(struct reader *reader, const struct own_event *event);
 void recordings_read_cost(struct reader *reader, const struct own_event *event);
 
-/* Whether an earlier recording in the file had that process's frames or passes at that time. */
-bool recordings_had_frame(struct reader *reader, const struct frame *frame, const char *first_name);
+/* Whether an earlier recording in the file had that stream or pass at that time. */
+bool recordings_had_frame(struct reader *reader, const struct frames *frames, int64_t time_ns);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/role.h"
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/gaps.h"
+#include "metrics/reader/queue_work.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
 
@@ -209,6 +210,9 @@ static bool replay_event(void *data, const struct sorted_event *event)
 		break;
 	case EVENT_MARK:
 		replay_mark(replay, event);
+		break;
+	case EVENT_SUBMISSION:
+		queue_work_replay(event);
 		break;
 	case EVENT_RECORDING_END:
 		end_recording(replay, event->time_ns);

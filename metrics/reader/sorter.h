@@ -22,6 +22,7 @@ enum sorted_event_kind {
 	EVENT_GAP_BEGIN,     /* subject: struct gap_kind; track_uuid */
 	EVENT_GAP_END,       /* track_uuid */
 	EVENT_MARK,          /* gpu_id, pid, mark_kind; name */
+	EVENT_SUBMISSION,    /* subject: struct frames; end_ns */
 	EVENT_RECORDING_END,
 };
 
@@ -31,6 +32,7 @@ struct sorted_event {
 		double value;
 		const char *name;
 		uint64_t track_uuid;
+		int64_t end_ns;
 	};
 	union {
 		void *subject;

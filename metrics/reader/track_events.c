@@ -4,7 +4,6 @@
 
 #include "base/parse.h"
 #include "metrics/reader/facts.h"
-#include "metrics/reader/frames.h"
 #include "metrics/reader/gaps.h"
 #include "metrics/reader/recordings.h"
 #include "protos/trace.pb-c.h"
@@ -18,6 +17,10 @@ struct track_info {
 	const char *process, *first_name, *thread;
 	int32_t gpu_id; /* on a counter's track, as are these texts */
 	const char *counter_name, *key, *unit;
+	bool has_stream; /* on a stream's track, as is the rest */
+	uint32_t stream_id;
+	enum frame_api api;
+	const char *renderer, *driver;
 };
 
 struct track_event_reader {
@@ -26,6 +29,10 @@ struct track_event_reader {
 	struct map gap_sources; /* the same, by GPU and source */
 	struct map counters;    /* struct track_counter */
 	struct map gap_kinds;   /* struct gap_kind */
+	struct {
+		uint64_t uuid;
+		struct frames *frames; /* NULL if a descriptor has come since */
+	} last_stream;
 };
 
 struct track_event_reader *track_events_create(void)
@@ -77,6 +84,19 @@ static void describe_counter(struct run *run, Perfetto__TrackDescriptor *track,
 	info->unit = store_string(run, track->counter->unit_name);
 }
 
+static void describe_stream(struct run *run, const Perfetto__TrackDescriptor__GputapStream *stream,
+			    struct track_info *info)
+{
+	info->has_stream = true;
+	info->stream_id = stream->id;
+	for (enum frame_api api = 0; stream->api && api < FRAME_API_COUNT; api++) {
+		if (strcmp(stream->api, frame_api_name(api)) == 0)
+			info->api = api;
+	}
+	info->renderer = stream->renderer ? store_string(run, stream->renderer) : NULL;
+	info->driver = stream->driver ? store_string(run, stream->driver) : NULL;
+}
+
 bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet,
 				  int64_t time_ns)
 {
@@ -99,6 +119,9 @@ bool track_events_read_descriptor(struct reader *reader, const struct decoded_pa
 	}
 	if (track->counter && track->name)
 		describe_counter(reader->run, track, &info);
+	if (track->gputap_stream)
+		describe_stream(reader->run, track->gputap_stream, &info);
+	reader->track_events->last_stream.frames = NULL;
 	struct map *tracks = &reader->track_events->tracks;
 	struct track_info *known =
 		store_enter(reader->run, tracks, MAP_KEY(track->uuid, 0), sizeof(info));
@@ -127,36 +150,72 @@ ALWAYS_INLINE struct track_info describe_track(const struct reader *reader, uint
 	return info;
 }
 
-static void read_timed(struct reader *reader, const struct own_event *event, const char *pass_name)
+struct frames_identity track_events_stream(const struct reader *reader, uint64_t uuid)
 {
-	struct track_info track = describe_track(reader, event->track.track_uuid);
-	struct bytes reason = own_event_text(event, "no_gpu_reason");
-	/* Every member is named, or the compiler would clear the whole of it first. */
-	struct frame frame = {
-		.pid = track.pid,
-		.process_name = track.process,
-		.pass_name = pass_name,
-		.cpu_begin_ns = event->time_ns,
-		.cpu_ns = own_event_number(event, "cpu_ns", FRAME_UNKNOWN),
-		.stream = 0,
-		.gpu_begin_ns = FRAME_UNKNOWN,
-		.gpu_ns = own_event_number(event, "gpu_ns", FRAME_UNKNOWN),
-		.interval_ns = own_event_number(event, "interval_ns", FRAME_UNKNOWN),
-		.no_gpu_reason = reason.next ? store_text(reader->run, reason) : NULL,
-		.discarded = own_event_number(event, "discarded", 0) != 0,
-	};
-	if (!reader->plan.drops_repeats || !recordings_had_frame(reader, &frame, track.first_name))
-		frames_add(reader, &frame, track.first_name);
+	struct track_info track = describe_track(reader, uuid);
+	/* Recordings that overlap give one stream two tracks, which only an id can match up. */
+	uint64_t without_id = reader->plan.drops_repeats ? 0 : uuid;
+	return (struct frames_identity){ .api = track.api,
+					 .pid = track.pid,
+					 .first_name = track.first_name,
+					 .stream = track.has_stream ? track.stream_id : without_id,
+					 .process = track.process,
+					 .renderer = track.renderer,
+					 .driver = track.driver };
+}
+
+static void read_timed(struct reader *reader, const struct own_event *event, struct frames *frames)
+{
+	struct frame_times frame = { .begin_ns = event->time_ns,
+				     .cpu_ns = FRAME_UNKNOWN,
+				     .gpu_ns = FRAME_UNKNOWN,
+				     .interval_ns = FRAME_UNKNOWN,
+				     .thread_cpu_ns = FRAME_UNKNOWN };
+	const char *no_gpu_reason = NULL;
+	for (size_t i = 0; i < event->track.annotation_count; i++) {
+		const struct decoded_annotation *note = &event->track.annotations[i];
+		if (bytes_equal(note->name, "cpu_ns"))
+			frame.cpu_ns = note->number;
+		else if (bytes_equal(note->name, "gpu_ns"))
+			frame.gpu_ns = note->number;
+		else if (bytes_equal(note->name, "interval_ns"))
+			frame.interval_ns = note->number;
+		else if (bytes_equal(note->name, "thread_cpu_ns"))
+			frame.thread_cpu_ns = note->number;
+		else if (bytes_equal(note->name, "frame"))
+			frame.number = (uint32_t)note->number;
+		else if (bytes_equal(note->name, "compile_ns"))
+			frame.compile_ns = note->number;
+		else if (bytes_equal(note->name, "discarded"))
+			frame.discarded = note->number != 0;
+		else if (bytes_equal(note->name, "device_lost"))
+			frame.is_device_lost = note->number != 0;
+		else if (bytes_equal(note->name, "no_gpu_reason") && note->text.next)
+			no_gpu_reason = store_text(reader->run, note->text);
+	}
+	frames_add(reader, frames, &frame, no_gpu_reason);
 }
 
 static void read_frame(struct reader *reader, const struct own_event *event)
 {
-	read_timed(reader, event, NULL);
+	struct track_event_reader *events = reader->track_events;
+	uint64_t uuid = event->track.track_uuid;
+	if (!events->last_stream.frames || events->last_stream.uuid != uuid) {
+		struct frames_identity stream = track_events_stream(reader, uuid);
+		events->last_stream.uuid = uuid;
+		events->last_stream.frames = frames_get(reader, &stream);
+	}
+	read_timed(reader, event, events->last_stream.frames);
 }
 
 static void read_pass(struct reader *reader, const struct own_event *event)
 {
-	read_timed(reader, event, store_text(reader->run, event->track.name));
+	struct frames_identity pass = track_events_stream(reader, event->track.track_uuid);
+	pass.kind = FRAME_KIND_PASS;
+	pass.api = FRAME_API_GL;
+	pass.stream = 0;
+	pass.pass = store_text(reader->run, event->track.name);
+	read_timed(reader, event, frames_get(reader, &pass));
 }
 
 static void read_gap(struct reader *reader, const struct own_event *event)
