@@ -31,11 +31,13 @@ CROSS_BUILD = $(BUILD)/cross/$(DEVICE_ARCH)
 CROSS_FLAGS = BUILD=$(CROSS_BUILD) CFLAGS=-O2 CPPFLAGS='-isystem $(SYSROOT)/usr/include/libdrm' \
 	CC='clang --target=$(DEBIAN_TRIPLET) --sysroot=$(SYSROOT)' $(OTHER_COMPILER)
 
+# Vulkan's headers are the same for every machine, and only the tests need them there.
 sysroot:
 	scripts/unpack-debian $(SYSROOT) $(DEBIAN_ARCH) '' libc6 libc6-dev linux-libc-dev \
 		libgcc-12-dev libgcc-s1 libdrm-dev libprotobuf-c-dev \
 		libcmocka-dev libcmocka0 libjson-c-dev libzstd-dev zlib1g-dev \
-		libegl-dev libgles-dev libgl-dev libglx-dev libvulkan-dev
+		libegl-dev libgles-dev libgl-dev libglx-dev
+	cp -ru /usr/include/vulkan /usr/include/vk_video $(SYSROOT)/usr/include/
 
 device:
 	@scripts/install-packages scripts/packages.txt packaging/packages.txt

@@ -358,6 +358,7 @@ void recording_add_frame(struct recording *recording, const struct frame *frame)
 	}
 	processes_note_frame(&recording->processes, frame);
 	recording->frames += frame->kind == FRAME_KIND_FRAME;
+	recording->submissions += frame->kind == FRAME_KIND_SUBMISSION;
 	recording->has_data = true;
 }
 

@@ -50,6 +50,7 @@ struct recording {
 
 	uint32_t counter_count;
 	uint64_t frames;
+	uint64_t submissions;
 	struct recording_cost cost;
 	struct problem failure; /* empty unless it ended badly */
 };

@@ -10,12 +10,12 @@ XVFB = "xvfb-run", "-a"
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": 1}
 
 
-def record_validated(folder, *command, env, wrapper=XVFB):
+def record_validated(folder, *command, env, wrapper=XVFB, known=()):
     """Records with passes. Some apps have faults of their own, which a bare run tells apart."""
     need_programs("xvfb-run", command[0])
     env = {**env, **VALIDATION}
     recorded = record(folder, *command, env=env, passes=True, wrapper=wrapper)
-    if found := faults(recorded.printed + recorded.errors):
+    if found := faults(recorded.printed + recorded.errors) - {*known}:
         bare = run(*wrapper, *command, env=env, cwd=folder)
         assert found <= faults(bare.stdout + bare.stderr), recorded.printed
     return recorded
@@ -58,7 +58,8 @@ def test_mpv(tmp_path):
     recorded = record_validated(
         tmp_path, "mpv", "--no-config", "--quiet", "--vo=gpu-next", "--gpu-api=vulkan",
         "--gpu-context=x11vk", f"--vulkan-device={device}", "--framedrop=no", "--dump-stats=stats",
-        "av://lavfi:testsrc=size=160x120:rate=25:duration=2", env=env)
+        "av://lavfi:testsrc=size=160x120:rate=25:duration=2", env=env,
+        known=["VUID-vkDestroySemaphore-semaphore-01137"])  # in about half of its bare runs too
     flips_us = [int(us) for us in re.findall(r"^(\d+) start video-flip",
                                              (tmp_path / "stats").read_text(), re.M)]
     assert len(recorded.frames) == len(flips_us) == 50

@@ -189,9 +189,10 @@ static VkPipeline compile_graphics(const struct scene *scene, VkRenderPass pass,
 	};
 	VkGraphicsPipelineCreateInfo info = {
 		.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-		.pNext = INFO(PipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO,
-			      .viewMask = views, .colorAttachmentCount = 1,
-			      .pColorAttachmentFormats = &(VkFormat){ FORMAT }),
+		.pNext = pass ? NULL
+			      : INFO(PipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO,
+				     .viewMask = views, .colorAttachmentCount = 1,
+				     .pColorAttachmentFormats = &(VkFormat){ FORMAT }),
 		.stageCount = 2,
 		.pStages = stages,
 		.pVertexInputState = INFO(PipelineVertexInputStateCreateInfo,

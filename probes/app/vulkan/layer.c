@@ -3,29 +3,19 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <vulkan/vk_layer.h>
 
 #include "probes/app/vulkan/abilities.h"
 #include "probes/app/vulkan/hooks/hooks.h"
+#include "probes/app/vulkan/loader_abi.h"
 #include "probes/app/vulkan/tracker.h"
 
 /* The loader has each layer take itself off this list, so the structure is writable. */
-static VkLayerInstanceCreateInfo *find_instance_link(const void *chain)
+static struct loader_create_info *find_links(const void *chain, VkStructureType type)
 {
-	const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO;
-	const VkLayerInstanceCreateInfo *link = vulkan_find_in_chain(chain, type);
-	while (link && link->function != VK_LAYER_LINK_INFO)
-		link = vulkan_find_in_chain(link->pNext, type);
-	return (VkLayerInstanceCreateInfo *)link;
-}
-
-static VkLayerDeviceCreateInfo *find_device_link(const void *chain)
-{
-	const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
-	const VkLayerDeviceCreateInfo *link = vulkan_find_in_chain(chain, type);
-	while (link && link->function != VK_LAYER_LINK_INFO)
-		link = vulkan_find_in_chain(link->pNext, type);
-	return (VkLayerDeviceCreateInfo *)link;
+	const struct loader_create_info *info = vulkan_find_in_chain(chain, type);
+	while (info && info->function != LOADER_FUNCTION_LINK)
+		info = vulkan_find_in_chain(info->next, type);
+	return (struct loader_create_info *)info;
 }
 
 static void describe_instance(struct vulkan_instance *instance, const VkInstanceCreateInfo *info)
@@ -51,11 +41,12 @@ static void forget_instance(struct vulkan_instance *instance)
 static VkResult HOOK(CreateInstance)(const VkInstanceCreateInfo *info,
 				     const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
-	VkLayerInstanceCreateInfo *link = find_instance_link(info->pNext);
-	if (!link)
+	struct loader_create_info *links =
+		find_links(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+	if (!links)
 		return VK_ERROR_INITIALIZATION_FAILED;
-	PFN_vkGetInstanceProcAddr find = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
-	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+	PFN_vkGetInstanceProcAddr find = links->link->find_instance_function;
+	links->link = links->link->next;
 
 	struct vulkan_instance *instance = calloc(1, sizeof(*instance));
 	VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -109,17 +100,18 @@ static VkResult HOOK(CreateDevice)(VkPhysicalDevice physical, const VkDeviceCrea
 				   const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
 	const struct vulkan_instance *instance = registry_find(physical);
-	VkLayerDeviceCreateInfo *link = find_device_link(info->pNext);
-	if (!instance || !link)
+	struct loader_create_info *links =
+		find_links(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+	if (!instance || !links)
 		return VK_ERROR_INITIALIZATION_FAILED;
-	const VkLayerDeviceLink next = *link->u.pLayerInfo;
-	PFN_vkCreateDevice create = (PFN_vkCreateDevice)next.pfnNextGetInstanceProcAddr(
-		instance->handle, "vkCreateDevice");
+	const struct loader_link link = *links->link;
+	PFN_vkCreateDevice create =
+		(PFN_vkCreateDevice)link.find_instance_function(instance->handle, "vkCreateDevice");
 	struct vulkan_tracker *tracker = tracker_create(info);
 	if (!tracker)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-	link->u.pLayerInfo = next.pNext;
+	links->link = link.next;
 	struct vulkan_request request;
 	request_init(&request, info);
 	abilities_request(&tracker->device, instance, physical, &request);
@@ -127,7 +119,7 @@ static VkResult HOOK(CreateDevice)(VkPhysicalDevice physical, const VkDeviceCrea
 	VkResult result = create(physical, &request.info, allocator, handle);
 	if (result != VK_SUCCESS && request.is_changed) {
 		abilities_withdraw(&tracker->device);
-		link->u.pLayerInfo = next.pNext;
+		links->link = link.next;
 		*handle = given;
 		result = create(physical, info, allocator, handle);
 	}
@@ -138,7 +130,7 @@ static VkResult HOOK(CreateDevice)(VkPhysicalDevice physical, const VkDeviceCrea
 	}
 
 	tracker->device.handle = *handle;
-	load_device_functions(&tracker->device, next.pfnNextGetDeviceProcAddr, instance);
+	load_device_functions(&tracker->device, link.find_device_function, instance);
 	tracker_start(tracker, info);
 	return result;
 }

@@ -1,20 +1,18 @@
 /* The Linux loader reads the rest from the manifest. */
 #include "probes/app/vulkan/layer.h"
 
-#include <vulkan/vk_layer.h>
-
 #include "probes/app/transport/guest.h"
+#include "probes/app/vulkan/loader_abi.h"
 
 #define INTERFACE_VERSION 2
 
-EXPORT VKAPI_ATTR VkResult VKAPI_CALL
-vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
+EXPORT VkResult vkNegotiateLoaderLayerInterfaceVersion(struct loader_negotiation *negotiation)
 {
-	if (pVersionStruct->loaderLayerInterfaceVersion < INTERFACE_VERSION)
+	if (negotiation->version < INTERFACE_VERSION)
 		return VK_ERROR_INITIALIZATION_FAILED;
-	pVersionStruct->loaderLayerInterfaceVersion = INTERFACE_VERSION;
-	pVersionStruct->pfnGetInstanceProcAddr = vulkan_layer_instance_function;
-	pVersionStruct->pfnGetDeviceProcAddr = vulkan_layer_device_function;
-	pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
+	negotiation->version = INTERFACE_VERSION;
+	negotiation->find_instance_function = vulkan_layer_instance_function;
+	negotiation->find_device_function = vulkan_layer_device_function;
+	negotiation->find_physical_device_function = NULL;
 	return VK_SUCCESS;
 }

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <vulkan/vk_layer.h>
 
 #include "base/util.h"
+#include "probes/app/vulkan/loader_abi.h"
 
 #define FEATURES(type, name) \
 	{ \
@@ -16,7 +16,7 @@ static const struct {
 	VkStructureType type;
 	size_t size;
 } known_structures[] = {
-	{ VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo) },
+	{ VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(struct loader_create_info) },
 	{ VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO,
 	  sizeof(VkDeviceGroupDeviceCreateInfo) },
 	FEATURES(FEATURES_2, Features2),
