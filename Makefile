@@ -20,7 +20,7 @@ LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o %
 PROTO_SOURCES := $(patsubst %.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard protos/*.proto))
 BASE_OBJECTS := $(call objects,$(wildcard base/*.c protos/*.c)) $(PROTO_SOURCES:.c=.o)
 RECORDER_SOURCES := $(filter-out daemon/main.c probes/app/%, \
-	$(wildcard probes/*.c probes/*/*.c daemon/*.c daemon/*/*.c))
+	$(wildcard probes/*.c probes/*/*.c probes/system/*/*.c daemon/*.c daemon/*/*.c))
 OFFLINE_SOURCES := $(wildcard metrics/*.c metrics/*/*.c)
 CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 

@@ -18,13 +18,14 @@ struct target {
 		       struct destination *trace, struct command_run *command,
 		       struct problem *problem);
 
-	/* The rest may be NULL. Undoes what a `record` changed there and could not put back. */
+	/* The rest may be NULL. Undoes what a `record` began there and could not end. */
 	bool (*tidy)(const struct call *call, struct problem *problem);
 
-	/* For frames that are kept beside a trace: appends them to our copy, and removes them. */
-	bool (*add_frames)(const struct call *call, const char *trace_name,
-			   struct destination *copy, struct problem *problem);
-	void (*remove_frames)(const struct call *call, const char *trace_name);
+	/* For what others recorded beside a finished trace: appends it to our copy, and removes it.
+	 */
+	bool (*add_parts)(const struct call *call, const char *trace_name, struct destination *copy,
+			  struct problem *problem);
+	void (*remove_parts)(const struct call *call, const char *trace_name);
 };
 
 /* Call connection_close either way. */

@@ -2,7 +2,7 @@
 
 #include "cli/adb/changes.h"
 #include "cli/adb/daemon.h"
-#include "cli/adb/frames.h"
+#include "cli/adb/parts.h"
 #include "cli/adb/record.h"
 #include "cli/foreground.h"
 #include "cli/host.h"
@@ -15,8 +15,8 @@ static const struct target targets[] = {
 		.ask = adb_ask,
 		.record = adb_record,
 		.tidy = adb_tidy,
-		.add_frames = adb_add_frames,
-		.remove_frames = adb_remove_frames,
+		.add_parts = adb_add_parts,
+		.remove_parts = adb_remove_parts,
 	},
 #endif
 	{ .ask = host_ask_daemon, .record = foreground_record },

@@ -31,7 +31,7 @@ bool transfer_remove(struct transfer *transfer, struct problem *problem)
 	bool is_removed = target_ask(&connection, call, &request, problem);
 	transfer->has_timed_out = connection_has_timed_out(&connection);
 	connection_close(&connection);
-	if (is_removed && call->target->remove_frames)
-		call->target->remove_frames(call, transfer->name);
+	if (is_removed && call->target->remove_parts)
+		call->target->remove_parts(call, transfer->name);
 	return is_removed;
 }

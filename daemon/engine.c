@@ -28,11 +28,17 @@ static void on_record(void *data, const struct sampler_record *record)
 		subscription_take(*subscription, record);
 }
 
+static bool wants_frame(const struct recording *recording, const struct frame *frame)
+{
+	const char *app = recording->settings->app;
+	return frame->api != FRAME_API_DISPLAY || !app || strcmp(app, frame->process_name) == 0;
+}
+
 static void on_frame(void *data, const struct frame *frame)
 {
 	struct engine *engine = data;
 	array_for_each(struct recording *, recording, &engine->recordings) {
-		if (takes_samples(*recording))
+		if (takes_samples(*recording) && wants_frame(*recording, frame))
 			recording_add_frame(*recording, frame);
 	}
 }
@@ -71,15 +77,16 @@ static void on_app_left(void *data, int32_t pid)
 	}
 }
 
+static const struct frames_listener listener = {
+	.frame = on_frame,
+	.dropped = on_frames_dropped,
+	.unfinished = on_unfinished_frame,
+	.refused = on_app_refused,
+	.process_left = on_app_left,
+};
+
 int engine_accept_frames(struct engine *engine, const char *socket_name)
 {
-	static const struct frames_listener listener = {
-		.frame = on_frame,
-		.dropped = on_frames_dropped,
-		.unfinished = on_unfinished_frame,
-		.refused = on_app_refused,
-		.process_left = on_app_left,
-	};
 	engine->frames = frame_server_create(engine->loop, socket_name, &listener, engine);
 	if (!engine->frames) {
 		int error = errno;
@@ -180,6 +187,19 @@ static void publish_interest(struct engine *engine)
 	array_finish(&ancestors);
 }
 
+/* Recordings that want different apps get any app's frames, and each keeps its own. */
+static void follow_display(struct engine *engine)
+{
+	const char *package = NULL;
+	array_for_each(struct recording *, recording, &engine->recordings) {
+		const char *app = (*recording)->settings->app ? (*recording)->settings->app : "";
+		/* Whoever records through traced has SurfaceFlinger's own data source. */
+		if ((*recording)->kind != RECORDING_PERFETTO)
+			package = !package || strcmp(package, app) == 0 ? app : "";
+	}
+	display_poller_follow(engine->display, package);
+}
+
 static void drain(struct engine *engine)
 {
 	notice_resume(engine);
@@ -238,6 +258,7 @@ static void retire(struct engine *engine, struct recording *recording)
 		recording->finished(recording->finished_data, recording);
 	inventory_release(engine->inventory, &recording->hold);
 	recording_destroy(recording);
+	follow_display(engine);
 	if (engine->frames && !engine->recordings.size)
 		frame_server_set_recording(engine->frames, false);
 }
@@ -252,7 +273,8 @@ static void on_timer(void *data, uint32_t events)
 	 * A recording that stops in the loop below asks the sampler for last readings. Those that
 	 * stopped earlier have had theirs, and must not wait for the new ones too.
 	 */
-	bool is_settled = sampler_is_settled(&engine->sampler);
+	bool is_settled =
+		sampler_is_settled(&engine->sampler) && display_poller_is_settled(engine->display);
 	int64_t next_ns = INT64_MAX;
 	for (size_t i = 0; i < array_count(&engine->recordings, struct recording *);) {
 		struct recording *recording = ((struct recording **)engine->recordings.data)[i];
@@ -274,6 +296,7 @@ struct engine *engine_create(struct loop *loop)
 	engine->loop = loop;
 	engine->inventory = inventory_create(loop, on_device_change, engine);
 	engine->timer = loop_timer(loop, on_timer, engine);
+	engine->display = display_poller_create(loop, &listener, engine);
 	sampler_init(&engine->sampler, on_record, engine);
 	return engine;
 }
@@ -292,12 +315,22 @@ void engine_destroy(struct engine *engine)
 	if (!engine)
 		return;
 	engine_stop_all(engine);
+	display_poller_destroy(engine->display);
 	frame_server_destroy(engine->frames);
 	sampler_finish(&engine->sampler);
 	inventory_destroy(engine->inventory);
 	watch_destroy(engine->timer);
 	array_finish(&engine->recordings);
 	free(engine);
+}
+
+const char *engine_lacks_frames(const struct engine *engine, const struct watch_rule *rule)
+{
+	if (!rule_needs_frames(rule) || engine->frames)
+		return NULL;
+	if (!engine->display)
+		return engine->frames_problem.text;
+	return rule->kind == RULE_FRAME ? NULL : "those that Android shows have no GPU time";
 }
 
 struct recording *engine_prepare(struct engine *engine, const Gputap__Settings *settings,
@@ -308,16 +341,22 @@ struct recording *engine_prepare(struct engine *engine, const Gputap__Settings *
 			    MAX_RECORDINGS);
 		return NULL;
 	}
-	bool has_frames = engine->frames && frame_server_client_count(engine->frames) > 0;
+	bool has_frames = engine->display ||
+			  (engine->frames && frame_server_client_count(engine->frames) > 0);
 	struct recording *recording =
 		recording_create(settings, engine->inventory, has_frames, problem);
-	if (recording && !engine->frames && rules_need_frames(&recording->rules) &&
-	    !settings_wait(settings)) {
-		problem_set(problem, false,
-			    "a frame rule could never fire, as frames cannot reach the daemon: %s",
-			    engine->frames_problem.text);
-		recording_destroy(recording);
-		return NULL;
+	if (!recording || settings_wait(settings))
+		return recording;
+	array_for_each(const struct watch_rule, rule, &recording->rules.list) {
+		const char *lack = engine_lacks_frames(engine, rule);
+		if (lack) {
+			problem_set(problem, false,
+				    "a frame rule could never fire, as frames cannot reach the "
+				    "daemon: %s",
+				    lack);
+			recording_destroy(recording);
+			return NULL;
+		}
 	}
 	return recording;
 }
@@ -334,6 +373,7 @@ void engine_start(struct engine *engine, struct recording *recording, enum recor
 	recording_add_device(recording, inventory_system(engine->inventory));
 	array_add_pointer(&engine->recordings, recording);
 
+	follow_display(engine);
 	publish_interest(engine);
 	plan(engine, false);
 	if (engine->frames)
@@ -346,6 +386,7 @@ void engine_stop(struct engine *engine, struct recording *recording)
 	if (recording->state != RECORDING_RUNS)
 		return;
 	recording_stop(recording);
+	display_poller_catch_up(engine->display);
 	plan(engine, true);
 	timer_set_no_later(engine->timer, recording->stop_ns + STOPPING_POLL_NS);
 }

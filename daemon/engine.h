@@ -2,6 +2,7 @@
 #ifndef DAEMON_ENGINE_H
 #define DAEMON_ENGINE_H
 
+#include "daemon/frames/display_poller.h"
 #include "daemon/frames/frame_server.h"
 #include "daemon/recording/recording.h"
 #include "daemon/sampler/sampler.h"
@@ -17,7 +18,8 @@ struct engine {
 	uint32_t last_id;
 	int64_t suspended_ns; /* how long the system has been, since it booted */
 
-	struct frame_server *frames; /* NULL if there is a frames_problem */
+	struct display_poller *display; /* NULL except on Android */
+	struct frame_server *frames;    /* NULL if there is a frames_problem */
 	char frames_socket[128];
 	int64_t apps_joined_ns; /* by when apps that were already running have found that socket */
 	struct problem frames_problem;
@@ -31,6 +33,9 @@ void engine_stop_all(struct engine *engine);
 
 /* Lets apps hand over frames on this socket. A negative errno comes with frames_problem. */
 int engine_accept_frames(struct engine *engine, const char *socket_name);
+
+/* Why the frames that a rule needs cannot come, or NULL. */
+const char *engine_lacks_frames(const struct engine *engine, const struct watch_rule *rule);
 
 /*
  * Call these two when a hold on the inventory is ready. The first returns NULL with a problem, or

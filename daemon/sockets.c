@@ -36,7 +36,8 @@ void sockets_accept_frames(const struct config *config, struct service *service)
 	struct engine *engine = service->engine;
 	if (!config->takes_frames) {
 		problem_set(&engine->frames_problem, false,
-			    "this daemon takes none; on Android, use `gputap --adb record --app`");
+			    "this daemon takes none; on Android, one that `gputap --adb --socket "
+			    "pushed` starts does");
 		return;
 	}
 	char *name = service->frames_socket;

@@ -24,6 +24,7 @@ void gpu_destroy(struct gpu *gpu)
 		free(obstacle->reason);
 		free(obstacle->fix);
 		free(obstacle->switch_path);
+		free(obstacle->closed_path);
 	}
 	array_finish(&gpu->obstacles);
 	absences_finish(&gpu->absences);
@@ -75,7 +76,10 @@ void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const
 	struct obstacle obstacle = {
 		.source = source,
 		.reason = xstrdup(reason),
-		.fix = xasprintf("record with --unlock, or as root: echo %s > %s", value, path),
+		.fix = root_is_android()
+			       ? xasprintf("record with --unlock, which adds the %s", source)
+			       : xasprintf("record with --unlock, or as root: echo %s > %s", value,
+					   path),
 		.switch_path = xstrdup(path),
 		.switch_value = value,
 	};
@@ -85,8 +89,14 @@ void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const
 const struct obstacle *gpu_add_file_obstacle(struct gpu *gpu, const char *source, const char *path,
 					     int error)
 {
-	char fix[2 * ROOT_PATH_MAX];
-	format_into(fix, sizeof(fix), "run as root, or join the group that `ls -l %s` shows", path);
-	return gpu_add_obstacle(gpu, source, error == -EACCES ? fix : NULL, "%s: %s", path,
-				strerror(-error));
+	bool is_policy = error == -EACCES && root_is_android();
+	char fix[2 * ROOT_PATH_MAX] = "none on a retail phone; on a userdebug build, `adb root`";
+	if (!is_policy)
+		format_into(fix, sizeof(fix),
+			    "run as root, or join the group that `ls -l %s` shows", path);
+	struct obstacle *obstacle = (struct obstacle *)gpu_add_obstacle(
+		gpu, source, error == -EACCES ? fix : NULL, "%s: %s", path, strerror(-error));
+	if (is_policy && !obstacle->closed_path)
+		obstacle->closed_path = xstrdup(path);
+	return obstacle;
 }

@@ -42,6 +42,7 @@ struct obstacle {
 	char *fix;         /* a command or a short instruction, or NULL */
 	char *switch_path; /* a global switch that --unlock may set to switch_value, or NULL */
 	const char *switch_value;
+	char *closed_path; /* a file that Android's policy closes, or NULL */
 };
 
 struct gpu {

@@ -6,24 +6,25 @@
 
 /* The first to find a GPU names it, and the first to offer a counter supplies it. */
 static const struct probe *const probes[] = {
-	&kgsl_probe,        /* Adreno, Qualcomm's driver */
-	&kbase_probe,       /* Mali, Arm's driver */
-	&tegra_probe,       /* nvgpu */
-	&nvidia_probe,      /* NVML */
-	&drm_probe,         /* finds the GPUs of all other drivers */
-	&amdgpu_probe,      /* Radeon and Instinct */
-	&intel_probe,       /* i915 and xe */
-	&msm_probe,         /* Adreno, upstream */
-	&panfrost_probe,    /* Mali, upstream: Panfrost and Panthor */
-	&v3d_probe,         /* Raspberry Pi */
-	&devfreq_probe,     /* any driver: clock and its cap */
-	&hwmon_probe,       /* any driver: sensors */
-	&thermal_probe,     /* any driver: temperature */
-	&fdinfo_probe,      /* any driver: busy time and memory by process */
-	&tracepoints_probe, /* any driver: each change of clock and memory */
-	&runtime_pm_probe,  /* any driver: power state */
-	&cpufreq_probe,     /* no GPU: the CPUs' clocks */
-	&scheduler_probe,   /* no GPU: apps' threads */
+	&kgsl_probe,            /* Adreno, Qualcomm's driver */
+	&kbase_probe,           /* Mali, Arm's driver */
+	&tegra_probe,           /* nvgpu */
+	&nvidia_probe,          /* NVML */
+	&drm_probe,             /* finds the GPUs of all other drivers */
+	&amdgpu_probe,          /* Radeon and Instinct */
+	&intel_probe,           /* i915 and xe */
+	&msm_probe,             /* Adreno, upstream */
+	&panfrost_probe,        /* Mali, upstream: Panfrost and Panthor */
+	&v3d_probe,             /* Raspberry Pi */
+	&devfreq_probe,         /* any driver: clock and its cap */
+	&hwmon_probe,           /* any driver: sensors */
+	&thermal_probe,         /* any driver: temperature */
+	&thermal_service_probe, /* Android: temperature, and how hard it throttles */
+	&fdinfo_probe,          /* any driver: busy time and memory by process */
+	&tracepoints_probe,     /* any driver: each change of clock and memory */
+	&runtime_pm_probe,      /* any driver: power state */
+	&cpufreq_probe,         /* no GPU: the CPUs' clocks */
+	&scheduler_probe,       /* no GPU: apps' threads */
 };
 
 void probes_found(struct array *identities, const struct gpu_identity *identity)

@@ -44,6 +44,7 @@ extern const struct probe tegra_probe;
 extern const struct probe devfreq_probe;
 extern const struct probe hwmon_probe;
 extern const struct probe thermal_probe;
+extern const struct probe thermal_service_probe;
 extern const struct probe fdinfo_probe;
 extern const struct probe tracepoints_probe;
 extern const struct probe runtime_pm_probe;

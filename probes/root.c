@@ -142,3 +142,8 @@ int root_list(struct array *entries, const char *glob, const char *path_format, 
 		      sizeof(struct root_entry), compare_entries);
 	return 0;
 }
+
+bool root_is_android(void)
+{
+	return root_access("/system/bin/getprop") == 0;
+}

@@ -28,6 +28,8 @@ int root_access(const char *path_format, ...) PRINTF_LIKE(1);
 /* A refused path counts as existing, so that the caller goes on to open it and reports why not. */
 bool root_exists(const char *path_format, ...) PRINTF_LIKE(1);
 
+bool root_is_android(void);
+
 /* Reads a small file as text without its trailing white space, and returns the length. */
 ssize_t root_read(char *text, size_t size, const char *path_format, ...) PRINTF_LIKE(3);
 int root_read_integer(int64_t *value, const char *path_format, ...) PRINTF_LIKE(2);

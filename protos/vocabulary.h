@@ -7,7 +7,7 @@
 
 /*
  * An instant at the start, named "Recording": format (1), version, host, kernel, period_ns,
- * counters (the selection as it was typed).
+ * counters (the selection as it was typed), app (the package of --app).
  */
 #define CATEGORY_RECORDING "gputap.recording"
 #define TRACE_FORMAT_VERSION 1

@@ -7,7 +7,7 @@
 /* Checks that the app can take the layer, and pushes the one for its ABI. Changes nothing. */
 bool app_prepare(struct adb_device *device, const char *package, struct problem *problem);
 
-/* Restarts it with the layer. Undoing the changes leaves its frames for adb_add_frames. */
+/* Restarts it with the layer. Undoing the changes leaves its frames for parts_add. */
 bool app_start(struct adb_device *device, const char *package, const char *trace_name,
 	       struct problem *problem);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "cli/adb/tracer.h"
 #include "cli/unlock.h"
 
 static bool is_being_written(struct adb_device *device, const char *socket_name, const char *name)
@@ -23,6 +24,8 @@ static bool is_being_written(struct adb_device *device, const char *socket_name,
 static bool undo_leftovers(struct adb_device *device, bool *is_in_use, struct problem *problem)
 {
 	*is_in_use = false;
+	if (!tracer_tidy(device, problem))
+		return false;
 	if (!adb_shell(device, problem, "test -e undo || exit 0; cat undo-after || echo nothing"))
 		return adb_explain(device, problem, "cannot read %s", device->folder);
 	char *socket_name = adb_format(device, "%s", adb_tool_text(&device->tool));

@@ -20,7 +20,7 @@ bool changes_make(struct adb_device *device, const char *change, const char *und
 
 bool changes_undo(struct adb_device *device, struct problem *problem);
 
-/* The adb target's `tidy`. It leaves the changes of a recording that still runs. */
+/* The adb target's `tidy`. It leaves the changes and the tracer of a recording that still runs. */
 bool adb_tidy(const struct call *call, struct problem *problem);
 
 /* --unlock. */

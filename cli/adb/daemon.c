@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "cli/adb/app.h"
 #include "daemon/platform.h"
+#include "daemon/recording/rules.h"
 
 #define SERVICE_START_TRIES 25
 #define SERVICE_START_PAUSE_US 200000
@@ -84,7 +86,7 @@ bool adb_daemon_status(struct adb_device *device, struct connection *connection,
 
 static int count_sources(const Gputap__Inventory *inventory)
 {
-	int count = 0;
+	int count = inventory && inventory->sees_display;
 	for (size_t i = 0; inventory && i < inventory->n_gpus; i++) {
 		Gputap__Counter *const *counters = inventory->gpus[i]->counters;
 		for (size_t j = 0; j < inventory->gpus[i]->n_counters; j++)
@@ -153,7 +155,20 @@ static void use_better_reader(struct adb_device *device)
 	use(device, is_pushed ? device->pushed_socket : ANDROID_SOCKET, reason);
 }
 
-static void choose(struct adb_device *device, Gputap__Request__KindCase kind,
+/* Policy keeps the installed service from SurfaceFlinger. */
+static bool needs_live_frames(const Gputap__Request *request)
+{
+	const Gputap__Watch *watch =
+		request->kind_case == GPUTAP__REQUEST__KIND_START ? request->start->watch : NULL;
+	struct watch_rules rules = { 0 };
+	for (size_t i = 0; watch && i < watch->n_rules; i++)
+		rules_add(&rules, watch->rules[i], &(struct problem){ 0 });
+	bool has_frame_rule = rules_need_frames(&rules);
+	rules_finish(&rules);
+	return has_frame_rule;
+}
+
+static void choose(struct adb_device *device, const Gputap__Request *request,
 		   struct problem *problem)
 {
 	bool has_service = device->has_service && ensure_running(device, ANDROID_SOCKET, problem);
@@ -166,7 +181,9 @@ static void choose(struct adb_device *device, Gputap__Request__KindCase kind,
 		adb_explain(device, problem, "cannot start gputapd");
 	else if (!has_service || !has_pushed)
 		use(device, has_service ? ANDROID_SOCKET : device->pushed_socket, "");
-	else if (!use_holder(device, kind))
+	else if (needs_live_frames(request))
+		use(device, device->pushed_socket, "; the installed service sees no frames");
+	else if (!use_holder(device, request->kind_case))
 		use_better_reader(device);
 }
 
@@ -186,9 +203,15 @@ static void use_named(struct adb_device *device, const char *name, struct proble
 		adb_explain(device, problem, "cannot reach gputapd (%s)", name);
 }
 
-struct adb_device *adb_daemon(const struct call *call, Gputap__Request__KindCase kind,
+struct adb_device *adb_daemon(const struct call *call, const Gputap__Request *request,
 			      struct problem *problem)
 {
+	const char *package = call_option(call, "app");
+	if (package && !is_package_name(package)) {
+		problem_set(problem, true, "\"%s\" is not a package name such as com.example.game",
+			    package);
+		return NULL;
+	}
 	struct adb_device *device = adb_device(call, problem);
 	if (!device || device->socket)
 		return device;
@@ -196,14 +219,14 @@ struct adb_device *adb_daemon(const struct call *call, Gputap__Request__KindCase
 	if (name)
 		use_named(device, name, problem);
 	else
-		choose(device, kind, problem);
+		choose(device, request, problem);
 	return device->socket ? device : NULL;
 }
 
 bool adb_ask(struct connection *connection, const struct call *call, const Gputap__Request *request,
 	     struct problem *problem)
 {
-	struct adb_device *device = adb_daemon(call, request->kind_case, problem);
+	struct adb_device *device = adb_daemon(call, request, problem);
 	if (!device)
 		return false;
 	if (adb_exchange(device, device->socket, connection, request, problem))

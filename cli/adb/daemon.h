@@ -5,10 +5,10 @@
 #include "cli/adb/device.h"
 
 /*
- * The device, with a daemon running and its socket chosen, or NULL. The kind of the first request
+ * The device, with a daemon running and its socket chosen, or NULL. The first request
  * decides between two daemons.
  */
-struct adb_device *adb_daemon(const struct call *call, Gputap__Request__KindCase kind,
+struct adb_device *adb_daemon(const struct call *call, const Gputap__Request *request,
 			      struct problem *problem);
 
 /* The adb target's `ask`. */

@@ -5,13 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "daemon/encoder/frame_slices.h"
 #include "daemon/frames/file.h"
-#include "protos/framing.h"
 #include "protos/vocabulary.h"
 
 #define WRITE_AT_BYTES ((size_t)1024 * 1024)
@@ -85,30 +83,11 @@ static void encode(struct merge *merge, const struct array *frames)
 	encoder_finish(&merge->encoder);
 }
 
-/* A device that lost power may have left half a packet, which would hide all that follows it. */
-static int cut_torn_packet(int fd)
-{
-	struct stat status;
-	if (fstat(fd, &status) < 0)
-		return -errno;
-	for (off_t whole_bytes = 0;;) {
-		uint8_t head[PACKET_HEAD_MAX];
-		ssize_t count = pread(fd, head, sizeof(head), whole_bytes);
-		if (count < 0)
-			return -errno;
-		uint64_t body_size;
-		off_t head_size = (off_t)packet_head_read(head, (size_t)count, &body_size);
-		if (!head_size || body_size > (uint64_t)(status.st_size - whole_bytes - head_size))
-			return ftruncate(fd, whole_bytes) < 0 ? -errno : 0;
-		whole_bytes += head_size + (off_t)body_size;
-	}
-}
-
 int merge_frames(const char *trace_path, const struct array *file, int64_t begin_ns, int64_t end_ns)
 {
 	struct merge merge = { .begin_ns = begin_ns, .end_ns = end_ns };
 	merge.fd = open(trace_path, O_RDWR | O_APPEND | O_CLOEXEC);
-	merge.write_error = merge.fd < 0 ? -errno : cut_torn_packet(merge.fd);
+	merge.write_error = merge.fd < 0 ? -errno : 0;
 	encode(&merge, file);
 	close_fd(&merge.fd);
 	if (merge.dropped)

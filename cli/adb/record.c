@@ -5,10 +5,13 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/role.h"
 #include "cli/adb/app.h"
 #include "cli/adb/changes.h"
 #include "cli/adb/daemon.h"
-#include "cli/adb/frames.h"
+#include "cli/adb/parts.h"
+#include "cli/adb/tracer.h"
+#include "cli/offline/input.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
@@ -30,14 +33,18 @@ struct remote {
 	const char *trace_name;
 	int64_t end_ns;         /* on our clock, and no sooner than on the device's */
 	struct problem failure; /* the latest, or empty */
+	struct problem no_data; /* the daemon's words for having none */
+	bool has_layer;
+	bool has_tracer;
 	bool has_changes;
 	bool is_stopping;
 	bool is_away;
 	bool is_hung;
 	bool has_ended;
-	bool is_lost;     /* the device no longer has its file */
-	bool is_partial;  /* it ended before it should have */
-	bool has_no_data; /* from the daemon; an app may still have frames */
+	bool is_forgotten; /* the daemon that now answers never knew it */
+	bool is_lost;      /* the device no longer has its file */
+	bool is_partial;   /* it ended before it should have */
+	bool has_no_data;  /* from the daemon; a layer or the tracer may still have frames */
 };
 
 /* After a failure there is still a trace to fetch and settings to put back, which may fail too. */
@@ -46,6 +53,45 @@ static void note_failure(struct remote *self, const struct problem *problem)
 	if (self->failure.text[0])
 		log_error("%s", self->failure.text);
 	self->failure = *problem;
+}
+
+static bool daemon_records(const Gputap__Inventory *inventory, const Gputap__Settings *settings,
+			   enum role role)
+{
+	for (size_t i = 0; !settings->counters && i < inventory->n_gpus; i++) {
+		for (size_t j = 0; j < inventory->gpus[i]->n_essentials; j++) {
+			const Gputap__Essential *essential = inventory->gpus[i]->essentials[j];
+			if (role_of_key(essential->key) == role && !essential->reason)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void start_tracer(struct remote *self, const Gputap__Started *started,
+			 const Gputap__Settings *settings)
+{
+	struct tracer_omissions omissions = {
+		.frequency = daemon_records(started->inventory, settings, ROLE_FREQUENCY),
+		.total_memory = daemon_records(started->inventory, settings, ROLE_MEMORY),
+	};
+	struct problem problem;
+	self->has_tracer = tracer_start(self->device, started->recording->path,
+					settings->duration_ns, omissions, &problem);
+	if (!self->has_tracer)
+		log_info("%s: going on without Android's tracer: %s", self->device->serial,
+			 problem.text);
+}
+
+/* Unplugging ends such a mode. Some phones restart adbd for that, which kills all it started. */
+static void warn_of_usb_mode(struct adb_device *device)
+{
+	if (device->socket == device->pushed_socket &&
+	    adb_shell(device, &(struct problem){ 0 },
+		      "getprop sys.usb.config | grep -E 'mtp|ptp|rndis|ncm|midi|uvc'"))
+		log_info("%s: unplugging may end the counters in this USB mode; to prevent that, "
+			 "choose \"No data transfer\" on the device and start again",
+			 device->serial);
 }
 
 static bool start(struct remote *self, Gputap__Settings *settings, struct problem *problem)
@@ -62,6 +108,8 @@ static bool start(struct remote *self, Gputap__Settings *settings, struct proble
 		self->end_ns =
 			settings->duration_ns ? clock_now_ns() + settings->duration_ns : INT64_MAX;
 		progress_init(&self->progress, self->call, settings->duration_ns);
+		start_tracer(self, started, settings);
+		warn_of_usb_mode(self->device);
 	} else if (has_reply) {
 		problem_set(problem, false, "gputapd named no trace");
 	}
@@ -83,24 +131,49 @@ static const Gputap__Recording *find_ours(const struct remote *self, const Gputa
 	return NULL;
 }
 
-static void take_status(struct remote *self, const Gputap__Recording *ours)
+static void note_daemon_death(struct remote *self)
 {
 	struct problem problem;
-	self->has_ended = !ours || ours->is_finished;
+	problem_set(&problem, false,
+		    "gputapd has exited before the recording's end, as when unplugging restarts "
+		    "adbd, so the counters end early%s",
+		    self->has_tracer ? "; Android's tracer went on" : "");
+	note_failure(self, &problem);
+	self->is_partial = true;
+}
+
+/* The tracer's half is still worth having whole. */
+static void follow_tracer(struct remote *self)
+{
+	bool is_early = clock_now_ns() < self->end_ns;
+	self->has_ended = !is_early || self->is_stopping || !self->has_tracer ||
+			  !tracer_is_running(self->device, self->trace_name);
+	if (self->is_forgotten)
+		return;
+	self->is_forgotten = true;
+	if (is_early)
+		note_daemon_death(self);
+	if (!self->has_ended)
+		log_info("gputapd has exited, and only Android's tracer records on");
+}
+
+static void take_status(struct remote *self, const Gputap__Recording *ours)
+{
 	if (!ours) {
-		/* After the end it may just have been idle, while the device was away. */
-		self->is_partial = clock_now_ns() < self->end_ns;
-		problem_set(&problem, false, "gputapd has exited before the recording's end");
-	} else if (!ours->is_finished) {
+		follow_tracer(self);
+		return;
+	}
+	self->has_ended = ours->is_finished;
+	if (!ours->is_finished) {
 		progress_show(&self->progress, ours->bytes);
 	} else if (ours->error) {
 		self->is_lost = !ours->path;
-		self->has_no_data = !ours->counter_count;
-		self->is_partial = !self->has_no_data || !self->package;
-		problem_set(&problem, false, "%s", ours->error);
+		self->has_no_data = !self->is_lost && !ours->counter_count && !ours->frames;
+		self->is_partial = !self->has_no_data;
+		problem_set(&self->no_data, false, "%s", ours->error);
+		if (self->is_partial)
+			note_failure(self, &self->no_data);
 	}
-	if (self->is_partial)
-		note_failure(self, &problem);
 }
 
 static void check(struct remote *self)
@@ -122,8 +195,8 @@ static void check(struct remote *self)
 	self->is_hung = device->has_timed_out && adb_shell(device, &(struct problem){ 0 }, "true");
 	self->is_away = !connection.reply && !self->is_hung;
 	if (self->is_away && !was_away)
-		log_info("%s is gone, and records on. Plug it in again, or press Ctrl-C and use "
-			 "`gputap --adb pull` later",
+		log_info("%s is gone, and records on unless that restarted its adbd. Plug it in "
+			 "again, or press Ctrl-C and use `gputap --adb pull` later",
 			 device->serial);
 	else if (was_away && !self->is_away)
 		log_info("%s is back", device->serial);
@@ -169,11 +242,11 @@ static bool prepare_device(struct remote *self, const Gputap__Settings *settings
 			   struct problem *problem)
 {
 	bool unlocks = call_option(self->call, "unlock");
-	if (!unlocks && !self->package)
+	if (!unlocks && !self->has_layer)
 		return adb_tidy(self->call, problem);
 	self->has_changes = changes_begin(self->device, problem);
 	return self->has_changes &&
-	       (!self->package || app_prepare(self->device, self->package, problem)) &&
+	       (!self->has_layer || app_prepare(self->device, self->package, problem)) &&
 	       (!unlocks || changes_unlock(self->device, self->call, settings, problem));
 }
 
@@ -182,28 +255,41 @@ static bool start_work(struct remote *self, struct problem *problem)
 	if (self->has_changes && !changes_belong_to(self->device, self->trace_name, problem))
 		return adb_explain(self->device, problem, "cannot write in %s",
 				   self->device->folder);
-	return (!self->package ||
+	return (!self->has_layer ||
 		app_start(self->device, self->package, self->trace_name, problem)) &&
 	       command_start(self->command, problem);
 }
 
-static bool add_frames(struct remote *self, struct problem *problem)
+/* A daemon that is gone after the end may have been idle, or have died while the device was away.
+ */
+static void check_completeness(struct remote *self)
 {
-	off_t bytes_before = self->trace->bytes;
-	if (!adb_add_frames(self->call, self->trace_name, self->trace, problem))
+	const char *path = self->trace->written_path;
+	struct run *run = path[0] ? input_read(path, &(struct read_request){ 0 }) : NULL;
+	if (run && !run->recorder.finished)
+		note_daemon_death(self);
+	run_destroy(run);
+}
+
+static bool add_parts(struct remote *self, struct problem *problem)
+{
+	if (self->is_forgotten && !self->is_partial)
+		check_completeness(self);
+	struct parts_found found;
+	if (!parts_add(self->device, self->trace_name, self->trace, &found, problem))
 		return false;
-	if (self->trace->bytes > bytes_before) {
-		self->has_no_data = false;
-		return true;
+	self->has_no_data &= !found.has_layer_frames && !found.has_tracer_frames;
+	struct problem no_frames = self->no_data;
+	if (self->has_layer && !found.has_layer_frames) {
+		problem_set(
+			&no_frames, false,
+			"%s drew no frame through the layer, which sees OpenGL ES and not Vulkan",
+			self->package);
+		if (!self->has_no_data)
+			log_info("%s", no_frames.text);
 	}
-	struct problem no_frames;
-	problem_set(&no_frames, false,
-		    "%s drew no frame through the layer, which sees OpenGL ES and not Vulkan",
-		    self->package);
 	if (self->has_no_data)
 		note_failure(self, &no_frames);
-	else
-		log_info("%s", no_frames.text);
 	return true;
 }
 
@@ -212,7 +298,7 @@ static bool fetch(struct remote *self, bool is_wanted, struct problem *problem)
 {
 	struct transfer transfer = { .call = self->call, .name = self->trace_name };
 	if (!transfer_fetch(&transfer, is_wanted ? self->trace : NULL, problem) ||
-	    (is_wanted && self->package && !add_frames(self, problem)))
+	    (is_wanted && !add_parts(self, problem)))
 		return false;
 	if (is_wanted && !self->has_no_data &&
 	    !destination_close(self->trace,
@@ -226,6 +312,8 @@ static bool fetch(struct remote *self, bool is_wanted, struct problem *problem)
 static void conclude(struct remote *self, bool is_wanted)
 {
 	struct problem problem;
+	if (self->is_lost)
+		tracer_remove(self->device, self->trace_name);
 	if (self->is_lost || (self->has_ended && fetch(self, is_wanted, &problem)))
 		return;
 	if (self->has_ended)
@@ -251,6 +339,8 @@ static void record(struct remote *self, Gputap__Settings *settings)
 	self->is_stopping = !is_working;
 	if (has_started)
 		follow(self);
+	if (self->has_ended && !tracer_tidy(self->device, &problem))
+		log_info("%s", problem.text);
 	if (self->has_changes && !self->is_away && !changes_undo(self->device, &problem))
 		note_failure(self, &problem);
 	signals_release(&self->signal_fd);
@@ -267,6 +357,23 @@ static bool is_file(const struct destination *trace)
 	       (!trace->path || stat(trace->path, &file) < 0 || S_ISREG(file.st_mode));
 }
 
+/* Only a debuggable app takes a layer. Any other is seen from outside, and is not restarted. */
+static bool examine_app(struct remote *self, struct problem *problem)
+{
+	struct adb_device *device = self->device;
+	self->has_layer = adb_shell(device, problem, "run-as %s true", self->package);
+	if (self->has_layer && !is_file(self->trace))
+		return problem_set(problem, true,
+				   "--app adds its frames afterwards, so -o must be a file");
+	if (!self->has_layer &&
+	    !adb_shell(device, problem, "dumpsys package %s | grep -F 'Package [%s]'",
+		       self->package, self->package))
+		return problem_set(problem, false,
+				   "%s has no app %s; see `adb shell pm list packages`",
+				   device->serial, self->package);
+	return true;
+}
+
 bool adb_record(const struct call *call, Gputap__Settings *settings, struct destination *trace,
 		struct command_run *command, struct problem *problem)
 {
@@ -274,19 +381,13 @@ bool adb_record(const struct call *call, Gputap__Settings *settings, struct dest
 			       .trace = trace,
 			       .command = command,
 			       .package = call_option(call, "app") };
-	if (self.package && !is_package_name(self.package))
-		return problem_set(problem, true,
-				   "\"%s\" is not a package name such as com.example.game",
-				   self.package);
-	if (self.package && !is_file(trace))
-		return problem_set(problem, true,
-				   "--app adds its frames afterwards, so -o must be a file");
-	SET_OPTIONAL(settings, expects_frames, self.package != NULL);
+	if (!(self.device = adb_daemon(call, &REQUEST(START, start, settings), problem)) ||
+	    (self.package && !examine_app(&self, problem)))
+		return false;
+	settings->app = (char *)self.package;
+	SET_OPTIONAL(settings, expects_frames, self.has_layer);
 	/* The command runs on this computer, so no process of the device is its own. */
 	settings->command = NULL;
-
-	if (!(self.device = adb_daemon(call, GPUTAP__REQUEST__KIND_START, problem)))
-		return false;
 	record(&self, settings);
 	*problem = self.failure;
 	return !problem->text[0];

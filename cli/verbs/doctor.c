@@ -78,7 +78,9 @@ static void add_system(struct table *table, const Gputap__Inventory *inventory)
 			"none was found in /sys/class/drm, nor an NVIDIA, Adreno, Mali or Tegra "
 			"driver",
 			"load the GPU's driver; in a container, pass in its /dev nodes and /sys");
-	if (inventory->frames_problem)
+	if (inventory->sees_display)
+		add_row(table, NULL, "frames", "on", "any app's, as they reach the screen", NULL);
+	else if (inventory->frames_problem)
 		add_row(table, NULL, "GL frames", "off", inventory->frames_problem, NULL);
 	else
 		add_row(table, NULL, "GL frames", "on",

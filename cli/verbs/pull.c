@@ -35,30 +35,31 @@ static bool starts_with(const char *path, const char *prefix_path)
 	return matches;
 }
 
-/* A file that goes on after the trace has had an app's frames added, and is the better one. */
-static bool put_in_place(const struct call *call, const char *name, struct destination *copy,
-			 struct problem *problem)
+/* A file that goes on after the trace has had its other parts added, and is the better one. */
+static bool put_in_place(const struct call *call, const Gputap__Trace *trace,
+			 struct destination *copy, struct problem *problem)
 {
 	const struct target *target = call->target;
 	if (!call_option(call, "force") && access(copy->path, F_OK) == 0 &&
 	    !starts_with(copy->written_path, copy->path))
-		return (target->add_frames && starts_with(copy->path, copy->written_path)) ||
+		return (target->add_parts && starts_with(copy->path, copy->written_path)) ||
 		       problem_set(problem, false,
 				   "%s exists and is another file; pass --force to replace it",
 				   copy->path);
-	return (!target->add_frames || target->add_frames(call, name, copy, problem)) &&
+	return (!target->add_parts || trace->is_open ||
+		target->add_parts(call, trace->name, copy, problem)) &&
 	       destination_close(copy, DESTINATION_WHOLE, problem);
 }
 
-static bool fetch(struct transfer *transfer, const char *path, bool removes,
-		  struct problem *problem)
+static bool fetch(struct transfer *transfer, const Gputap__Trace *trace, const char *path,
+		  bool removes, struct problem *problem)
 {
 	struct destination copy;
 	if (!destination_open_copy(&copy, path, problem))
 		return false;
 	signals_guard_file(copy.written_path);
 	bool is_here = transfer_fetch(transfer, &copy, problem) &&
-		       put_in_place(transfer->call, transfer->name, &copy, problem);
+		       put_in_place(transfer->call, trace, &copy, problem);
 	signals_guard_file(NULL);
 	destination_close(&copy, DESTINATION_UNWANTED, problem);
 	if (!is_here && copy.is_kept)
@@ -76,7 +77,8 @@ static int pull(struct transfer *transfer, const Gputap__Trace *trace, struct ta
 		    trace->name);
 
 	struct stat here;
-	bool is_here = stat(path, &here) == 0 && (uint64_t)here.st_size == trace->bytes;
+	bool is_here = stat(path, &here) == 0 && (uint64_t)here.st_size == trace->bytes &&
+		       (trace->is_open || !call->target->add_parts);
 	bool removes = call_option(call, "remove") && !trace->is_open;
 	int status = EXIT_SUCCESS;
 	if (call_option(call, "list")) {
@@ -85,7 +87,7 @@ static int pull(struct transfer *transfer, const Gputap__Trace *trace, struct ta
 		state = "already here";
 	} else {
 		struct problem problem;
-		if (!fetch(transfer, path, removes, &problem))
+		if (!fetch(transfer, trace, path, removes, &problem))
 			status = call_fail(call, &problem);
 		state = status ? "failed" : removes ? "moved" : "copied";
 	}

@@ -13,7 +13,7 @@ static const struct verb_option options[] = {
 	{ "passes", 0, NULL, "time and count each Vulkan pass and dispatch; this slows the app" },
 	{ "unlock", 0, NULL, "set drivers' global switches, and put them back after" },
 #ifndef GPUTAP_RECORDER_ONLY
-	{ "app", 0, "PACKAGE", "with --adb: restart this app, and time its GL frames" },
+	{ "app", 0, "PACKAGE", "with --adb: only this app's frames; restarts a debuggable one" },
 #endif
 	{ "quiet", 'q', NULL, "print no summary" },
 	{ 0 },

@@ -13,6 +13,9 @@ static const struct verb_option watch_options[] = {
 	{ "after", 0, "D", "how long to go on saving after a trigger (5s)" },
 	{ "buffer", 0, "SIZE", "the most memory that the history may take (64M)" },
 	{ "on", 0, "RULE", "save when this happens; may be repeated" },
+#ifndef GPUTAP_RECORDER_ONLY
+	{ "app", 0, "PACKAGE", "with --adb: only this app's frames" },
+#endif
 	{ 0 },
 };
 
@@ -42,6 +45,9 @@ static int run(const struct call *call)
 	int status = settings_from_call(&chosen, call, &problem) ? 0 : call_fail(call, &problem);
 	if (call->verb == &watch_verb)
 		chosen.settings.watch = &chosen.watch;
+	chosen.settings.app = (char *)call_option(call, "app");
+	if (!status && chosen.settings.app && !call_option(call, "adb"))
+		status = call_mistake(call, "--app needs --adb");
 	if (!status)
 		status = ask_and_print(call, &REQUEST(START, start, &chosen.settings),
 				       print_started);

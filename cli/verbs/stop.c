@@ -11,7 +11,8 @@ static int run(const struct call *call)
 				    call->operands[0]);
 	int status = ask_and_print(call, &REQUEST(STOP, stop, (uint32_t)id), output_outcome);
 	struct problem problem;
-	return status || target_tidy(call, &problem) ? status : call_fail(call, &problem);
+	/* A daemon that was killed has no recording to stop, and may have left more to undo. */
+	return target_tidy(call, &problem) || status ? status : call_fail(call, &problem);
 }
 
 const struct verb stop_verb = {

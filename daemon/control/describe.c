@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "probes/absence.h"
 #include "probes/offer.h"
+#include "protos/optional.h"
 
 #define UNIT_TEXT_MAX 48
 
@@ -100,7 +101,7 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 	gpu->bus_id = (char *)from->identity.bus_id;
 
 	struct array counters = { 0 }, obstacles = { 0 }, essentials = { 0 };
-	for (size_t i = 0; with_counters && i < ARRAY_LEN(essential_roles); i++)
+	for (size_t i = 0; i < ARRAY_LEN(essential_roles); i++)
 		array_add_pointer(&essentials, describe_essential(pool, from, essential_roles[i]));
 	array_for_each(struct source *, source, &from->sources) {
 		if (with_counters)
@@ -114,6 +115,7 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 		obstacle->fix = known->fix;
 		obstacle->switch_path = known->switch_path;
 		obstacle->switch_value = (char *)known->switch_value;
+		SET_OPTIONAL(obstacle, is_policy, known->closed_path != NULL);
 		array_add_pointer(&obstacles, obstacle);
 	}
 	gpu->counters = pool_adopt_pointers(pool, &counters, &gpu->n_counters);
@@ -128,6 +130,7 @@ Gputap__Inventory *describe_inventory(struct pool *pool, const struct engine *en
 	Gputap__Inventory *inventory = pool_alloc(pool, 1, sizeof(*inventory));
 	gputap__inventory__init(inventory);
 	inventory->frames_problem = engine->frames ? NULL : (char *)engine->frames_problem.text;
+	SET_OPTIONAL(inventory, sees_display, engine->display != NULL);
 
 	struct array gpus = { 0 };
 	array_for_each(struct sampled_device *, device, inventory_devices(engine->inventory)) {

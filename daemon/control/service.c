@@ -79,7 +79,8 @@ void service_find_waiting(const struct service *service, struct recording *recor
 			      problems);
 	const char *awaited = engine->frames ? frame_server_awaited_name(engine->frames) : NULL;
 	array_for_each(const struct watch_rule, rule, &recording->rules.list) {
-		if (!rule_needs_frames(rule) || (engine->frames && !awaited))
+		const char *lack = engine_lacks_frames(engine, rule);
+		if (!lack && !(awaited && rule_needs_frames(rule)))
 			continue;
 		struct problem *problem = array_add(problems, sizeof(*problem));
 		if (awaited)
@@ -92,7 +93,7 @@ void service_find_waiting(const struct service *service, struct recording *recor
 			problem_set(
 				problem, false,
 				"the rule \"%s\" cannot fire, as no frames reach the daemon: %s",
-				rule->text, engine->frames_problem.text);
+				rule->text, lack);
 	}
 }
 

@@ -5,6 +5,7 @@ namespaces of their own, and without vsock.
 """
 import os
 import pathlib
+import shlex
 import shutil
 import subprocess
 
@@ -21,10 +22,16 @@ DEVFREQ = f"{GPU}/devfreq/gpu"
 
 
 class Phone:
-    def __init__(self, folder):
+    """`gpu` is a fake whose root is `folder`. The tracer has `sources`; with None there is none."""
+
+    def __init__(self, folder, gpu=None, sources=None, **properties):
         need_namespaces(*NAMESPACES)
-        need_programs("ip", "nsenter", "setpriv")
-        tools = need_tool("adb")
+        need_programs("ip", "nsenter", "setpriv", "mksh", "toybox")
+        tools = [need_tool("adb"), *([] if sources is None else [need_tool("perfetto")])]
+        self.gpu, self.has_tracer = gpu, sources is not None
+        self.tracer_files = folder / "data/misc/perfetto-traces"
+        write_files(folder / "data/properties", {
+            "machine": MACHINE, "sources": " ".join(sources or ()), **properties})
         self.folder, self.data, self.work = folder, folder / "data", folder / "work"
         self.pushed = self.data / f"local/tmp/gputap-{SHELL}"
         self._fill_folders()
@@ -33,26 +40,40 @@ class Phone:
             "LD_LIBRARY_PATH": f"/adb/usr/lib/{MACHINE}-linux-gnu/android",
             "HOME": "/work", "GPUTAP_DEVICE_DIR": "/work/device", "ADBD_PORT": str(PORT),
             "ADB_MDNS": "0", "ADB_USB": "0", "ADB_EMU": "0",
+            "PERFETTO_PRODUCER_SOCK_NAME": "/dev/socket/traced_producer",
+            "PERFETTO_CONSUMER_SOCK_NAME": "/dev/socket/traced_consumer",
         }
         with open(folder / "log", "wb") as log:
             self.process = subprocess.Popen(
                 ["unshare", *NAMESPACES, BUILD / "tests/system/programs/no_vsock",
-                 REPO / "tests/system/phone/boot", folder, BUILD, tools],
+                 REPO / "tests/system/phone/boot", folder, BUILD, *tools],
                 env=self.variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def _fill_folders(self):
-        write_files(self.folder, {
-            f"{GPU}/uevent": "DRIVER=lima\nOF_FULLNAME=/gpu", f"{DEVFREQ}/cur_freq": 500000000,
-            "data/properties/machine": MACHINE})
-        for name in "root", "data/local/tmp", "data/settings", "data/user/0/com.example.game":
+        for name in ("root", "data/local/tmp", "data/settings", "data/user/0/com.example.game",
+                     "data/misc/perfetto-traces"):
             (self.folder / name).mkdir(parents=True)
         self.products = self.work / "device" / MACHINE
         self.products.mkdir(parents=True)
         for name in "gputapd", "libgputap-layer-android.so":
             shutil.copy(BUILD / name, self.products)
-        for path in self.data, *self.data.rglob("*"):
-            os.chown(path, SHELL, SHELL)
+        owned = self.folder if self.gpu else self.data
+        for path in owned, *owned.rglob("*"):
+            os.chown(path, SHELL, SHELL, follow_symlinks=False)
         os.chown(self.work, DEVELOPER, DEVELOPER)
+        if self.gpu:
+            self._load_driver()
+        else:
+            write_files(self.folder, {f"{GPU}/uevent": "DRIVER=lima\nOF_FULLNAME=/gpu",
+                                      f"{DEVFREQ}/cur_freq": 500000000})
+
+    def _load_driver(self):
+        """The daemon that is pushed becomes a script, which preloads the driver and the policy."""
+        variables = [f"{name}={value}".replace(str(BUILD), "/build")
+                     for name, value in {**self.gpu.env, "FAKE_ROOT": "/gpu"}.items()
+                     if name.startswith(("FAKE_", "LD_PRELOAD"))]
+        (self.products / "gputapd").write_text(
+            f'#!/bin/sh\nexec env {shlex.join(variables)} /build/gputapd --root /gpu "$@"\n')
 
     def _has_booted(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
@@ -61,7 +82,8 @@ class Phone:
                 if f"\nPPid:\t{self.process.pid}\n" in status.read_text():
                     self.init_pid = status.parent.name
                     self.root = status.parent / "root"
-                    return (self.root / "init.py").exists()
+                    return (self.root / "system/bin/init.py").exists() and (
+                        not self.has_tracer or (self.data / "producers.ready").exists())
             except OSError:
                 continue
 
@@ -90,6 +112,11 @@ class Phone:
 
     def unplug(self):
         self.run("adb", "disconnect")
+
+    def restart_adbd(self):
+        request = self.data / "properties/ctl.restart"
+        request.write_text("adbd")
+        wait_until(lambda: not request.exists())
 
     def __enter__(self):
         try:

@@ -144,7 +144,8 @@ def test_what_a_killed_daemon_wrote_is_fetched(phone):
 def test_old_file_outlasts_a_recording_that_fails(phone, mishap):
     phone.run("sh", "-c", "echo precious >run.pftrace")
     limit = ["prlimit", "--fsize=200"] if mishap == "disk full" else []
-    process = phone.spawn(*limit, "/build/gputap", "--adb", "record", "--force", "-o", "run.pftrace")
+    process = phone.spawn(*limit, "/build/gputap", "--adb", "record", "--force", "-o",
+                          "run.pftrace")
     partial = wait_until(lambda: list(phone.work.glob("*.partial")))[0]
     pid = (phone.work / "pid").read_text().strip()
     record_a_new_frequency(phone, 700000000)
@@ -195,8 +196,8 @@ def test_an_existing_file_is_kept_and_nothing_is_left_running(phone):
 
 
 @pytest.mark.parametrize("owner, chosen", [
-    ((0, GRAPHICS), "the installed service; it reads 2 sources, and a pushed gputapd 1"),
-    ((SHELL, 0), "a pushed gputapd, as the shell user; it reads 2 sources, and the installed"),
+    ((0, GRAPHICS), "the installed service; it reads 2 sources, and a pushed gputapd 2"),
+    ((SHELL, 0), "a pushed gputapd, as the shell user; it reads 3 sources, and the installed"),
 ])
 def test_the_daemon_that_reads_more_is_used(phone, owner, chosen):
     install_service(phone)
@@ -210,7 +211,10 @@ def test_the_daemon_that_reads_more_is_used(phone, owner, chosen):
 def test_stop_and_pull_go_to_the_daemon_that_has_the_recording(phone):
     install_service(phone)
     phone.gputap("--socket", "pushed", "start")
-    assert "installed service" in phone.gputap("list").stderr
+    limit = write_files(phone.folder, {f"{DEVFREQ}/max_freq": 800000000}) / DEVFREQ / "max_freq"
+    os.chown(limit, 0, GRAPHICS)
+    limit.chmod(0o440)
+    assert "using the installed service" in phone.gputap("list").stderr
     assert "pushed" in phone.gputap("stop").stderr
     assert "copied" in phone.gputap("pull").stdout
 
@@ -274,7 +278,7 @@ def test_undoing_twice_keeps_the_frames(phone):
 
 def test_an_app_that_cannot_take_the_layer_is_refused_before_any_change(phone):
     errors = phone.gputap("record", "--app", "com.example.other", status=1).stderr
-    assert "installed and debuggable" in errors
+    assert "has no app com.example.other" in errors
     (phone.products / "libgputap-layer-android.so").unlink()
     assert "make ndk-layer" in phone.gputap("record", "--app", APP, status=1).stderr
     assert settings_of(phone) == {} and not traces_on(phone)

@@ -1,0 +1,18 @@
+/* Makes what Perfetto recorded beside our daemon, on the same clock, a part of our trace. */
+#ifndef CLI_ADB_JOIN_H
+#define CLI_ADB_JOIN_H
+
+#include <stdint.h>
+
+#include "cli/destination.h"
+
+struct join {
+	bool omits_total_memory; /* our half has it, so only each process's is kept */
+	bool has_frames;         /* set on meeting one of SurfaceFlinger's */
+};
+
+/* Appends the whole packets at the start of Perfetto's trace. */
+bool join_append(struct join *join, const uint8_t *trace, size_t size, struct destination *copy,
+		 struct problem *problem);
+
+#endif
