@@ -53,7 +53,7 @@ static bool take_reply(struct foreground *self, const Gputap__Reply *reply, stru
 	const Gputap__Recording *ended = reply->recordings[0];
 	if (self->duration_ns && ended->elapsed_ns >= self->duration_ns)
 		self->end_ns = 0;
-	self->has_no_frames = !ended->frames;
+	self->has_no_frames = !ended->frames && !ended->submissions;
 	self->is_empty = ended->error && !ended->counter_count && !ended->frames;
 	return !ended->error || problem_set(problem, false, "%s", ended->error);
 }

@@ -28,6 +28,7 @@ Gputap__Recording describe_recording(const struct recording *recording, bool is_
 		(recording->stop_ns ? recording->stop_ns : clock_now_ns()) - recording->start_ns;
 	description.counter_count = recording->counter_count;
 	description.frames = recording->frames;
+	SET_OPTIONAL(&description, submissions, recording->submissions);
 	description.bytes = consumer->bytes;
 	description.dropped = recording->cost.dropped;
 	description.is_finished = is_finished;

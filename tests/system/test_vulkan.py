@@ -87,6 +87,7 @@ def test_lavapipes_submissions_are_true_and_its_passes_are_withheld(tmp_path, st
                       passes=True)
     assert share_of_wall_time([each.duration for each in recorded.submissions], recorded) > 0.95
     assert len(recorded.passes) == 12 and recorded.frames == []
+    assert "no frames came" not in recorded.errors
     for stage in recorded.passes:
         assert stage.duration is None and "false durations" in stage.extras["no_gpu_reason"]
 
