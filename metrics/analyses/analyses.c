@@ -2,25 +2,29 @@
 
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/change_search.h"
+#include "metrics/analyses/verdict.h"
 #include "metrics/analyses/wording.h"
 #include "metrics/sort.h"
 
-#define LEAST_FRAMES 30
 #define MOST_APPS 3
 #define MOST_GPUS 64
 #define MOST_CHANGES 4 /* of one app */
 
 /* A change, or a steady run, gets the first explanation that fits. */
 static const struct analysis *const analyses[] = {
-	&throttling_analysis,    /* the clock was held down */
-	&cpu_bound_analysis,     /* the GPU waited for the app */
-	&other_process_analysis, /* the app waited for the GPU, which worked for another */
-	&more_work_analysis,     /* frames asked more of the GPU */
-	&gpu_bound_analysis,     /* the app's own work filled the GPU */
-	&unknown_analysis,       /* frames got worse for none of those reasons */
-	&stall_analysis,         /* one very long frame */
-	&hang_analysis,          /* a frame that never ended */
-	&memory_growth_analysis, /* memory that is never given back */
+	&throttling_analysis,     /* the clock was held down */
+	&core_taken_analysis,     /* a thread of the app waited for a core */
+	&cpu_throttling_analysis, /* the CPU's clock was held down */
+	&cpu_bound_analysis,      /* the GPU waited for the app */
+	&other_process_analysis,  /* the app waited for the GPU, which worked for another */
+	&more_work_analysis,      /* frames asked more of the GPU */
+	&gpu_bound_analysis,      /* the app's own work filled the GPU */
+	&unknown_analysis,        /* frames got worse for none of those reasons */
+	&stall_analysis,          /* one very long frame */
+	&hang_analysis,           /* a frame that never ended */
+	&memory_growth_analysis,  /* memory that is never given back */
+	&gpu_lost_analysis,       /* a GPU was reset, or went away */
+	&crash_analysis,          /* the command died */
 };
 
 static const struct analysis *cause_of_change(const struct change *change)
@@ -32,10 +36,17 @@ static const struct analysis *cause_of_change(const struct change *change)
 	return NULL;
 }
 
+static bool matters(const struct change *change)
+{
+	if (change->cause->matters)
+		return change->cause->matters(change);
+	return isnan(change->after.of[INTERVAL]) || change_hurt_frames(change);
+}
+
 static bool is_told_for_other_app(const struct run *run, const struct change *change)
 {
 	array_for_each(const struct finding, finding, &run->findings) {
-		if (finding->kind == change->cause->kind &&
+		if (change->cause->subject == ABOUT_GPU && finding->kind == change->cause->kind &&
 		    finding->gpu_id == change->workload->gpu_id &&
 		    finding->pid != change->workload->pid)
 			return true;
@@ -46,13 +57,17 @@ static bool is_told_for_other_app(const struct run *run, const struct change *ch
 static struct finding *begin_finding(struct run *run, const struct change *change)
 {
 	const struct workload *workload = change->workload;
-	return finding_begin(run, change->cause->kind, change->first_ns, workload->gpu_id,
-			     workload->pid, workload->process);
+	struct finding *finding =
+		finding_begin(run, change->cause->kind, change->first_ns,
+			      change->cause->subject == ABOUT_CPU ? NO_GPU : workload->gpu_id,
+			      workload->pid, workload->process);
+	finding->headline = change->cause->headline;
+	return finding;
 }
 
 static void tell_change(struct run *run, const struct change *change)
 {
-	if (change->cause->is_about_gpu && is_told_for_other_app(run, change))
+	if (is_told_for_other_app(run, change))
 		return;
 	struct finding *finding = begin_finding(run, change);
 	if (finding->gpu_id != NO_GPU && gpu_of_process(run, 0) == NO_GPU)
@@ -65,22 +80,11 @@ static void tell_change(struct run *run, const struct change *change)
 	finding_cite_levels(finding, change, false);
 }
 
-/* Waiting for a display or a frame limiter can fall inside the time that is measured as work. */
-static bool is_paced(double interval_ms)
-{
-	static const double rates[] = { 30, 60, 72, 75, 90, 120, 144, 165, 240 };
-	for (size_t i = 0; i < ARRAY_LEN(rates); i++) {
-		if (fabs(interval_ms * rates[i] / 1000 - 1) < 0.005)
-			return true;
-	}
-	return false;
-}
-
 static void tell_steady_limit(struct run *run, const struct workload *app)
 {
 	struct levels levels = workload_levels(app, (struct segment){ 0, app->grid.count });
-	if (isnan(levels.of[INTERVAL]) || is_paced(levels.of[INTERVAL]))
-		return;
+	/* Waiting for a display can look like work, since some drivers spin meanwhile. */
+	bool lacks_frames = levels.of[INTERVAL] > FAST_ENOUGH_MS && !frames_are_paced(levels.of);
 	struct change whole = {
 		.workload = app,
 		.before = levels,
@@ -89,31 +93,50 @@ static void tell_steady_limit(struct run *run, const struct workload *app)
 		.first_ns = grid_time(&app->grid, levels.segment.first),
 	};
 	for (size_t i = 0; i < ARRAY_LEN(analyses) && !whole.cause; i++) {
-		if (analyses[i]->of_steady_run.fits && analyses[i]->of_steady_run.fits(&whole))
-			whole.cause = analyses[i];
+		const struct analysis *analysis = analyses[i];
+		if ((lacks_frames || analysis->subject == ABOUT_GPU) &&
+		    analysis->of_steady_run.fits && analysis->of_steady_run.fits(&whole))
+			whole.cause = analysis;
 	}
-	if (!whole.cause)
+	if (!whole.cause || is_told_for_other_app(run, &whole))
 		return;
 
 	struct finding *finding = begin_finding(run, &whole);
-	finding_say(finding, "At %s fps, %s ", pretty_number(1000 / levels.of[INTERVAL]).text,
-		    workload_label(app).text);
+	if (isnan(levels.of[INTERVAL]))
+		finding_say(finding, "GPU %d ", (int)app->gpu_id);
+	else
+		finding_say(finding, "At %s fps, %s ",
+			    pretty_number(1000 / levels.of[INTERVAL]).text,
+			    workload_label(app).text);
 	whole.cause->of_steady_run.say(finding, &whole);
 	finding_cite_levels(finding, &whole, true);
+}
+
+/* Gives the findings that an analysis has added by itself its headline. */
+static void head_findings(struct run *run, const struct analysis *analysis)
+{
+	array_for_each(struct finding, finding, &run->findings) {
+		if (!finding->headline)
+			finding->headline =
+				analysis->headline ? analysis->headline : analysis->kind;
+	}
 }
 
 static void analyse_workload(struct run *run, int32_t gpu_id, const struct frames *frames)
 {
 	struct workload *workload = workload_create(run, gpu_id, frames);
 	struct array changes = changes_find(workload, cause_of_change);
-	changes.size = MIN(changes.size, MOST_CHANGES * sizeof(struct change));
-	array_for_each(const struct change, change, &changes)
-		tell_change(run, change);
-	if (frames && changes.size == 0)
+	size_t told = 0;
+	array_for_each(const struct change, change, &changes) {
+		if (matters(change) && told++ < MOST_CHANGES)
+			tell_change(run, change);
+	}
+	if (!told)
 		tell_steady_limit(run, workload);
 	for (size_t i = 0; frames && i < ARRAY_LEN(analyses); i++) {
 		if (analyses[i]->find_in_app)
 			analyses[i]->find_in_app(run, workload);
+		head_findings(run, analyses[i]);
 	}
 	array_finish(&changes);
 	free(workload);
@@ -122,7 +145,8 @@ static void analyse_workload(struct run *run, int32_t gpu_id, const struct frame
 static double time_taken_ms(const void *element)
 {
 	const struct frames *frames = *(const struct frames *const *)element;
-	return frames->gpu_ms.total.sum + frames->cpu_ms.total.sum;
+	/* Frames that were seen on the display have no times, so the count breaks the tie. */
+	return frames->gpu_ms.total.sum + frames->cpu_ms.total.sum + (double)frames->count / 1e3;
 }
 
 static int compare_time_taken(const void *left, const void *right)
@@ -141,7 +165,7 @@ void analyse_run(struct run *run)
 {
 	struct array apps = { 0 };
 	array_for_each(struct frames *const, frames, &run->frames) {
-		if (!(*frames)->pass && (*frames)->count >= LEAST_FRAMES &&
+		if (frames_are_main(*frames) && (*frames)->count >= VERDICT_LEAST_FRAMES &&
 		    run_judges(run, (*frames)->pid))
 			array_add_pointer(&apps, *frames);
 	}
@@ -161,11 +185,17 @@ void analyse_run(struct run *run)
 			analyse_workload(run, (*track)->gpu_id, NULL);
 	}
 	map_finish(&gpus, NULL);
-	array_finish(&apps);
 
 	for (size_t i = 0; i < ARRAY_LEN(analyses); i++) {
 		if (analyses[i]->find_in_run)
 			analyses[i]->find_in_run(run);
+		head_findings(run, analyses[i]);
 	}
 	array_sort(&run->findings, sizeof(struct finding), compare_findings);
+	array_for_each(struct finding, finding, &run->findings) {
+		if (finding->advice)
+			finding_say(finding, " %s", finding->advice);
+	}
+	run->verdict = verdict_create(run, apps.size ? *(struct frames **)apps.data : NULL);
+	array_finish(&apps);
 }

@@ -4,7 +4,7 @@
 
 #include "metrics/run.h"
 
-/* Adds the findings, in time order. */
+/* Adds the findings, in time order, and the verdict. */
 void analyse_run(struct run *run);
 
 #endif

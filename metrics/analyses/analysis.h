@@ -16,7 +16,16 @@ struct analysis {
 	const char *headline; /* its part of "game (4021) ran at 42 fps, with ..." */
 	struct analysis_explanation of_change;     /* its words follow "At 10:40 " */
 	struct analysis_explanation of_steady_run; /* its words follow "At 42 fps, game (4021) " */
-	bool is_about_gpu; /* so it is told for only one of the apps there */
+	/*
+	 * Whether a change is worth telling, by default change_hurt_frames or a lack of frames. It
+	 * is asked last, since the steps of a slide may each be too small.
+	 */
+	bool (*matters)(const struct change *change);
+	enum {
+		ABOUT_APP,
+		ABOUT_GPU, /* told once for all apps there, and also where there are none */
+		ABOUT_CPU, /* its findings name no GPU */
+	} subject;
 
 	/* These two add findings of their own. */
 	void (*find_in_app)(struct run *run, const struct workload *app);
@@ -24,6 +33,8 @@ struct analysis {
 };
 
 extern const struct analysis throttling_analysis;
+extern const struct analysis core_taken_analysis;
+extern const struct analysis cpu_throttling_analysis;
 extern const struct analysis cpu_bound_analysis;
 extern const struct analysis other_process_analysis;
 extern const struct analysis more_work_analysis;
@@ -32,5 +43,7 @@ extern const struct analysis unknown_analysis;
 extern const struct analysis stall_analysis;
 extern const struct analysis hang_analysis;
 extern const struct analysis memory_growth_analysis;
+extern const struct analysis crash_analysis;
+extern const struct analysis gpu_lost_analysis;
 
 #endif

@@ -1,9 +1,45 @@
 #include "metrics/analyses/change.h"
 
+#define NOTABLE_BUDGET_SHARE 0.15
+#define LEAST_BUDGET_MS (1000.0 / 120)
+
+bool change_slowed_frames(const struct change *change)
+{
+	return change_rose(change, INTERVAL) || change_rose(change, GPU_TIME);
+}
+
+static bool rose_beyond_noise(const struct change *change, enum measure measure)
+{
+	return change_ratio(change, measure) >=
+	       (change->workload->software_driver ? NOTABLE_SOFTWARE_RATIO : NOTABLE_RATIO);
+}
+
+bool change_cost_frames(const struct change *change)
+{
+	return rose_beyond_noise(change, INTERVAL) && change->after.of[INTERVAL] > FAST_ENOUGH_MS;
+}
+
 bool change_hurt_frames(const struct change *change)
 {
-	return !isnan(change->after.of[CPU_TIME]) &&
-	       (change_rose(change, INTERVAL) || change_rose(change, GPU_TIME));
+	const double *before = change->before.of, *after = change->after.of;
+	double budget_ms = MAX(LEAST_BUDGET_MS, after[INTERVAL]);
+	return change_cost_frames(change) ||
+	       (rose_beyond_noise(change, GPU_TIME) &&
+		after[GPU_TIME] - before[GPU_TIME] >= NOTABLE_BUDGET_SHARE * budget_ms);
+}
+
+bool change_left_cpu_limiting(const struct change *change)
+{
+	const double *before = change->before.of, *after = change->after.of;
+	/* A software driver's work is on the app's threads, and is no CPU work on a real GPU. */
+	bool gpu_has_slack = change->workload->software_driver
+				     ? after[GPU_TIME] < after[INTERVAL] / 2
+				     : !(gpu_work_ms(after) >= MOST * after[INTERVAL]);
+	/* A frame that just misses the display's refresh waits for the whole of the next. */
+	bool misses_refresh = frames_are_paced(before) && change_rose(change, INTERVAL) &&
+			      thread_work_ms(after) > before[INTERVAL];
+	return gpu_has_slack &&
+	       (thread_is_busy(after) || app_fills_its_cores(after) || misses_refresh);
 }
 
 bool change_has_rival(const struct change *change)
@@ -27,4 +63,35 @@ bool gpu_is_saturated(const double *level)
 double gpu_work_ms(const double *level)
 {
 	return isnan(level[BUSY]) ? level[GPU_TIME] : level[BUSY] / 100 * level[INTERVAL];
+}
+
+bool thread_is_busy(const double *level)
+{
+	return level[THREAD_RUNNING] + fmax(level[THREAD_WAITING], 0) >= BUSY_THREAD_PERCENT;
+}
+
+double thread_work_ms(const double *level)
+{
+	return level[THREAD_RUNNING] / 100 * level[INTERVAL];
+}
+
+bool app_fills_its_cores(const double *level)
+{
+	return level[CORES_USED] >= MOST * level[CORES_ALLOWED];
+}
+
+/* A phone throttles by the warmth of its case, which the GPU's own sensor hardly shows. */
+bool system_reports_heat(const double *level)
+{
+	return level[THERMAL_STATUS] >= 1;
+}
+
+bool frames_are_paced(const double *level)
+{
+	static const double rates[] = { 30, 60, 72, 75, 90, 120, 144, 165, 240 };
+	for (size_t i = 0; i < ARRAY_LEN(rates); i++) {
+		if (fabs(level[INTERVAL] * rates[i] / 1000 - 1) < 0.005)
+			return true;
+	}
+	return false;
 }

@@ -8,6 +8,13 @@
 #define NOTABLE_CLOCK_RATIO 1.05 /* clocks are not noisy, and move in small steps */
 #define NOTABLE_RIVAL_PERCENT 15
 #define SATURATED_PERCENT 90
+#define BUSY_THREAD_PERCENT 80
+
+/* A CPU's speed wanders with its neighbours' load, and a software driver's times wander with it. */
+#define NOTABLE_SOFTWARE_RATIO 1.5
+
+/* No display is short of frames that come this quickly, so their rate is nobody's problem. */
+#define FAST_ENOUGH_MS 4
 
 /* A part that takes this much of a whole is what sets it. */
 #define MOST 0.85
@@ -37,7 +44,13 @@ static inline bool change_clock_fell(const struct change *change, enum measure m
 	return change_ratio(change, measure) <= 1 / NOTABLE_CLOCK_RATIO;
 }
 
-/* Whether the app has frames, and they came more slowly or took the GPU longer. */
+/* Whether the app has frames, and they came more slowly or took the GPU longer, by any amount. */
+bool change_slowed_frames(const struct change *change);
+
+/* Whether frames came notably more slowly, at a rate where that matters. */
+bool change_cost_frames(const struct change *change);
+
+/* Whether it cost frames, or the GPU's time took a real part of what they had to spare. */
 bool change_hurt_frames(const struct change *change);
 
 /* Whether another process is known to have taken a notable share of the GPU. */
@@ -46,8 +59,16 @@ bool change_has_rival(const struct change *change);
 /* Whether CPU and GPU time rose as one, with no busy counter to say which waits for which. */
 bool change_is_entangled(const struct change *change);
 
+/* Whether a thread's work set the pace afterwards, while the GPU had time to spare. */
+bool change_left_cpu_limiting(const struct change *change);
+
 /* These take the `of` of a struct levels. */
 bool gpu_is_saturated(const double *level);
 double gpu_work_ms(const double *level);
+bool thread_is_busy(const double *level); /* it ran, or tried to, nearly all the time */
+double thread_work_ms(const double *level);
+bool app_fills_its_cores(const double *level);
+bool system_reports_heat(const double *level);
+bool frames_are_paced(const double *level); /* they keep to a common rate of displays */
 
 #endif

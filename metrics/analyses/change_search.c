@@ -49,7 +49,7 @@ static bool blank_out_stalls(struct change_search *search)
 	     segment < search->segments + search->count; segment++) {
 		struct segment inside = { segment->first + 1, segment->end - 1 };
 		double frames =
-			grid_tally(&workload->grid, &workload->frames->cpu_ms, inside).weight;
+			grid_tally(&workload->grid, &workload->frames->interval_ms, inside).weight;
 		if (frames == 0 || frames >= LEAST_STRETCH_FRAMES)
 			continue;
 		for (size_t i = segment->first; i < segment->end; i++)

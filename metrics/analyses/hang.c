@@ -12,6 +12,7 @@ static void say_hang(struct run *run, const struct frames *frames)
 	finding_say(finding, "%s stopped drawing, and had not finished another frame %s later.",
 		    process_label(frames->process, frames->pid).text,
 		    pretty_duration(waited_ns).text);
+	finding->advice = "Next time, attach a debugger to see where its threads wait.";
 	finding_cite(finding, measure_names[INTERVAL],
 		     histogram_percentile(&frames->interval_ms.histogram, 50),
 		     (double)waited_ns / 1e6);
@@ -22,7 +23,7 @@ static void find_hangs(struct run *run)
 {
 	struct map apps = { 0 }; /* by pid: the struct frames of the last process to draw with it */
 	array_for_each(struct frames *const, frames, &run->frames) {
-		if ((*frames)->pass)
+		if (!frames_are_main(*frames))
 			continue;
 		struct map_entry *entry = map_enter(&apps, MAP_KEY((*frames)->pid, 0));
 		const struct frames *other = entry->value;
@@ -40,4 +41,8 @@ static void find_hangs(struct run *run)
 	map_finish(&apps, NULL);
 }
 
-const struct analysis hang_analysis = { .kind = "hang", .find_in_run = find_hangs };
+const struct analysis hang_analysis = {
+	.kind = "hang",
+	.headline = "a hang",
+	.find_in_run = find_hangs,
+};

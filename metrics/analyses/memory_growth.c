@@ -90,8 +90,8 @@ static bool find_growth(const struct grid *grid, const struct track *track, stru
 static int compare_growth(const void *left, const void *right)
 {
 	const struct growth *a = left, *b = right;
-	if (a->track->kind != b->track->kind)
-		return a->track->kind == TRACK_PROCESS_MEMORY ? -1 : 1;
+	if (!a->track->pid != !b->track->pid)
+		return a->track->pid ? -1 : 1;
 	return a->after_bytes - a->before_bytes > b->after_bytes - b->before_bytes ? -1 : 1;
 }
 
@@ -102,7 +102,8 @@ static void say_growth(struct run *run, const struct growth *growth)
 						track->gpu_id, track->pid, track->process);
 	say_when(finding, run, growth->begin_ns, growth->end_ns);
 	if (track->pid)
-		finding_say(finding, "the GPU memory of %s",
+		finding_say(finding, "the %s memory of %s",
+			    track->gpu_id == NO_GPU ? "resident" : "GPU",
 			    process_label(track->process, track->pid).text);
 	else
 		finding_say(finding, "the memory in use on GPU %d", (int)track->gpu_id);
@@ -111,8 +112,31 @@ static void say_growth(struct run *run, const struct growth *growth)
 		finding, " grew %s, or %s a minute, and did not level off.",
 		pretty_from_to(growth->before_bytes, growth->after_bytes, "B").text,
 		pretty_quantity((growth->after_bytes - growth->before_bytes) / minutes, "B").text);
-	finding_cite(finding, (struct measure_name){ NAME_MEMORY, "B" }, growth->before_bytes,
-		     growth->after_bytes);
+	if (track->gpu_id == NO_GPU)
+		finding_say(finding, " It draws on the CPU, so that includes its textures.");
+	finding->advice =
+		"Look for textures or buffers that are made again and again, and never freed.";
+	finding_cite(finding, (struct measure_name){ roles[track->role].name, "B" },
+		     growth->before_bytes, growth->after_bytes);
+}
+
+/* A software driver has no GPU memory. What would be there is in the app's own. */
+static void find_in_software_apps(const struct grid *grid, struct array *found)
+{
+	const struct run *run = grid->run;
+	struct map pids = { 0 };
+	array_for_each(struct frames *const, frames, &run->frames) {
+		if ((*frames)->is_judged && software_driver_of(*frames))
+			map_enter(&pids, MAP_KEY((*frames)->pid, 0));
+	}
+	array_for_each(struct track *const, track, &run->system_tracks) {
+		struct growth growth;
+		if ((*track)->role == ROLE_RESIDENT_MEMORY &&
+		    map_search(&pids, MAP_KEY((*track)->pid, 0)) &&
+		    find_growth(grid, *track, &growth))
+			array_append(found, &growth, sizeof(growth));
+	}
+	map_finish(&pids, NULL);
 }
 
 static void find_memory_growth(struct run *run)
@@ -128,6 +152,7 @@ static void find_memory_growth(struct run *run)
 		if (is_judged && find_growth(&grid, *track, &growth))
 			array_append(&found, &growth, sizeof(growth));
 	}
+	find_in_software_apps(&grid, &found);
 	array_sort(&found, sizeof(struct growth), compare_growth);
 
 	const struct growth *all = found.data;
@@ -144,5 +169,6 @@ static void find_memory_growth(struct run *run)
 
 const struct analysis memory_growth_analysis = {
 	.kind = "memory_growth",
+	.headline = "memory that kept growing",
 	.find_in_run = find_memory_growth,
 };

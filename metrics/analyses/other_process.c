@@ -2,6 +2,8 @@
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
+#define ADVICE "Stop that process, or give it another GPU, and record again."
+
 /* Without frames, only the app's own share shows that it wanted more than it got. */
 static bool lost_share_to_rival(const struct change *change)
 {
@@ -15,9 +17,9 @@ static bool lost_share_to_rival(const struct change *change)
 static bool lost_gpu_to_other(const struct change *change)
 {
 	const double *before = change->before.of, *after = change->after.of;
-	if (isnan(after[CPU_TIME]))
+	if (isnan(after[INTERVAL]))
 		return lost_share_to_rival(change);
-	if (!change_hurt_frames(change))
+	if (!change_slowed_frames(change))
 		return false;
 	if (change->rival.track)
 		return change_has_rival(change);
@@ -61,16 +63,20 @@ static void say_lost_gpu(struct finding *finding, const struct change *change)
 			    pretty_span(change, OWN_BUSY).text);
 	finding_say(finding, ".");
 	say_frame_rate(finding, change);
+	finding->advice =
+		change->rival.track ? ADVICE : "Close other apps that draw, and record again.";
 }
 
 static void say_shared_gpu(struct finding *finding, const struct change *whole)
 {
 	finding_say(finding, "shared a full GPU with %s, which took %s of it.",
 		    rival_label(whole).text, pretty_quantity(whole->rival.after, "%").text);
+	finding->advice = ADVICE;
 }
 
 const struct analysis other_process_analysis = {
 	.kind = "other_process",
+	.headline = "another process on its GPU",
 	.of_change = { lost_gpu_to_other, say_lost_gpu },
 	.of_steady_run = { shared_gpu, say_shared_gpu },
 };

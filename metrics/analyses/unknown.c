@@ -1,19 +1,62 @@
-/* Frames got worse, and no other analysis can say why. */
+/* Frames were lost, and no other analysis can say why. */
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
-static bool got_worse(const struct change *change)
+#define RECORD_MORE "Record again with the default counters; `gputap doctor` says why any is off."
+
+struct missing_evidence {
+	const char *text, *advice;
+};
+
+static bool got_slower(const struct change *change)
 {
-	bool is_saving_power =
-		!change_rose(change, INTERVAL) && change_clock_fell(change, FREQUENCY);
-	return change_hurt_frames(change) && !is_saving_power;
+	return change_rose(change, INTERVAL);
+}
+
+static bool is_on_gpu(const struct change *change)
+{
+	return change_rose(change, GPU_TIME) && !change->workload->counts_all_busy_time;
+}
+
+static struct missing_evidence what_is_missing(const struct change *change)
+{
+	const double *after = change->after.of;
+	if (isnan(after[GPU_TIME]))
+		return (struct missing_evidence){ "the trace has no GPU time per frame",
+						  RECORD_MORE };
+	if (is_on_gpu(change) && change->workload->software_driver)
+		return (struct missing_evidence){
+			"the driver draws on the CPU, so more work and a slower CPU look alike",
+			"Record again on a quiet machine."
+		};
+	if (is_on_gpu(change) && change_is_entangled(change))
+		return (struct missing_evidence){
+			"CPU time rose too, and no busy counter says which was waiting", RECORD_MORE
+		};
+	if (is_on_gpu(change) && isnan(after[FREQUENCY]))
+		return (struct missing_evidence){
+			"without the GPU's frequency, more work and throttling look alike",
+			RECORD_MORE
+		};
+	if (isnan(after[THREAD_RUNNING]) && !is_on_gpu(change))
+		return (struct missing_evidence){
+			"without the times of its threads, CPU work and waiting look alike",
+			RECORD_MORE
+		};
+	if (change_clock_fell(change, FREQUENCY))
+		return (struct missing_evidence){
+			"the GPU's frequency fell too, which may be the cause or the effect",
+			"Record again with the GPU's clock fixed."
+		};
+	return (struct missing_evidence){
+		"neither the GPU nor any one thread was full, so the app was waiting",
+		"Look for a frame limiter, a change of refresh rate, a lock or slow I/O."
+	};
 }
 
 static void say_unknown(struct finding *finding, const struct change *change)
 {
-	const double *after = change->after.of;
-	bool is_on_gpu = change_rose(change, GPU_TIME);
-	if (is_on_gpu) {
+	if (is_on_gpu(change)) {
 		finding_say(finding, "GPU time per frame rose %s",
 			    pretty_span(change, GPU_TIME).text);
 		say_cycles(finding, change);
@@ -24,27 +67,14 @@ static void say_unknown(struct finding *finding, const struct change *change)
 	finding_say(finding, ".");
 	say_frame_rate(finding, change);
 
-	finding_say(finding, " The data cannot tell why: ");
-	if (isnan(after[GPU_TIME]))
-		finding_say(finding, "the trace has no GPU time per frame.");
-	else if (is_on_gpu && change_is_entangled(change))
-		finding_say(finding,
-			    "CPU time rose too, and no busy counter says which was waiting.");
-	else if (is_on_gpu && isnan(after[FREQUENCY]))
-		finding_say(finding,
-			    "without the GPU's frequency, more work and throttling look alike.");
-	else if (change_clock_fell(change, FREQUENCY))
-		finding_say(finding, "the frequency fell %s, which may be the cause or the effect.",
-			    pretty_span(change, FREQUENCY).text);
-	else if (is_on_gpu)
-		finding_say(finding,
-			    "the GPU was not busy for longer, so it may have been waiting.");
-	else
-		finding_say(finding,
-			    "neither CPU nor GPU time accounts for it, so the app may be waiting.");
+	struct missing_evidence missing = what_is_missing(change);
+	finding_say(finding, " The data cannot tell why: %s.", missing.text);
+	finding->advice = missing.advice;
 }
 
 const struct analysis unknown_analysis = {
 	.kind = "unknown",
-	.of_change = { got_worse, say_unknown },
+	.headline = "an unexplained slowdown",
+	.of_change = { got_slower, say_unknown },
+	.matters = change_cost_frames,
 };

@@ -31,7 +31,7 @@ void finding_cite(struct finding *finding, struct measure_name called, double be
 
 void finding_cite_levels(struct finding *finding, const struct change *change, bool is_steady)
 {
-	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+	for (enum measure measure = 0; measure < CITED_MEASURES; measure++)
 		finding_cite(finding, measure_names[measure],
 			     is_steady ? NAN : change->before.of[measure],
 			     change->after.of[measure]);
@@ -44,6 +44,18 @@ struct process_label workload_label(const struct workload *workload)
 {
 	return workload->pid ? process_label(workload->process, workload->pid)
 			     : (struct process_label){ "the app" };
+}
+
+struct process_label thread_label(const struct change *change)
+{
+	const struct track *thread = workload_thread(change->workload, change->after.segment);
+	struct process_label label = { "the thread that draws" };
+	if (thread && thread->tid == thread->pid)
+		return (struct process_label){ "its main thread" };
+	if (thread)
+		format_into(label.text, sizeof(label.text), "its thread %s (%d)",
+			    thread->thread ? thread->thread : "with no name", (int)thread->tid);
+	return label;
 }
 
 struct pretty pretty_level(const struct change *change, enum measure measure)

@@ -15,6 +15,7 @@ void finding_cite(struct finding *finding, struct measure_name called, double be
 void finding_cite_levels(struct finding *finding, const struct change *change, bool is_steady);
 
 struct process_label workload_label(const struct workload *workload);
+struct process_label thread_label(const struct change *change); /* the busiest one afterwards */
 struct pretty pretty_level(const struct change *change, enum measure measure); /* afterwards */
 
 /* "from 850 to 510 MHz" */

@@ -1,9 +1,14 @@
 #include "metrics/analyses/workload.h"
 
+#include <string.h>
+
 #include "base/role.h"
 
 /* Buckets that share their frames would look less noisy than they are. */
 #define LEAST_FRAMES_PER_BUCKET 4
+
+/* A process that uses less has no thread that the recorder would follow. */
+#define IDLE_CORES 0.1
 
 const struct measure_name measure_names[MEASURE_COUNT] = {
 	[GPU_TIME] = { "GPU time per frame", "ms" },
@@ -17,7 +22,16 @@ const struct measure_name measure_names[MEASURE_COUNT] = {
 	[POWER] = { NAME_POWER, "W" },
 	[POWER_LIMIT] = { NAME_POWER_LIMIT, "W" },
 	[POWER_THROTTLING] = { NAME_POWER_THROTTLING, "%" },
+	[THERMAL_THROTTLING] = { NAME_THERMAL_THROTTLING, "%" },
+	[THERMAL_STATUS] = { NAME_THERMAL_STATUS, "" },
 	[CYCLES] = { "GPU cycles per frame", "" },
+	[THREAD_RUNNING] = { NAME_THREAD_RUNNING, "%" },
+	[THREAD_WAITING] = { NAME_THREAD_WAITING, "%" },
+	[CORES_USED] = { NAME_CORES_USED, "" },
+	[CPU_FREQUENCY] = { NAME_CPU_FREQUENCY, "Hz" },
+	[CPU_FREQUENCY_LIMIT] = { NAME_CPU_FREQUENCY_LIMIT, "Hz" },
+	[CPU_TOP_FREQUENCY] = { NAME_CPU_TOP_FREQUENCY, "Hz" },
+	[CORES_ALLOWED] = { NAME_CORES_ALLOWED, "" },
 };
 
 static const enum role measure_roles[MEASURE_COUNT] = {
@@ -28,6 +42,13 @@ static const enum role measure_roles[MEASURE_COUNT] = {
 	[POWER] = ROLE_POWER,
 	[POWER_LIMIT] = ROLE_POWER_LIMIT,
 	[POWER_THROTTLING] = ROLE_POWER_THROTTLING,
+	[THERMAL_THROTTLING] = ROLE_THERMAL_THROTTLING,
+	[THERMAL_STATUS] = ROLE_THERMAL_STATUS,
+	[CORES_USED] = ROLE_CORES_USED,
+	[CPU_FREQUENCY] = ROLE_CPU_FREQUENCY,
+	[CPU_FREQUENCY_LIMIT] = ROLE_CPU_FREQUENCY_LIMIT,
+	[CPU_TOP_FREQUENCY] = ROLE_CPU_TOP_FREQUENCY,
+	[CORES_ALLOWED] = ROLE_CORES_ALLOWED,
 };
 
 static bool is_process_busy(const struct track *track, int32_t gpu_id)
@@ -89,16 +110,23 @@ static void fill(const struct grid *grid, const struct series *series, double *v
 			       : NAN;
 }
 
-static const struct series *find_series(const struct workload *workload, int32_t pid,
-					enum role role)
+static const struct series *series_if(const struct track *track)
 {
-	const struct track *track = run_track(workload->grid.run, workload->gpu_id, pid, role);
 	return track ? &track->series : NULL;
+}
+
+static const struct track *gpu_track(const struct workload *workload, int32_t pid, enum role role)
+{
+	return workload->gpu_id == NO_GPU
+		       ? NULL
+		       : run_track(workload->grid.run, workload->gpu_id, pid, role);
 }
 
 static const struct series *series_of(const struct workload *workload, enum measure measure)
 {
 	const struct frames *frames = workload->frames;
+	const struct run *run = workload->grid.run;
+	enum role role = measure_roles[measure];
 	switch (measure) {
 	case GPU_TIME:
 		return frames ? &frames->gpu_ms : NULL;
@@ -107,25 +135,101 @@ static const struct series *series_of(const struct workload *workload, enum meas
 	case INTERVAL:
 		return frames ? &frames->interval_ms : NULL;
 	case OWN_BUSY:
-		return workload->pid ? find_series(workload, workload->pid, ROLE_BUSY) : NULL;
+		return workload->pid ? series_if(gpu_track(workload, workload->pid, ROLE_BUSY))
+				     : NULL;
+	case CORES_USED:
+	case CORES_ALLOWED:
+		return series_if(run_track(run, NO_GPU, workload->pid, role));
+	case THERMAL_STATUS:
+	case CPU_FREQUENCY:
+	case CPU_FREQUENCY_LIMIT:
+	case CPU_TOP_FREQUENCY:
+		return series_if(run_track(run, NO_GPU, 0, role));
 	default:
-		return find_series(workload, 0, measure_roles[measure]);
+		return role == ROLE_NONE ? NULL : series_if(gpu_track(workload, 0, role));
 	}
+}
+
+/* The tracks of one thread are next to each other. */
+static const struct track *waiting_track(const struct array *tracks, struct track *const *running)
+{
+	struct track *const *first = tracks->data, *const *track = running;
+	struct track *const *end = first + array_count(tracks, struct track *);
+	while (track > first && track[-1]->tid == (*running)->tid)
+		track--;
+	for (; track < end && (*track)->tid == (*running)->tid; track++) {
+		if ((*track)->role == ROLE_THREAD_WAITING)
+			return *track;
+	}
+	return NULL;
+}
+
+static void add_thread(struct workload *workload, const struct track *running,
+		       const struct track *waiting)
+{
+	double *most_running = workload->values[THREAD_RUNNING];
+	double *most_waiting = workload->values[THREAD_WAITING];
+	for (size_t i = 0; i < workload->grid.count; i++) {
+		struct segment bucket = { i, i + 1 };
+		double ran = share_of(&workload->grid, running, bucket);
+		double waited = waiting && ran > 0 ? share_of(&workload->grid, waiting, bucket) : 0;
+		if (ran > 0 && !(ran + waited <= most_running[i] + most_waiting[i])) {
+			most_running[i] = ran;
+			most_waiting[i] = waited;
+			workload->threads[i] = running;
+		}
+	}
+}
+
+/* Where no thread was followed, the frames still say how long the one that draws them ran. */
+static void find_busiest_threads(struct workload *workload)
+{
+	const struct array *tracks = &workload->grid.run->system_tracks;
+	array_for_each(struct track *const, track, tracks) {
+		if ((*track)->pid == workload->pid && (*track)->role == ROLE_THREAD_RUNNING)
+			add_thread(workload, *track, waiting_track(tracks, track));
+	}
+	double drawing_ms[GRID_BUCKETS];
+	fill(&workload->grid, &workload->frames->thread_cpu_ms, drawing_ms);
+	double(*values)[GRID_BUCKETS] = workload->values;
+	for (size_t i = 0; i < workload->grid.count; i++) {
+		if (workload->threads[i])
+			continue;
+		values[THREAD_RUNNING][i] = 100 * drawing_ms[i] / values[INTERVAL][i];
+		if (isnan(values[THREAD_RUNNING][i]) && values[CORES_USED][i] < IDLE_CORES)
+			values[THREAD_RUNNING][i] = 100 * values[CORES_USED][i];
+	}
+}
+
+const char *software_driver_of(const struct frames *frames)
+{
+	static const char *const names[] = { "softpipe", "llvmpipe", "SwiftShader" };
+	for (size_t i = 0; frames->renderer && i < ARRAY_LEN(names); i++) {
+		if (strstr(frames->renderer, names[i]))
+			return names[i];
+	}
+	return NULL;
 }
 
 static void derive(struct workload *workload)
 {
 	double awake[GRID_BUCKETS];
-	fill(&workload->grid, find_series(workload, 0, ROLE_AWAKE), awake);
+	fill(&workload->grid, series_if(gpu_track(workload, 0, ROLE_AWAKE)), awake);
+	const struct track *limit = gpu_track(workload, 0, ROLE_FREQUENCY_LIMIT);
+	workload->top_hz = limit ? fmax(limit->peak, tally_max(limit->series.total)) : NAN;
+
+	/* Without timer queries, busy time gives the time per frame. A phone has only the GPU's. */
+	workload->counts_all_busy_time = workload->frames && !workload->frames->gpu_ms.samples &&
+					 !series_of(workload, OWN_BUSY);
+	enum measure busy = workload->counts_all_busy_time ? BUSY : OWN_BUSY;
 	double(*values)[GRID_BUCKETS] = workload->values;
 	for (size_t i = 0; i < workload->grid.count; i++) {
 		if (awake[i] > 0)
 			values[FREQUENCY][i] /= awake[i];
 		if (values[FREQUENCY][i] == 0)
 			values[FREQUENCY][i] = NAN;
-		/* Without timer queries, the process's busy time gives its time per frame. */
 		if (isnan(values[GPU_TIME][i]))
-			values[GPU_TIME][i] = values[OWN_BUSY][i] / 100 * values[INTERVAL][i];
+			values[GPU_TIME][i] = values[busy][i] / 100 * values[INTERVAL][i];
 		values[CYCLES][i] = values[GPU_TIME][i] / 1000 * values[FREQUENCY][i];
 	}
 }
@@ -137,6 +241,7 @@ struct workload *workload_create(const struct run *run, int32_t gpu_id, const st
 	grid_init(&workload->grid, run, (int64_t)(LEAST_FRAMES_PER_BUCKET * interval_ms * 1e6));
 	workload->gpu_id = gpu_id;
 	workload->frames = frames;
+	workload->software_driver = frames ? software_driver_of(frames) : NULL;
 
 	const struct track *heaviest =
 		frames ? NULL : early_heaviest_process(&workload->grid, gpu_id);
@@ -144,9 +249,11 @@ struct workload *workload_create(const struct run *run, int32_t gpu_id, const st
 		workload->pid = frames ? frames->pid : heaviest->pid;
 		workload->process = frames ? frames->process : heaviest->process;
 	}
-	for (enum measure measure = 0; measure < CYCLES; measure++)
+	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
 		fill(&workload->grid, series_of(workload, measure), workload->values[measure]);
 	derive(workload);
+	if (frames)
+		find_busiest_threads(workload);
 	return workload;
 }
 
@@ -154,15 +261,31 @@ struct levels workload_levels(const struct workload *workload, struct segment se
 {
 	/* What the GPU did before the app started or after it quit says nothing of its frames. */
 	struct segment drawn = segment;
-	while (drawn.first < drawn.end && isnan(workload->values[CPU_TIME][drawn.first]))
+	while (drawn.first < drawn.end && isnan(workload->values[INTERVAL][drawn.first]))
 		drawn.first++;
-	while (drawn.first < drawn.end && isnan(workload->values[CPU_TIME][drawn.end - 1]))
+	while (drawn.first < drawn.end && isnan(workload->values[INTERVAL][drawn.end - 1]))
 		drawn.end--;
 
 	struct levels levels = { .segment = drawn.first < drawn.end ? drawn : segment };
 	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
 		levels.of[measure] = median_of(workload->values[measure], levels.segment);
 	return levels;
+}
+
+const struct track *workload_thread(const struct workload *workload, struct segment segment)
+{
+	const struct track *best = NULL;
+	size_t most = 0;
+	for (size_t i = segment.first; i < segment.end; i++) {
+		size_t count = 0;
+		for (size_t j = i; j < segment.end; j++)
+			count += workload->threads[j] == workload->threads[i];
+		if (count > most) {
+			most = count;
+			best = workload->threads[i];
+		}
+	}
+	return best;
 }
 
 struct rival workload_rival(const struct workload *workload, struct segment before,

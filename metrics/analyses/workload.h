@@ -17,7 +17,17 @@ enum measure {
 	POWER,
 	POWER_LIMIT,
 	POWER_THROTTLING,
-	CYCLES, /* of the GPU, per frame */
+	THERMAL_THROTTLING,
+	THERMAL_STATUS,
+	CYCLES,         /* of the GPU, per frame */
+	THREAD_RUNNING, /* these two are of the thread that most wanted a core at the time */
+	THREAD_WAITING,
+	CORES_USED,
+	CPU_FREQUENCY,
+	CPU_FREQUENCY_LIMIT,
+	CITED_MEASURES, /* the rest say what the machine has, and are no evidence */
+	CPU_TOP_FREQUENCY = CITED_MEASURES,
+	CORES_ALLOWED,
 	MEASURE_COUNT,
 };
 
@@ -32,13 +42,20 @@ struct workload {
 	int32_t gpu_id; /* or NO_GPU */
 	int32_t pid;
 	const char *process;
-	const struct frames *frames;                /* or NULL */
+	const struct frames *frames; /* or NULL */
+	const char *software_driver; /* its name if the app's "GPU" is the CPU, or else NULL */
+	double top_hz;               /* the highest clock that the GPU is known to have, or NaN */
+	bool counts_all_busy_time;   /* GPU_TIME is the whole GPU's, for want of the app's own */
 	double values[MEASURE_COUNT][GRID_BUCKETS]; /* NaN where unknown */
+	const struct track *threads[GRID_BUCKETS];  /* whose THREAD_RUNNING it is, or NULL */
 };
 
 /* With no frames, the app is the process that first used the GPU most. Free it with free(). */
 struct workload *workload_create(const struct run *run, int32_t gpu_id,
 				 const struct frames *frames);
+
+/* The name of the driver that draws these frames on the CPU, or NULL. */
+const char *software_driver_of(const struct frames *frames);
 
 /* The GPU that a process draws on, or NO_GPU if the trace cannot say. */
 int32_t gpu_of_process(const struct run *run, int32_t pid);
@@ -50,6 +67,9 @@ struct levels {
 };
 
 struct levels workload_levels(const struct workload *workload, struct segment segment);
+
+/* The thread that was the busiest for most of a stretch. NULL means the one that draws. */
+const struct track *workload_thread(const struct workload *workload, struct segment segment);
 
 /* Another process's share of the GPU, in percent. */
 struct rival {

@@ -79,6 +79,11 @@ static void bind_spec(struct aggregator *aggregator, const struct counter_scope 
 	cursor->track->key =
 		spec->gputap_key ? store_string(aggregator->run, spec->gputap_key) : NULL;
 	cursor->track->description = store_string(aggregator->run, spec->description);
+	cursor->track->peak =
+		spec->peak_value_case ==
+				PERFETTO__GPU_COUNTER_DESCRIPTOR__SPEC__PEAK_VALUE_INT_PEAK_VALUE
+			? (double)spec->int_peak_value
+			: spec->double_peak_value;
 	cursor->is_rate = spec->gputap_is_rate;
 	if (looks_forward != cursor->looks_forward) {
 		cursor_close_appender(cursor);

@@ -48,7 +48,7 @@ static enum rank rank_of(const struct track *track)
 	return total.min == 0 && total.max == 0 ? RANK_ZERO : RANK_ACTIVE;
 }
 
-static void print_device_tracks(const struct page *page, struct track *const *tracks, size_t count)
+void page_print_tracks(const struct page *page, struct track *const *tracks, size_t count)
 {
 	static const struct table_column columns[] = {
 		{ "", false },   { "avg", true }, { "min", true }, { "p50", true }, { "p95", true },
@@ -127,7 +127,7 @@ static void print_process_details(const struct page *page, struct track *const *
 		fputc('\n', page->out);
 		page_line(page, "  %s",
 			  process_label(tracks[first]->process, tracks[first]->pid).text);
-		print_device_tracks(page, tracks + first, end - first);
+		page_print_tracks(page, tracks + first, end - first);
 	}
 }
 
@@ -163,7 +163,7 @@ static void print_gpu(const struct page *page, struct track *const *tracks, size
 	size_t own = 0;
 	while (own < count && tracks[own]->pid == 0)
 		own++;
-	print_device_tracks(page, tracks, own);
+	page_print_tracks(page, tracks, own);
 	if (tracks[0]->kind == TRACK_FREQUENCY)
 		print_residency(page, tracks[0]);
 	if (own == count)
@@ -202,23 +202,4 @@ void page_print_gpus(const struct page *page)
 	}
 	map_finish(&infos, NULL);
 	map_finish(&sleeps, NULL);
-}
-
-void page_print_system(const struct page *page)
-{
-	struct track *const *tracks = page->run->system_tracks.data;
-	size_t count = array_count(&page->run->system_tracks, struct track *), owners = 0;
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		const struct track *track = tracks[first];
-		while (end < count && tracks[end]->process_serial == track->process_serial)
-			end++;
-		if (++owners > SHORT_PROCESSES && !page->in_full)
-			continue;
-		fputc('\n', page->out);
-		page_line(page, "%s",
-			  track->pid ? process_label(track->process, track->pid).text : "System");
-		print_device_tracks(page, tracks + first, end - first);
-	}
-	if (!page->in_full && owners > SHORT_PROCESSES)
-		page_print_rest(page, owners - SHORT_PROCESSES, "processes");
 }

@@ -32,6 +32,9 @@ void table_add_numbers(struct table *table, const double *values, size_t count, 
 /* Prints a table unless it is empty, and finishes it. */
 void page_print_table(const struct page *page, struct table *table);
 
+/* A row of figures for each. */
+void page_print_tracks(const struct page *page, struct track *const *tracks, size_t count);
+
 /* The larger sections, `tracks` are the processes' on one GPU. */
 void page_print_frames(const struct page *page);
 void page_print_gpus(const struct page *page);

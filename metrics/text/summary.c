@@ -48,13 +48,18 @@ static void print_heading(const struct page *page)
 		print_command(page, &run->command);
 	if (!recorder->is_present)
 		return;
-	page_line(page, "  Recorded on %s, kernel %s, with a period of %s", recorder->host,
-		  recorder->kernel, pretty_duration(recorder->period_ns).text);
-	page_line(page,
-		  "  %" PRId64 " ticks, %" PRId64 " missed, %" PRId64
-		  " samples dropped; the recorder used %s of CPU time",
-		  recorder->ticks, recorder->missed_ticks, recorder->dropped,
-		  pretty_duration(recorder->cpu_ns).text);
+	/* Ticks are those of a GPU's counters, so a recording of frames alone has none to show. */
+	char period[64] = "", ticks[96] = "";
+	if (run->tracks.size) {
+		format_into(period, sizeof(period), ", with a period of %s",
+			    pretty_duration(recorder->period_ns).text);
+		format_into(ticks, sizeof(ticks), "%" PRId64 " ticks, %" PRId64 " missed, ",
+			    recorder->ticks, recorder->missed_ticks);
+	}
+	page_line(page, "  Recorded on %s, kernel %s%s", recorder->host, recorder->kernel, period);
+	if (run->tracks.size || recorder->dropped)
+		page_line(page, "  %s%" PRId64 " samples dropped; the recorder used %s of CPU time",
+			  ticks, recorder->dropped, pretty_duration(recorder->cpu_ns).text);
 }
 
 static void print_findings(const struct page *page)
@@ -135,6 +140,8 @@ static void print_sources_off(const struct page *page)
 void summary_print_text(const struct run *run, bool in_full, FILE *out)
 {
 	struct page page = { run, in_full, out };
+	page_line(&page, "%s", run->verdict);
+	fputc('\n', out);
 	print_heading(&page);
 	if (run->tracks.size == 0 && run->frames.size == 0)
 		fputs("No GPU counters, frequency, memory or frames are in it.\n", out);

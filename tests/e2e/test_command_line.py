@@ -48,7 +48,7 @@ def test_folder_is_not_offered_for_replacing(board, tmp_path):
 def test_recordings_that_start_together_get_their_own_names(board, tmp_path):
     processes = [spawn("record", "--root", board.root, "--duration", "50ms", cwd=tmp_path)
                  for _ in range(3)]
-    names = {process.communicate()[0].split(":")[0] for process in processes}
+    names = {process.communicate()[0].splitlines()[2].split(":")[0] for process in processes}
     assert names == {trace.name for trace in tmp_path.glob("gputap-*.pftrace")} and len(names) == 3
 
 

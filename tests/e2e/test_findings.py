@@ -11,16 +11,48 @@ from support.trace_builder import GAME, MIB, OTHER, Phase, TraceBuilder, game_ru
 CALM = Phase(seconds=10, megacycles=10.2)  # 12 ms on the GPU, inside the display's period
 HOT = {"mhz": 510, "limit_mhz": 510, "celsius": 78}
 NO_GPU_DATA = ("GPU frequency", "GPU frequency limit", "GPU busy", "process busy")
+PHONE = ("frame times", "process busy")
 
 
 def then(**changes):
     return dataclasses.replace(CALM, **changes)
 
 
+def add_main_thread(builder, phases):
+    """All of the game's CPU time is work."""
+    start = 0
+    for phase in phases:
+        state = phase.at(0.5)
+        gpu_ms = state.megacycles * 1000 / state.mhz / (1 - state.other_busy / 100)
+        share = 100 * state.cpu_ms / max(gpu_ms, state.cpu_ms, state.vsync_ms)
+        builder.system_counter("Thread running", [(start, share)], pid=GAME, tid=GAME)
+        start += phase.seconds
+
+
+def leave_only_intervals(builder):
+    """Makes the frames those that a phone's display reports."""
+    for packet in builder.trace.packet:
+        notes = {note.name: note for note in packet.track_event.debug_annotations}
+        if "interval_ns" in notes:
+            packet.timestamp += notes["cpu_ns"].int_value
+            for name in "cpu_ns", "gpu_ns":
+                packet.track_event.debug_annotations.remove(notes[name])
+
+
 @pytest.fixture
 def findings(tmp_path):
-    def of(*phases, arguments=(), **options):
-        builder = phases[0] if isinstance(phases[0], TraceBuilder) else game_run(*phases, **options)
+    def of(*phases, arguments=(), without=(), top_mhz=None, **options):
+        builder = phases[0]
+        if not isinstance(builder, TraceBuilder):
+            builder = game_run(*phases, without=without, **options)
+            if "threads" not in without:
+                add_main_thread(builder, phases)
+        if "frame times" in without:
+            leave_only_intervals(builder)
+        for packet in builder.trace.packet if top_mhz else ():
+            for spec in packet.gpu_counter_event.counter_descriptor.specs:
+                if spec.name == "GPU frequency limit":
+                    spec.int_peak_value = top_mhz * 10**6
         return summary(builder.write(tmp_path / "run.pftrace"), *arguments)["findings"]
     return of
 
@@ -47,6 +79,11 @@ CHANGES = {
     "encoder starts, no frames": ("other_process", then(other_busy=45), ("frames",)),
     "slower, frames only": ("unknown", then(**HOT), NO_GPU_DATA),
     "both times rise, no busy counter": ("unknown", then(megacycles=20, cpu_ms=23), ("GPU busy",)),
+    "slow game logic, no thread times": ("unknown", then(cpu_ms=25), ("threads",)),
+    "phone throttles": ("throttling", then(**HOT), PHONE),
+    "phone, heavier scene": ("more_work", then(megacycles=17), PHONE),
+    "phone, slow game logic": ("cpu_bound", then(cpu_ms=25), PHONE),
+    "phone, frame limiter": ("unknown", then(vsync_ms=1000 / 30), PHONE),
     "frame limiter": ("unknown", then(vsync_ms=1000 / 30), ()),
 }
 
@@ -65,7 +102,8 @@ def test_throttling_is_told_with_its_evidence(findings):
     assert found["text"] == (
         "At 0:10.0 the frequency limit fell from 850 to 510 MHz at 78 C; GPU time per frame rose "
         "from 12 to 20 ms while cycles per frame held. The frame rate of game (100) fell from 60 "
-        "to 50 fps. This is throttling, most likely for heat.")
+        "to 50 fps. This is throttling, most likely for heat. Try better cooling, or a cap on the "
+        "frame rate to make less heat.")
     assert {"name": "GPU frequency limit", "unit": "Hz", "before": 850e6,
             "after": 510e6} in found["evidence"]
     assert (found["gpu_id"], found["pid"], found["process"]) == (0, GAME, "game")
@@ -88,8 +126,13 @@ def test_a_steady_run_gets_none(findings, seed):
     (then(seconds=2, memory_mib=(100, 900)), then(seconds=20, memory_mib=900)),
     (CALM, then(memory_mib=900)),
     (then(cpu_ms=16.3),),
+    (then(megacycles=0.0026), then(megacycles=0.0048)),
+    (then(megacycles=2), then(megacycles=3)),
+    (then(megacycles=1, cpu_ms=1, vsync_ms=0), then(megacycles=2, cpu_ms=1, vsync_ms=0)),
+    (then(megacycles=1), then(megacycles=1, **HOT)),
 ], ids=["governor saves power", "limit stays above the clock", "it gets better", "loading",
-        "one allocation", "waits for the display"])
+        "one allocation", "waits for the display", "2 us more", "1 ms more", "850 to 425 fps",
+        "throttled with time to spare"])
 def test_what_does_no_harm_gets_none(findings, phases):
     assert findings(*phases, noise=0.005) == []
 
@@ -105,6 +148,43 @@ def test_a_throttle_flag_alone_gives_no_verdict(findings):
     [capped] = findings(then(thermal_bit=100, **cool),
                         then(thermal_bit=100, mhz=510, limit_mhz=510, **cool))
     assert "heat" not in capped["text"] and "cannot tell why" in capped["text"]
+
+
+NVIDIA = ("GPU frequency limit",)
+OVERHEATED = {"mhz": 345, "celsius": 92, "thermal_bit": 100}
+
+
+@pytest.mark.parametrize("without", [NVIDIA, (*NVIDIA, "frames")], ids=["frames", "no frames"])
+def test_throttling_from_the_start_needs_heat_behind_the_flag(findings, without):
+    [found] = findings(then(**OVERHEATED), without=without)
+    assert found["kind"] == "throttling" and "345 MHz at 92 C" in found["text"]
+    assert "throttling" not in kinds(findings(then(**OVERHEATED | {"celsius": 75}), without=without))
+    assert findings(then(megacycles=0.5, **OVERHEATED), without=without) == []
+
+
+def test_a_hot_flag_at_the_top_clock_is_no_throttling(findings):
+    assert kinds(findings(then(megacycles=20, celsius=92, thermal_bit=100))) == ["gpu_bound"]
+
+
+def test_a_cap_from_the_start_is_known_by_the_top_clock(findings):
+    [found] = findings(then(**HOT), without=PHONE, top_mhz=850)
+    assert found["kind"] == "throttling" and "510 MHz of a possible 850 MHz" in found["text"]
+    assert kinds(findings(then(**HOT), without=PHONE, top_mhz=510)) == ["gpu_bound"]
+
+
+@pytest.mark.parametrize("celsius, flag, status, wanted", [
+    (92, 0, 0, ["throttling"]), (75, 100, 0, ["throttling"]), (45, 0, 2, ["throttling"]),
+    (60, 0, 0, []), (37, 100, 0, []),
+])
+def test_a_clock_that_falls_on_a_gpu_that_is_not_full(findings, celsius, flag, status, wanted):
+    builder = TraceBuilder()
+    builder.frequency(0, 1980)
+    builder.frequency(10, 345)
+    for name, value, unit in (("GPU busy", 80, "%"), ("GPU temperature", celsius, "C"),
+                              ("Thermal throttling", flag, "%")):
+        builder.counter(name, [(0, math.nan), (20, value)], unit)
+    builder.system_counter("Thermal status", [(0, 0), (10, status)], "")
+    assert kinds(findings(builder)) == wanted
 
 
 def test_power_throttling_is_not_blamed_on_heat(findings):
@@ -125,6 +205,8 @@ def test_a_long_timer_on_an_idle_gpu_is_cpu_bound(findings):
     for i in range(400):
         builder.frame(GAME, i * 0.023, cpu_ms=22, gpu_ms=22, interval_ms=23)
     builder.counter("GPU busy", [(0, math.nan), (9.2, 30)], "%")
+    assert findings(builder) == []
+    builder.system_counter("Thread running", [(0, 95)], pid=GAME, tid=GAME)
     assert kinds(findings(builder)) == ["cpu_bound"]
 
 
@@ -144,7 +226,7 @@ def test_a_slide_in_steps_is_one_finding(findings):
 def test_a_short_dip_is_found_with_its_end(findings):
     [found] = findings(then(seconds=30), then(seconds=3, **HOT), then(seconds=30))
     assert found["text"].startswith("At 0:30.0 ")
-    assert found["text"].endswith("It lasted until 0:33.0.")
+    assert "It lasted until 0:33.0." in found["text"]
 
 
 def test_two_causes_in_turn_are_two_findings(findings):

@@ -58,9 +58,10 @@ def test_the_demo_records_frames_and_passes_through_the_daemon(tmp_path):
     result = subprocess.run([REPO / "demo/run", tmp_path], env=on(), text=True,
                             capture_output=True)
     assert result.returncode == 0 and "gputap-demo" in result.stdout, result.stderr
+    assert "gputap-demo" in (tmp_path / "demo.html").read_text()
     trace = Trace(tmp_path / "demo.pftrace")
-    assert len(column(trace.events("frame"), "gpu_ns")) == 120
-    assert sorted(p.name for p in trace.events("pass")) == ["Sky"] * 120 + ["Water"] * 120
+    assert len(column(trace.events("frame"), "gpu_ns")) == 240
+    assert sorted(p.name for p in trace.events("pass")) == ["Sky"] * 240 + ["Water"] * 240
 
 
 def test_the_layers_gpu_time_agrees_with_wall_time(tmp_path):

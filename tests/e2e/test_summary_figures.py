@@ -327,7 +327,7 @@ def test_text_stays_short_with_a_hundred_counters(builder, path):
         builder.memory(0, i * MIB, pid=1 + i)
     lines = [line.split() for line in gputap("summary", builder.write(path)).stdout.splitlines()]
     assert len(lines) < 55
-    assert lines[5] == "GPU temperature 44 44 44 44 44 44 C".split()
-    assert lines[6] == "Counter 1 2.5 2.5 2.5 2.5 2.5 2.5 GB/s".split()
+    assert lines[7] == "GPU temperature 44 44 44 44 44 44 C".split()
+    assert lines[8] == "Counter 1 2.5 2.5 2.5 2.5 2.5 2.5 GB/s".split()
     everything = gputap("summary", "--all", path).stdout
     assert (everything.count("Counter "), everything.count("pid ")) == (100, 200)

@@ -58,7 +58,7 @@ def test_the_demo_records_through_the_daemon(tmp_path):
     with harness.Daemon(tmp_path) as daemon:
         print(daemon.run("record", "-o", trace, "--", harness.BUILD / "gputap-demo").stdout)
     frames = frames_of(trace)
-    assert frames["count"] == 120 and frames["gpu_ms"]["p50"] > 0
+    assert frames["count"] == 240 and frames["gpu_ms"]["p50"] > 0
     assert frames["fps"] == pytest.approx(60, rel=0.05)
     assert {event.name for event in Trace(trace).events("pass")} == {"Sky", "Water"}
     assert harness.summary(trace)["counters"]

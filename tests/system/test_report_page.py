@@ -194,6 +194,7 @@ def test_a_single_slow_frame_can_be_found(page):
 def test_a_finding_leads_to_its_time(page):
     page.open(game_run(Phase(seconds=30), Phase(seconds=20, mhz=400, limit_mhz=400, celsius=80)))
     assert "Throttling. At 0:30.0 the frequency limit fell" in page.text("#findings")
+    assert page.text(".verdict").endswith("with a throttled GPU.")
     assert page.text(".residency table") == "850 MHz 60.0 % 30 s\n400 MHz 40.0 % 20 s"
     page.find(".finding button").click()
     assert (25, 35) == page.view()

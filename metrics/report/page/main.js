@@ -84,12 +84,9 @@ function addFindings(summary, timeline) {
   const length = summary.recording.duration_ns;
   const reveal = ({kind, time_ns}) =>
     timeline?.reveal(time_ns, kind == 'stall' ? Math.min(length / 5, 10e9) : length / 5);
-  byId('findings').hidden = !timeline;
+  byId('findings').hidden = !summary.findings.length;
   byId('findings').append(
     ...summary.findings.map((finding, i) => findingCard(finding, i + 1, () => reveal(finding))));
-  if (!summary.findings.length)
-    byId('findings').append(element('p.faint', 'None. Findings come from frame times and from ' +
-      "the GPU's frequency, busy time and memory, where the trace has them."));
 }
 
 function main() {
@@ -104,7 +101,8 @@ function main() {
 
   const title = programName(summary.frames[0] ?? {}) || summary.file;
   document.title = `${title} – gputap report`;
-  document.querySelector('header').append(...heading(summary, title));
+  document.querySelector('header').append(...heading(summary, title),
+                                          element('p.verdict', summary.verdict));
   if (!groups.length)
     document.querySelector('header').append(
       element('p', 'No GPU counters, frequency, memory or frames are in this trace.'));
