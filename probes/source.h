@@ -15,6 +15,7 @@
 #include "probes/sample.h"
 
 #define SOURCE_NO_SAMPLE 1
+#define COUNTER_SET UINT32_MAX
 #define INTEREST_MAX_APPS 64
 #define INTEREST_MAX_ANCESTORS 16
 
@@ -34,7 +35,11 @@ struct source_input {
 	bool signals_work; /* above 0, or rising, means that the GPU has work: see gpu_power */
 };
 
-/* Hardware that can count only so many things at once. A recording that needs more is refused. */
+/*
+ * Hardware that can count only so many things at once. A recording that needs more is refused.
+ * A block with COUNTER_SET for its capacity counts all of its inputs at once, but not together
+ * with another such block of its source.
+ */
 struct counter_block {
 	const char *name; /* string constants */
 	const char *description;

@@ -62,7 +62,8 @@ static void add_blocks(struct pool *pool, const struct source *source, const str
 		perfetto__gpu_counter_descriptor__block__init(block);
 		block->name = (char *)from->name;
 		block->description = (char *)from->description;
-		SET_OPTIONAL(block, block_capacity, from->capacity);
+		if (from->capacity != COUNTER_SET)
+			SET_OPTIONAL(block, block_capacity, from->capacity);
 		SET_OPTIONAL(block, block_id, (uint32_t)array_count(blocks, void *));
 
 		number++;

@@ -27,6 +27,41 @@ static bool check_blocks(const struct sampled_source *sampled, const struct sour
 	return true;
 }
 
+/* The first set of counters that the demand needs, other than `except`, or NULL. */
+static const struct counter_block *find_set(const struct source_demand *demand,
+					    const struct source *source,
+					    const struct counter_block *except)
+{
+	unsigned number = 0;
+	array_for_each(const struct counter_block, block, &source->blocks) {
+		if (demand_count_slots(demand, source, ++number) &&
+		    block->capacity == COUNTER_SET && block != except)
+			return block;
+	}
+	return NULL;
+}
+
+static bool check_sets(const struct sampled_source *sampled, const struct source_demand *wanted,
+		       struct problem *problem)
+{
+	const struct source *source = sampled->source;
+	const struct counter_block *set = find_set(wanted, source, NULL), *other;
+	if (!set)
+		return true;
+	if ((other = find_set(wanted, source, set)))
+		return problem_set(problem, true,
+				   "GPU %u counts one set of %s at a time, and these are in both "
+				   "%s and %s; choose from one",
+				   source->gpu->id, source->name, set->name, other->name);
+	if ((other = find_set(&sampled->planned, source, set)))
+		return problem_set(problem, false,
+				   "GPU %u counts one set of %s at a time; other recordings use "
+				   "%s, and these are in %s. Choose from theirs, or stop them in "
+				   "`gputap status`",
+				   source->gpu->id, source->name, other->name, set->name);
+	return true;
+}
+
 static bool check_source(struct counter_selection *selection, struct sampled_source *sampled,
 			 struct problem *problem)
 {
@@ -38,7 +73,7 @@ static bool check_source(struct counter_selection *selection, struct sampled_sou
 		demand_add_counter(&wanted, choice->counter);
 	array_finish(&choices);
 
-	if (!check_blocks(sampled, &wanted, problem))
+	if (!check_blocks(sampled, &wanted, problem) || !check_sets(sampled, &wanted, problem))
 		return false;
 	if (source->is_fixed_while_open && sampled->planned.period_ns &&
 	    !demand_covers(&sampled->planned, &wanted))
