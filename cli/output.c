@@ -117,16 +117,24 @@ void output_gpu_heading(const Gputap__Gpu *gpu)
 	free(heading);
 }
 
-/* Android closes many files at once, and there is nothing to do about any. */
-static void output_closed_files(const Gputap__Gpu *gpu)
+/* Android closes many files at once, and on a retail phone only a switch can be helped. */
+static void output_phone_obstacles(const Gputap__Gpu *gpu)
 {
-	size_t count = 0;
-	for (size_t i = 0; i < gpu->n_obstacles; i++)
-		count += gpu->obstacles[i]->is_policy != 0;
-	if (count > 0)
-		log_info("GPU %u: Android closes %zu of its files to us, which only a build with "
-			 "`adb root` can change; `gputap --adb doctor` lists them",
-			 gpu->id, count);
+	size_t closed_count = 0;
+	for (size_t i = 0; i < gpu->n_obstacles; i++) {
+		const Gputap__Obstacle *obstacle = gpu->obstacles[i];
+		if (obstacle->is_policy)
+			closed_count++;
+		else if (obstacle->switch_path)
+			log_info("GPU %u: --unlock would add the %s", gpu->id, obstacle->source);
+		else
+			log_info("GPU %u, %s: %s", gpu->id, obstacle->source, obstacle->reason);
+	}
+	if (closed_count > 0)
+		log_info("GPU %u: Android closes %zu of its files, which only `adb root` would "
+			 "open; "
+			 "`gputap --adb doctor` lists them",
+			 gpu->id, closed_count);
 }
 
 void output_obstacles(const Gputap__Inventory *inventory)
@@ -134,18 +142,16 @@ void output_obstacles(const Gputap__Inventory *inventory)
 	size_t count = 0;
 	for (size_t i = 0; i < inventory->n_gpus; i++) {
 		const Gputap__Gpu *gpu = inventory->gpus[i];
-		output_closed_files(gpu);
+		if (inventory->is_android) {
+			output_phone_obstacles(gpu);
+			continue;
+		}
 		for (size_t j = 0; j < gpu->n_obstacles; j++) {
-			const Gputap__Obstacle *obstacle = gpu->obstacles[j];
-			if (obstacle->switch_path && inventory->sees_display)
-				log_info("GPU %u: --unlock would add the %s, as %s", gpu->id,
-					 obstacle->source, obstacle->reason);
-			else if (!obstacle->is_policy && count++ < MAX_OBSTACLES_SHOWN)
-				log_info("GPU %u, %s: %s", gpu->id, obstacle->source,
-					 obstacle->reason);
+			if (count++ < MAX_OBSTACLES_SHOWN)
+				log_info("GPU %u, %s: %s", gpu->id, gpu->obstacles[j]->source,
+					 gpu->obstacles[j]->reason);
 		}
 	}
 	if (count > 0)
-		log_info("`gputap %sdoctor` says how to fix %s",
-			 inventory->sees_display ? "--adb " : "", count > 1 ? "these" : "this");
+		log_info("`gputap doctor` says how to fix %s", count > 1 ? "these" : "this");
 }

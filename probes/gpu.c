@@ -24,7 +24,7 @@ void gpu_destroy(struct gpu *gpu)
 		free(obstacle->reason);
 		free(obstacle->fix);
 		free(obstacle->switch_path);
-		free(obstacle->closed_path);
+		free(obstacle->closed_file);
 	}
 	array_finish(&gpu->obstacles);
 	absences_finish(&gpu->absences);
@@ -49,12 +49,15 @@ bool gpu_has_driver(const struct gpu *gpu, const char *driver)
 const struct obstacle *gpu_add_obstacle(struct gpu *gpu, const char *source, const char *fix,
 					const char *reason_format, ...)
 {
+	/* Every fix but a switch takes a privilege, and a phone's owner has none to give. */
+	bool is_policy = fix && root_is_android();
 	va_list arguments;
 	va_start(arguments, reason_format);
 	struct obstacle obstacle = {
 		.source = source,
 		.reason = xvasprintf(reason_format, arguments),
-		.fix = fix ? xstrdup(fix) : NULL,
+		.fix = fix ? xstrdup(is_policy ? POLICY_FIX : fix) : NULL,
+		.is_policy = is_policy,
 	};
 	va_end(arguments);
 
@@ -89,14 +92,25 @@ void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const
 const struct obstacle *gpu_add_file_obstacle(struct gpu *gpu, const char *source, const char *path,
 					     int error)
 {
-	bool is_policy = error == -EACCES && root_is_android();
-	char fix[2 * ROOT_PATH_MAX] = "none on a retail phone; on a userdebug build, `adb root`";
-	if (!is_policy)
-		format_into(fix, sizeof(fix),
-			    "run as root, or join the group that `ls -l %s` shows", path);
+	char fix[2 * ROOT_PATH_MAX];
+	format_into(fix, sizeof(fix), "run as root, or join the group that `ls -l %s` shows", path);
 	struct obstacle *obstacle = (struct obstacle *)gpu_add_obstacle(
 		gpu, source, error == -EACCES ? fix : NULL, "%s: %s", path, strerror(-error));
-	if (is_policy && !obstacle->closed_path)
-		obstacle->closed_path = xstrdup(path);
+	if (obstacle->is_policy && !obstacle->closed_file)
+		obstacle->closed_file = xstrdup(strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
 	return obstacle;
+}
+
+char *gpu_list_closed(const struct gpu *gpu)
+{
+	char *list = NULL;
+	array_for_each(const struct obstacle, obstacle, &gpu->obstacles) {
+		if (!obstacle->is_policy)
+			continue;
+		char *before = list;
+		list = xasprintf("%s%s%s", before ? before : "", before ? ", " : "",
+				 obstacle->closed_file ? obstacle->closed_file : obstacle->source);
+		free(before);
+	}
+	return list;
 }

@@ -11,6 +11,8 @@
 
 #define MAX_GPUS 64
 
+#define POLICY_FIX "none on a retail phone; on a userdebug build, `adb root`"
+
 /* What discovery knows, none of which took waking the device. Unknown strings are empty. */
 struct gpu_identity {
 	char bus_id[64]; /* "0000:03:00.0" or "fb000000.gpu"; outlives card numbers */
@@ -42,7 +44,8 @@ struct obstacle {
 	char *fix;         /* a command or a short instruction, or NULL */
 	char *switch_path; /* a global switch that --unlock may set to switch_value, or NULL */
 	const char *switch_value;
-	char *closed_path; /* a file that Android's policy closes, or NULL */
+	bool is_policy;    /* Android's, which only POLICY_FIX lifts */
+	char *closed_file; /* without its folder, if that policy closes a file; else NULL */
 };
 
 struct gpu {
@@ -74,5 +77,8 @@ void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const
 /* An obstacle for a file or device that gave the negative errno `error`. */
 const struct obstacle *gpu_add_file_obstacle(struct gpu *gpu, const char *source, const char *path,
 					     int error);
+
+/* What Android's policy closes, as "cur_freq, utilization", for the caller to free; or NULL. */
+char *gpu_list_closed(const struct gpu *gpu);
 
 #endif

@@ -116,7 +116,7 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 		obstacle->fix = known->fix;
 		obstacle->switch_path = known->switch_path;
 		obstacle->switch_value = (char *)known->switch_value;
-		SET_OPTIONAL(obstacle, is_policy, known->closed_path != NULL);
+		SET_OPTIONAL(obstacle, is_policy, known->is_policy);
 		array_add_pointer(&obstacles, obstacle);
 	}
 	gpu->counters = pool_adopt_pointers(pool, &counters, &gpu->n_counters);
@@ -132,6 +132,7 @@ Gputap__Inventory *describe_inventory(struct pool *pool, const struct engine *en
 	gputap__inventory__init(inventory);
 	inventory->frames_problem = engine->frames ? NULL : (char *)engine->frames_problem.text;
 	SET_OPTIONAL(inventory, sees_display, engine->display != NULL);
+	SET_OPTIONAL(inventory, is_android, root_is_android());
 
 	struct array gpus = { 0 };
 	array_for_each(struct sampled_device *, device, inventory_devices(engine->inventory)) {

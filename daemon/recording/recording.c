@@ -78,7 +78,8 @@ void recording_begin(struct recording *recording, enum recording_kind kind,
 		{ NUMBER_NOTE("format", TRACE_FORMAT_VERSION), TEXT_NOTE("version", GPUTAP_VERSION),
 		  TEXT_NOTE("host", system.nodename), TEXT_NOTE("kernel", system.release),
 		  NUMBER_NOTE("period_ns", settings->period_ns),
-		  TEXT_NOTE("counters", settings->counters ? settings->counters : "default") },
+		  TEXT_NOTE("counters", settings->counters ? settings->counters : "default"),
+		  TEXT_NOTE("app", settings->app) },
 	};
 	add_fact(recording, recording->start_ns, &fact);
 	if (settings->command)
@@ -154,6 +155,20 @@ static void add_obstacle(struct recording *recording, const struct gpu *gpu, con
 	add_fact(recording, clock_now_ns(), &fact);
 }
 
+/* Android closes many files at once, which make one note. */
+static void add_obstacles(struct recording *recording, const struct gpu *gpu)
+{
+	array_for_each(const struct obstacle, obstacle, &gpu->obstacles) {
+		if (!obstacle->is_policy)
+			add_obstacle(recording, gpu, obstacle->source, obstacle->reason,
+				     obstacle->fix);
+	}
+	char *closed = gpu_list_closed(gpu);
+	if (closed)
+		add_obstacle(recording, gpu, "Closed by Android", closed, POLICY_FIX);
+	free(closed);
+}
+
 /* Adds the source's chosen counters that the consumer wants. */
 static void choose(struct recording *recording, struct source *source, struct array *choices)
 {
@@ -177,8 +192,7 @@ static void describe_gpu(struct recording *recording, const struct gpu *gpu)
 		  TEXT_NOTE("bus_id", identity->bus_id) },
 	};
 	add_fact(recording, clock_now_ns(), &fact);
-	array_for_each(const struct obstacle, obstacle, &gpu->obstacles)
-		add_obstacle(recording, gpu, obstacle->source, obstacle->reason, obstacle->fix);
+	add_obstacles(recording, gpu);
 
 	struct array choices = { 0 };
 	array_for_each(struct source *, source, &gpu->sources)

@@ -100,7 +100,10 @@ static void explain_closed_files(struct gpu *gpu)
 	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
 		if (!is_closed(files[i].path) || offered_role(gpu, files[i].role))
 			continue;
-		if (!obstacle)
+		/* Android closes files one by one, and not the folder. */
+		if (root_is_android())
+			obstacle = gpu_add_file_obstacle(gpu, "KGSL sysfs", files[i].path, -EACCES);
+		else if (!obstacle)
 			obstacle =
 				gpu_add_obstacle(gpu, "KGSL sysfs", "run as root",
 						 "files in " KGSL_SYSFS " are closed to this user");
