@@ -5,6 +5,7 @@
 #ifndef BASE_ROLE_H
 #define BASE_ROLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum role {
@@ -36,6 +37,68 @@ enum role {
 	ROLE_RESIDENT_MEMORY,
 	ROLE_THREAD_RUNNING,
 	ROLE_THREAD_WAITING, /* for a core */
+
+	/* From here on, they say what the work was and what bound it. First, amounts a second. */
+	ROLE_ACTIVE_CYCLES,
+	ROLE_VERTICES,
+	ROLE_PRIMITIVES, /* before culling */
+	ROLE_FRAGMENTS,
+	ROLE_PIXELS, /* of all passes */
+	ROLE_TEXTURE_BANDWIDTH,
+	ROLE_VERTEX_BANDWIDTH,
+
+	/* Mali's queues, as shares of the GPU's active cycles. */
+	ROLE_FRAGMENT_QUEUE, /* or the main phase's */
+	ROLE_VERTEX_QUEUE, /* or binning's; on a Job Manager, with compute */
+	ROLE_COMPUTE_QUEUE,
+	ROLE_TILER,
+	ROLE_INTERRUPT_PENDING,
+
+	/* Shaders and their units, in percent. */
+	ROLE_SHADER_BUSY, /* of the GPU's active cycles */
+	ROLE_SHADER_RUNNING, /* Mali: of a core's active cycles */
+	ROLE_ARITHMETIC,
+	ROLE_ARITHMETIC_CAPACITY,
+	ROLE_TEXTURE,
+	ROLE_VARYING,
+	ROLE_LOAD_STORE,
+	ROLE_VERTEX_SHARE, /* of all shader work, as are the next two */
+	ROLE_FRAGMENT_SHARE,
+	ROLE_COMPUTE_SHARE,
+	ROLE_OCCUPANCY,
+	ROLE_HIGH_REGISTER_WARPS,
+	ROLE_FRAGMENT_SUPPLY, /* low if the stages before shading starve it */
+
+	/* Stalls and memory, in percent. A stall is a cycle in which no request could be made. */
+	ROLE_SHADER_STALL,
+	ROLE_TEXTURE_STALL,
+	ROLE_VERTEX_STALL,
+	ROLE_MEMORY_STALL, /* Adreno's */
+	ROLE_READ_STALL, /* Mali's, as is the next */
+	ROLE_WRITE_STALL,
+	ROLE_BUS_BUSY,
+	ROLE_TEXTURE_L1_MISSES,
+	ROLE_TEXTURE_L2_MISSES,
+
+	/* What is drawn. */
+	ROLE_VISIBLE_PRIMITIVES, /* percent, as are the next two */
+	ROLE_REJECTED_PRIMITIVES,
+	ROLE_TINY_PRIMITIVES,
+	ROLE_PRIMITIVE_AREA,
+	ROLE_VERTICES_PER_PRIMITIVE,
+	ROLE_OVERDRAW,
+	ROLE_SAMPLES_PER_FRAGMENT,
+	ROLE_OPERATIONS_PER_FRAGMENT,
+
+	/* NVIDIA's GPM, in percent of wall time. */
+	ROLE_SM_ACTIVITY,
+	ROLE_SM_OCCUPANCY,
+	ROLE_TENSOR_ACTIVITY,
+	ROLE_FP16_ACTIVITY,
+	ROLE_FP32_ACTIVITY,
+	ROLE_FP64_ACTIVITY,
+	ROLE_INTEGER_ACTIVITY,
+	ROLE_DRAM_ACTIVITY,
 	ROLE_COUNT,
 };
 
@@ -63,12 +126,62 @@ enum role {
 #define NAME_RESIDENT_MEMORY "Resident memory"
 #define NAME_THREAD_RUNNING "Thread running"
 #define NAME_THREAD_WAITING "Thread waiting for a core"
+#define NAME_ACTIVE_CYCLES "GPU active cycles"
+#define NAME_VERTICES "Vertices"
+#define NAME_PRIMITIVES "Primitives"
+#define NAME_FRAGMENTS "Fragments"
+#define NAME_PIXELS "Pixels"
+#define NAME_TEXTURE_BANDWIDTH "Texture read bandwidth"
+#define NAME_VERTEX_BANDWIDTH "Vertex read bandwidth"
+#define NAME_FRAGMENT_QUEUE "Fragment queue utilization"
+#define NAME_VERTEX_QUEUE "Vertex queue utilization"
+#define NAME_COMPUTE_QUEUE "Compute queue utilization"
+#define NAME_TILER "Tiler utilization"
+#define NAME_INTERRUPT_PENDING "Interrupt pending rate"
+#define NAME_SHADER_BUSY "Shader busy rate"
+#define NAME_SHADER_RUNNING "Shader core utilization"
+#define NAME_ARITHMETIC "Arithmetic unit utilization"
+#define NAME_ARITHMETIC_CAPACITY "ALU capacity used"
+#define NAME_TEXTURE "Texture unit utilization"
+#define NAME_VARYING "Varying unit utilization"
+#define NAME_LOAD_STORE "Load/store unit utilization"
+#define NAME_VERTEX_SHARE "Vertex shading share"
+#define NAME_FRAGMENT_SHARE "Fragment shading share"
+#define NAME_COMPUTE_SHARE "Compute shading share"
+#define NAME_OCCUPANCY "Wave occupancy"
+#define NAME_HIGH_REGISTER_WARPS "High-register warp rate"
+#define NAME_FRAGMENT_SUPPLY "Fragment buffer utilization"
+#define NAME_SHADER_STALL "Shader stall rate"
+#define NAME_TEXTURE_STALL "Texture stall rate"
+#define NAME_VERTEX_STALL "Vertex fetch stall rate"
+#define NAME_MEMORY_STALL "Memory stall rate"
+#define NAME_READ_STALL "Memory read stall rate"
+#define NAME_WRITE_STALL "Memory write stall rate"
+#define NAME_BUS_BUSY "Memory bus utilization"
+#define NAME_TEXTURE_L1_MISSES "Texture L1 miss rate"
+#define NAME_TEXTURE_L2_MISSES "Texture L2 miss rate"
+#define NAME_VISIBLE_PRIMITIVES "Visible primitive rate"
+#define NAME_REJECTED_PRIMITIVES "Primitive rejection rate"
+#define NAME_TINY_PRIMITIVES "Sample cull rate"
+#define NAME_PRIMITIVE_AREA "Fragments per primitive"
+#define NAME_VERTICES_PER_PRIMITIVE "Vertices per primitive"
+#define NAME_OVERDRAW "Fragments per pixel"
+#define NAME_SAMPLES_PER_FRAGMENT "Texture samples per fragment"
+#define NAME_OPERATIONS_PER_FRAGMENT "ALU operations per fragment"
+#define NAME_SM_ACTIVITY "SM activity"
+#define NAME_SM_OCCUPANCY "SM occupancy"
+#define NAME_TENSOR_ACTIVITY "Tensor activity"
+#define NAME_FP16_ACTIVITY "FP16 activity"
+#define NAME_FP32_ACTIVITY "FP32 activity"
+#define NAME_FP64_ACTIVITY "FP64 activity"
+#define NAME_INTEGER_ACTIVITY "Integer activity"
+#define NAME_DRAM_ACTIVITY "DRAM activity"
 
 struct role_info {
 	const char *key;
 	const char *name;
 	uint32_t unit;               /* see base/unit.h */
-	const char *vendor_names[2]; /* what vendors' own producers call it, if known */
+	const char *vendor_names[4]; /* what vendors' own producers call it, if known */
 };
 
 /* The row of ROLE_NONE is all zeros. */
@@ -80,6 +193,18 @@ enum role role_of_key(const char *key);
 
 /* Such a counter has the role only on a GPU that has no counter with the role's own name. */
 enum role role_of_vendor_name(const char *name);
+
+/* Whether any GPU or system may have it. The others are for the counters inside a GPU. */
+static inline bool role_is_common(enum role role)
+{
+	return role != ROLE_NONE && role < ROLE_ACTIVE_CYCLES;
+}
+
+/*
+ * What to multiply the values of a counter by to have them in the unit of its role, or 0 if that
+ * cannot be done. Vendors' producers name units loosely, and Arm's gives amounts for each sample.
+ */
+double role_scale(enum role role, const char *name, const char *unit, double samples_per_second);
 
 struct counter_key {
 	char text[128];

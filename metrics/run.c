@@ -13,7 +13,7 @@ void track_destroy(struct track *track)
 
 bool track_is_common(const struct track *track)
 {
-	return track->role != ROLE_NONE && track->role != ROLE_THERMAL_THROTTLING &&
+	return role_is_common(track->role) && track->role != ROLE_THERMAL_THROTTLING &&
 	       track->role != ROLE_POWER_THROTTLING;
 }
 

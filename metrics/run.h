@@ -50,7 +50,8 @@ struct track {
 	const char *thread;      /* its name */
 	const char *name;
 	const char *key;         /* no other track of its GPU, process and thread has it */
-	enum role role;          /* if it has one, its unit is the role's */
+	enum role role;
+	double role_scale;       /* times its values gives the role's unit; 1 if it has the role's key */
 	const char *unit;        /* as Perfetto prints it; may be empty */
 	const char *description; /* may be empty */
 	double peak;             /* the top of its range as the trace gives it, or 0 */

@@ -87,6 +87,8 @@ static bool chooses(const struct pattern *pattern, struct source *source,
 		return source_add_raw_counter(source, pattern->glob) == counter;
 	if (strcasecmp(pattern->glob, DEFAULT_PATTERN) == 0)
 		return counter->spec.flags & COUNTER_DEFAULT;
+	if (strcmp(pattern->glob, "*") == 0)
+		return !(counter->spec.flags & COUNTER_OUTSIDE_ALL);
 	return pattern_matches(pattern->glob, counter->spec.name);
 }
 

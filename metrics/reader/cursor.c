@@ -20,7 +20,7 @@ static size_t detail_of(const struct aggregator *aggregator, const struct track 
 	while (halvings < MAX_DETAIL_HALVINGS &&
 	       aggregator->counter_count > (size_t)COUNTERS_IN_FULL_DETAIL << halvings)
 		halvings++;
-	return role_of_name(track->name) != ROLE_NONE ? request->detail
+	return role_is_common(role_of_name(track->name)) ? request->detail
 						      : request->detail >> halvings;
 }
 

@@ -29,13 +29,23 @@ static void offer_role(struct run *run, struct map *claims, struct track *track,
 {
 	if (role == ROLE_NONE || track->role != ROLE_NONE)
 		return;
+	double seconds = track->series.total.covered_ns / 1e9;
+	double intervals = (double)track->series.samples - 1;
+	double scale = role_scale(role, track->name, track->unit,
+				  seconds > 0 && intervals > 0 ? intervals / seconds : 0);
+	if (scale == 0 || (*claims_on(run, claims, track, roles[role].key))++ > 0)
+		return;
+	track->role = role;
+	track->role_scale = scale;
+}
+
+/* Only in the role's unit. Inside a GPU, one that stands in for another keeps its own key. */
+static bool takes_key_of_role(const struct track *track)
+{
 	char unit[64];
-	unit_format_packed(unit, sizeof(unit), roles[role].unit);
-	if (strcmp(unit, track->unit) == 0 &&
-	    (*claims_on(run, claims, track, roles[role].key))++ == 0) {
-		track->role = role;
-		track->key = roles[role].key;
-	}
+	unit_format_packed(unit, sizeof(unit), roles[track->role].unit);
+	return track->role_scale == 1 && strcmp(unit, track->unit) == 0 &&
+	       (role_is_common(track->role) || own_role(track) == track->role);
 }
 
 /* A key that is taken gets a number. So does a role's, or programs would trust its unit. */
@@ -66,7 +76,9 @@ static void assign(struct run *run, const struct array *tracks)
 	array_for_each(struct track *, track, tracks)
 		offer_role(run, &claims, *track, vendors_role(*track));
 	array_for_each(struct track *, track, tracks) {
-		if ((*track)->role == ROLE_NONE)
+		if (takes_key_of_role(*track))
+			(*track)->key = roles[(*track)->role].key;
+		else
 			give_plain_key(run, &claims, *track);
 	}
 	map_finish(&claims, free);

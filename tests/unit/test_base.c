@@ -89,6 +89,33 @@ static void a_counter_has_a_key_and_may_have_a_role(void **state)
 		assert_int_equal(role_of_key(counter_key_of_name(roles[role].name).text), role);
 }
 
+static void a_vendors_counter_is_scaled_to_its_role(void **state)
+{
+	(void)state;
+	static const struct {
+		const char *name, *unit;
+		enum role role;
+		int scale; /* at 50 samples a second */
+	} cases[] = {
+		{ "% Stalled on System Memory", "%", ROLE_MEMORY_STALL, 1 },
+		{ "% Stalled On System Memory", "%", ROLE_MEMORY_STALL, 100 },
+		{ "(?) % Texture Fetch Stall", "%", ROLE_TEXTURE_STALL, 1 },
+		{ "% Texture Fetch Stall", "B", ROLE_TEXTURE_STALL, 0 },
+		{ "Pre-clipped Polygons/Second", "", ROLE_PRIMITIVES, 1 },
+		{ "Total input primitives", "", ROLE_PRIMITIVES, 50 },
+		{ "Total input primitives", "%", ROLE_PRIMITIVES, 0 },
+		{ "Average Polygon Area", "", ROLE_PRIMITIVE_AREA, 1 },
+		{ "Read Total (Bytes/sec)", "B", ROLE_READ_BANDWIDTH, 1 },
+		{ "Read Total (Bytes/sec)", "MB/s", ROLE_READ_BANDWIDTH, 0 },
+		{ "Output external read bytes", "B", ROLE_READ_BANDWIDTH, 50 },
+	};
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		assert_int_equal(role_of_vendor_name(cases[i].name), cases[i].role);
+		assert_int_equal((int)role_scale(cases[i].role, cases[i].name, cases[i].unit, 50),
+				 cases[i].scale);
+	}
+}
+
 static void text_from_outside_is_made_harmless(void **state)
 {
 	(void)state;
@@ -149,6 +176,7 @@ int main(void)
 		cmocka_unit_test(durations_and_sizes_read_as_people_type_them),
 		cmocka_unit_test(a_typed_unit_has_one_meaning),
 		cmocka_unit_test(a_counter_has_a_key_and_may_have_a_role),
+		cmocka_unit_test(a_vendors_counter_is_scaled_to_its_role),
 		cmocka_unit_test(text_from_outside_is_made_harmless),
 		cmocka_unit_test(tables_align_and_keep_formulas_as_text),
 		cmocka_unit_test(units_print_as_in_perfetto),
