@@ -49,13 +49,13 @@ enum role {
 
 	/* Mali's queues, as shares of the GPU's active cycles. */
 	ROLE_FRAGMENT_QUEUE, /* or the main phase's */
-	ROLE_VERTEX_QUEUE, /* or binning's; on a Job Manager, with compute */
+	ROLE_VERTEX_QUEUE,   /* or binning's; on a Job Manager, with compute */
 	ROLE_COMPUTE_QUEUE,
 	ROLE_TILER,
 	ROLE_INTERRUPT_PENDING,
 
 	/* Shaders and their units, in percent. */
-	ROLE_SHADER_BUSY, /* of the GPU's active cycles */
+	ROLE_SHADER_BUSY,    /* of the GPU's active cycles */
 	ROLE_SHADER_RUNNING, /* Mali: of a core's active cycles */
 	ROLE_ARITHMETIC,
 	ROLE_ARITHMETIC_CAPACITY,
@@ -74,7 +74,7 @@ enum role {
 	ROLE_TEXTURE_STALL,
 	ROLE_VERTEX_STALL,
 	ROLE_MEMORY_STALL, /* Adreno's */
-	ROLE_READ_STALL, /* Mali's, as is the next */
+	ROLE_READ_STALL,   /* Mali's, as is the next */
 	ROLE_WRITE_STALL,
 	ROLE_BUS_BUSY,
 	ROLE_TEXTURE_L1_MISSES,

@@ -49,10 +49,10 @@ struct track {
 	int32_t tid;             /* 0 unless it is a thread's */
 	const char *thread;      /* its name */
 	const char *name;
-	const char *key;         /* no other track of its GPU, process and thread has it */
+	const char *key; /* no other track of its GPU, process and thread has it */
 	enum role role;
-	double role_scale;       /* times its values gives the role's unit; 1 if it has the role's key */
-	const char *unit;        /* as Perfetto prints it; may be empty */
+	double role_scale; /* times its values gives the role's unit; 1 if it has the role's key */
+	const char *unit;  /* as Perfetto prints it; may be empty */
 	const char *description; /* may be empty */
 	double peak;             /* the top of its range as the trace gives it, or 0 */
 	struct array residency;  /* struct residency, rising; only for TRACK_FREQUENCY */

@@ -39,7 +39,8 @@ void demand_add_named(struct source_demand *demand, const struct source *source)
 	array_for_each(struct counter *, counter, &source->counters) {
 		struct source_demand larger = *demand;
 		demand_add_counter(&larger, *counter);
-		if (!((*counter)->spec.flags & COUNTER_RAW) && fits(&larger, source))
+		if (!((*counter)->spec.flags & (COUNTER_RAW | COUNTER_OUTSIDE_ALL)) &&
+		    fits(&larger, source))
 			*demand = larger;
 	}
 }

@@ -16,7 +16,7 @@ void demand_add(struct source_demand *demand, const struct source_demand *more);
 void demand_add_counter(struct source_demand *demand, const struct counter *counter);
 void demand_add_period(struct source_demand *demand, int64_t period_ns);
 
-/* Adds the inputs of the source's named counters, as far as its blocks have room. */
+/* Adds the inputs of the counters that "*" chooses, as far as its blocks have room. */
 void demand_add_named(struct source_demand *demand, const struct source *source);
 
 /* Whether reading for `demand` gives all that `part` needs, whatever their periods. */

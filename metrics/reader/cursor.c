@@ -21,7 +21,7 @@ static size_t detail_of(const struct aggregator *aggregator, const struct track 
 	       aggregator->counter_count > (size_t)COUNTERS_IN_FULL_DETAIL << halvings)
 		halvings++;
 	return role_is_common(role_of_name(track->name)) ? request->detail
-						      : request->detail >> halvings;
+							 : request->detail >> halvings;
 }
 
 static void count_counter(struct aggregator *aggregator)

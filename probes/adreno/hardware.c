@@ -94,6 +94,8 @@ static const struct countable {
 	{ "busy", CP, { 2, 2, NONE, NONE }, 0 },              /* BUSY_CYCLES */
 	{ "busy", RBBM, { NONE, NONE, 6, 3 }, 0 },            /* STATUS_MASKED */
 	{ "cycles", CP, { 0, 0, 0, 1 }, 0 },                  /* ALWAYS_COUNT */
+	{ "preemption_events", CP, { 3, 3, 3, 4 }, 0 },       /* NUM_PREEMPTIONS */
+	{ "preemption_cycles", CP, { 4, 4, 4, 5 }, 0 },       /* PREEMPTION_REACTION_DELAY */
 	{ "vertex_stalls", PC, { 2, 2, 2, 62 }, BV_PC },      /* STALL_CYCLES_VFD */
 	{ "vertex_hits", PC, { 20, 20, 19, 68 }, BV_PC },     /* VERTEX_HITS */
 	{ "vertices", PC, { 26, 26, 25, 73 }, BV_PC },        /* VS_INVOCATIONS */
@@ -106,26 +108,56 @@ static const struct countable {
 	{ "texture_beats", UCHE, { 4, 4, 4, 26 }, 0 },        /* VBIF_READ_BEATS_TP */
 	{ "vertex_beats", UCHE, { 5, 5, 5, 27 }, 0 },         /* VBIF_READ_BEATS_VFD */
 	{ "shader_beats", UCHE, { 8, 8, 8, 25 }, 0 },         /* VBIF_READ_BEATS_SP */
-	{ "l2_requests", UCHE, { 9, 9, 9, 12 }, 0 },          /* READ_REQUESTS_TP */
+	{ "texture_requests", UCHE, { 9, 9, 9, 12 }, 0 },     /* READ_REQUESTS_TP */
+	{ "shader_reads", UCHE, { 13, 13, 13, 11 }, 0 },      /* READ_REQUESTS_SP */
+	{ "shader_writes", UCHE, { 15, 15, 15, 21 }, 0 },     /* WRITE_REQUESTS_SP */
+	{ "evictions", UCHE, { 18, 18, 18, 40 }, 0 },         /* EVICTS */
 	{ "compressed_beats", CMP, { 7, 7, 7, 8 }, 0 },       /* CMPDECMP_VBIF_READ_DATA */
 	{ "texture_busy", TP, { 0, 0, 0, 1 }, 0 },            /* BUSY_CYCLES */
 	{ "l1_requests", TP, { 6, 6, 6, 7 }, BV_TP },         /* L1_CACHELINE_REQUESTS */
 	{ "l1_misses", TP, { 7, 7, 7, 8 }, BV_TP },           /* L1_CACHELINE_MISSES */
-	{ "texels", TP, { 10, 10, 10, 11 }, 0 },              /* OUTPUT_PIXELS */
+	{ "texels", TP, { 10, 10, 10, 11 }, BV_TP },          /* OUTPUT_PIXELS */
+	{ "nearest", TP, { 25, 25, 25, 26 }, BV_TP },         /* OUTPUT_PIXELS_POINT */
+	{ "linear", TP, { 26, 26, 26, 27 }, BV_TP },          /* OUTPUT_PIXELS_BILINEAR */
+	{ "anisotropic", TP, { 28, 28, 28, 29 }, BV_TP },     /* OUTPUT_PIXELS_ANISO */
+	{ "base_level", TP, { 29, 29, 29, 30 }, 0 },          /* OUTPUT_PIXELS_ZERO_LOD */
 	{ "shader_busy", SP, { 0, 0, 0, 1 }, 0 },             /* BUSY_CYCLES */
 	{ "alu_working", SP, { 1, 1, 1, 2 }, 0 },             /* ALU_WORKING_CYCLES */
 	{ "efu_working", SP, { 2, 2, 2, 151 }, 0 },           /* EFU_WORKING_CYCLES */
 	{ "texture_stalls", SP, { 4, 4, 4, 4 }, BV_SP },      /* STALL_CYCLES_TP */
 	{ "shader_stalls", SP, { 7, 7, 7, 7 }, 0 },           /* NON_EXECUTION_CYCLES */
+	{ "waves", SP, { 8, 8, 8, 8 }, 0 },                   /* WAVE_CONTEXTS */
+	{ "wave_cycles", SP, { 9, 9, 9, 9 }, 0 },             /* WAVE_CONTEXT_CYCLES */
+	{ "local_loads", SP, { 27, 27, 27, 27 }, 0 },         /* LM_LOAD_INSTRUCTIONS */
+	{ "local_stores", SP, { 28, 28, 28, 28 }, 0 },        /* LM_STORE_INSTRUCTIONS */
+	{ "local_atomics", SP, { 29, 29, 29, 29 }, 0 },       /* LM_ATOMICS */
+	{ "global_loads", SP, { 30, 30, 30, 30 }, 0 },        /* GM_LOAD_INSTRUCTIONS */
+	{ "global_stores", SP, { 31, 31, 31, 31 }, 0 },       /* GM_STORE_INSTRUCTIONS */
+	{ "global_atomics", SP, { 32, 32, 32, 32 }, 0 },      /* GM_ATOMICS */
+	{ "vs_texture", SP, { 33, 33, 33, 33 }, BV_SP },      /* VS_STAGE_TEX_INSTRUCTIONS */
+	{ "vs_efu", SP, { 34, 34, 34, 34 }, BV_SP },          /* VS_STAGE_EFU_INSTRUCTIONS */
 	{ "vs_full", SP, { 35, 35, 35, 35 }, BV_SP },         /* VS_STAGE_FULL_ALU_INSTRUCTIONS */
+	{ "fs_efu", SP, { 39, 39, 39, 39 }, 0 },              /* FS_STAGE_EFU_INSTRUCTIONS */
 	{ "fs_full", SP, { 40, 40, 40, 40 }, 0 },             /* FS_STAGE_FULL_ALU_INSTRUCTIONS */
 	{ "fs_half", SP, { 41, 41, 41, 41 }, 0 },             /* FS_STAGE_HALF_ALU_INSTRUCTIONS */
+	{ "code_requests", SP, { 51, 51, 51, 51 }, BV_SP },   /* ICL1_REQUESTS */
+	{ "code_misses", SP, { 52, 52, 52, 52 }, BV_SP },     /* ICL1_MISSES */
+	{ "load_working", SP, { 63, 63, 63, 63 }, 0 },        /* LOAD_CONTROL_WORKING_CYCLES */
 	{ "fs_working", SP, { 74, 74, 74, 74 }, 0 },          /* ANY_EU_WORKING_FS_STAGE */
 	{ "vs_working", SP, { 76, 76, 76, 76 }, BV_SP },      /* ANY_EU_WORKING_VS_STAGE */
 	{ "cs_working", SP, { 78, 78, 78, 78 }, 0 },          /* ANY_EU_WORKING_CS_STAGE */
 	{ "fragments", SP, { NONE, NONE, 101, 101 }, 0 },     /* PIXELS */
+	{ "ray_queries", SP, { NONE, NONE, 122, 122 }, 0 },   /* RAY_QUERY_INSTRUCTIONS */
+	{ "ray_busy", SP, { NONE, NONE, 125, 125 }, 0 },      /* RTU_BUSY_CYCLES */
+	{ "bvh_cycles", SP, { NONE, NONE, 139, 139 }, 0 },    /* RTU_BVH_FETCH_LATENCY_CYCLES */
+	{ "bvh_fetches", SP, { NONE, NONE, 140, 140 }, 0 },   /* RTU_BVH_FETCH_LATENCY_SAMPLES */
 	{ "ray_boxes", SP, { NONE, NONE, 148, 148 }, 0 },     /* RTU_RAY_BOX_INTERSECTIONS */
 	{ "ray_triangles", SP, { NONE, NONE, 149, 149 }, 0 }, /* RTU_RAY_TRIANGLE_INTERSECTIONS */
+	{ "ray_stalls", SP, { NONE, NONE, 150, 150 }, 0 },    /* SCH_STALL_CYCLES_RTU */
+	{ "lrz_primitives", LRZ, { 12, 12, 13, 13 }, 0 },     /* PRIM_KILLED_BY_LRZ */
+	{ "lrz_tiles", LRZ, { 16, 16, 17, 17 }, 0 },          /* TILE_KILLED */
+	{ "lrz_pixels", LRZ, { 17, 17, 18, 18 }, 0 },         /* TOTAL_PIXEL */
+	{ "lrz_visible", LRZ, { 18, 18, 19, 19 }, 0 },        /* VISIBLE_PIXEL_AFTER_LRZ */
 	/* KGSL's headers: AXI data beats, by channel */
 	{ "read_beats", VBIF, { 63, NONE, NONE, NONE }, 0 },
 	{ "write_beats", VBIF, { 84, NONE, NONE, NONE }, 0 },
@@ -183,9 +215,10 @@ static int add_input(struct source *source, const char *name, uint32_t group, un
 	return name ? source_add_input(source, name, input) : offer_raw_input(source, input);
 }
 
+/* With a twin, "render_NAME" is the first pipe's count alone. */
 static void add_countable(struct source *source, const struct countable *countable, unsigned index)
 {
-	if (!countable->twin || !find_block(source, countable->twin)) {
+	if (!countable->twin) {
 		add_input(source, countable->name, countable->group, index);
 		return;
 	}
@@ -194,8 +227,8 @@ static void add_countable(struct source *source, const struct countable *countab
 	format_into(binning, sizeof(binning), "binning_%s", countable->name);
 	format_into(sum, sizeof(sum), "%s + %s", render, binning);
 	add_input(source, render, countable->group, index);
-	add_input(source, binning, countable->twin, index);
-	source_define(source, countable->name, sum);
+	bool has_twin = add_input(source, binning, countable->twin, index) >= 0;
+	source_define(source, countable->name, has_twin ? sum : render);
 }
 
 void adreno_describe(struct source *source, uint32_t chip_id, double max_hz,

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from support.adreno_expected import expected_counters
-from support.fake_adreno import CHIPS, GROUPS, HEAVY, LIGHT, SYSFS, Chip, FakeKgsl
+from support.adreno_expected import OUTSIDE_ALL, every_counter, expected_counters
+from support.fake_adreno import CHIPS, COUNTABLES, GROUPS, HEAVY, LIGHT, SYSFS, Chip, FakeKgsl
 from support.fake_gpu import averages, listed, obstacles, record_until, recording, wait_for
 from support.harness import gputap, spawn, wait_until
 from support.trace import Trace
@@ -39,11 +39,14 @@ def gpu(tmp_path):
 @pytest.mark.parametrize("chip", CHIPS)
 def test_every_derived_counter_follows_from_the_hardware_rates(tmp_path, chip):
     gpu = FakeKgsl(tmp_path, chip)
-    expected = expected_counters(gpu.chip, 50)
+    expected = every_counter(gpu.chip, 50)
     assert set(listed(gpu, SOURCE)) == set(expected)
-    assert len(expected) >= 25
+    assert len(expected) >= 69
 
     measured = averages(record_until(gpu, "reads", 20, "--counters", "*"))
+    assert not measured.keys() & OUTSIDE_ALL
+    others = ",".join(expected.keys() - expected_counters(gpu.chip, 50).keys())
+    measured |= averages(record_until(gpu, "reads", 10, "--counters", others))
     assert {name: measured[name] for name in expected} == pytest.approx(expected, rel=0.01)
     assert gpu.cells["reserved"] == 0
 
@@ -53,26 +56,57 @@ def test_a_chip_without_a_binning_pipe_counts_the_other_alone(tmp_path):
     assert averages(record_until(gpu, "reads", 10))["Vertices"] == pytest.approx(18.5e6, rel=0.01)
 
 
+BUS = {"Memory read bandwidth", "Memory write bandwidth", "Memory bus utilization"}
+RAYS = set(OUTSIDE_ALL[-5:])
+
+
 @pytest.mark.parametrize("chip, doubtful", [
-    ("650", {"Texture L2 miss rate", "Memory read bandwidth", "Memory write bandwidth",
-             "Vertex read bandwidth", "Shader read bandwidth", "Texture stall rate",
-             "Vertex fetch stall rate", "Memory stall rate"}),
-    ("740", {"Texture L2 miss rate"}),
-    ("830", {"Texture L2 miss rate", "Memory read bandwidth", "Memory write bandwidth"}),
+    ("650", BUS | {"Vertex read bandwidth", "Shader read bandwidth", "Texture read bandwidth",
+                   "Texture stall rate", "Vertex fetch stall rate", "Memory stall rate",
+                   "Shader busy rate", "Shader stall rate", "Wave occupancy",
+                   "Texture unit utilization", "Load/store unit utilization"}),
+    ("740", RAYS), ("830", BUS | RAYS),
 ])
 def test_doubtful_formulas_say_so_and_are_not_defaults(tmp_path, chip, doubtful):
+    doubtful = doubtful | {"Texture L2 miss rate", "Image L2 hit rate", "Smaller mip level rate",
+                           "Kernel load rate"}
     rows = listed(FakeKgsl(tmp_path, chip))
     assert {name for name, row in rows.items() if "Unconfirmed" in row["description"]} == doubtful
     assert not any(rows[name]["default"] for name in doubtful)
 
 
+def replay(gpu, **counts):
+    """The means on a GPU that counts these in each second, and nothing in its binning pipe."""
+    rates = ""
+    for name, count in counts.items():
+        group, numbers, *_ = COUNTABLES[name]
+        index = numbers[gpu.chip.generation - 6]
+        rates += f"rate {GROUPS[group][0]} {index} 0 {count}\n"
+        rates += f"rate {GROUPS['BV_SP'][0]} {index} 0 0\n" * (group == "SP")
+    gpu.write({"adreno.txt": rates + (gpu.root / "adreno.txt").read_text()})
+    return averages(record_until(gpu, "reads", 10, "--counters", "*"))
+
+
+ONLY_FULL_FRAGMENT_ALU = dict(SP_VS_STAGE_FULL_ALU_INSTRUCTIONS=0,
+                              SP_FS_STAGE_HALF_ALU_INSTRUCTIONS=0)
+
+
 def test_alu_capacity_agrees_with_a_real_adreno_740(gpu):
     """Snapdragon Profiler showed 45 % beside 256 G operations a second, 456 MHz and 83.6 % busy."""
-    counts = {0: 12 * 456e6 * 0.836, 35: 0, 40: 256e9 / 4, 41: 0}
-    rates = "".join(f"rate {GROUPS['SP'][0]} {index} 0 {n}\n" for index, n in counts.items())
-    rates += f"rate {GROUPS['BV_SP'][0]} 35 0 0\n"
-    gpu.write({"adreno.txt": rates + (gpu.root / "adreno.txt").read_text()})
-    assert averages(record_until(gpu, "reads", 10))["ALU capacity used"] == pytest.approx(45, abs=2)
+    found = replay(gpu, SP_BUSY_CYCLES=12 * 456e6 * 0.836,
+                   SP_FS_STAGE_FULL_ALU_INSTRUCTIONS=256e9 / 4, **ONLY_FULL_FRAGMENT_ALU)
+    assert found["ALU capacity used"] == pytest.approx(45, abs=2)
+
+
+def test_operations_per_fragment_agree_with_a_real_adreno_740(gpu):
+    """A Quest 3 showed 129.1 for each of 423.3 M fragments a second, with shaders 70.7 % busy at
+    456 MHz, 88.1 % of it on fragments, and 15.47 % of the ALUs' capacity. That leaves one unknown,
+    the share of the time that the GPU worked, which cannot be over 1 and is near it when bound.
+    """
+    operations = 0.1547 * 0.881 * 1536 * 456e6 * 0.707
+    found = replay(gpu, SP_PIXELS=423.3e6, SP_FS_STAGE_FULL_ALU_INSTRUCTIONS=operations / 4,
+                   **ONLY_FULL_FRAGMENT_ALU)
+    assert 0.75 < 129.1 / found["ALU operations per fragment"] < 1
 
 
 def test_each_kind_of_busy_names_its_denominator(gpu):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support import harness
-from support.adreno_expected import expected_counters
+from support.adreno_expected import OUTSIDE_ALL, expected_counters
 from support.fake_adreno import Chip, FakeMsm
 from support.fake_gpu import averages, listed, obstacles, record_until, recording, wait_for
 from support.trace import Trace
@@ -36,7 +36,7 @@ def test_every_derived_counter_follows_from_the_hardware_rates(tmp_path, chip):
     gpu = FakeMsm(tmp_path, chip)
     expected = expected_counters(gpu.chip, 50, has_bus=False)
     rows = listed(gpu, SOURCE)
-    assert set(rows) == set(expected) and len(rows) >= 25
+    assert rows.keys() - OUTSIDE_ALL == set(expected) and len(rows) >= 69
     assert rows["Vertices"]["gpu"] == f"Adreno {chip}"
 
     # Enough for records to wrap around the fake's ring.

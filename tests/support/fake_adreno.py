@@ -22,6 +22,7 @@ import struct
 
 from support.fake_device import Cells, now_ns
 from support.harness import environment, write_files
+from support.scenes import SCENES, adreno_millions
 
 LIGHT, HEAVY = 10, 80
 MAX_HZ, CLOCK_HZ = 800_000_000, 600_000_000
@@ -76,10 +77,10 @@ COUNTABLES = {
     "UCHE_VBIF_READ_BEATS_SP": Countable("UCHE", (8, 8, 25), 5),
     "UCHE_READ_REQUESTS_TP": Countable("UCHE", (9, 9, 12), 170),
     "CMPDECMP_VBIF_READ_DATA": Countable("CMP", (7, 7, 8), 43),
-    "TP_BUSY_CYCLES": Countable("TP", (0, 0, 1), 1900),
+    "TP_BUSY_CYCLES": Countable("TP", (0, 0, 1), 980),
     "TP_L1_CACHELINE_REQUESTS": Countable("TP", (6, 6, 7), 800, 140),
     "TP_L1_CACHELINE_MISSES": Countable("TP", (7, 7, 8), 90, 67),
-    "TP_OUTPUT_PIXELS": Countable("TP", (10, 10, 11), 2300),
+    "TP_OUTPUT_PIXELS": Countable("TP", (10, 10, 11), 2300, 180),
     "SP_BUSY_CYCLES": Countable("SP", (0, 0, 1), 1100),
     "SP_ALU_WORKING_CYCLES": Countable("SP", (1, 1, 2), 1300),
     "SP_EFU_WORKING_CYCLES": Countable("SP", (2, 2, 151), 130),
@@ -93,6 +94,38 @@ COUNTABLES = {
     "SP_ANY_EU_WORKING_CS_STAGE": Countable("SP", (78, 78, 78), 110),
     "SP_RTU_RAY_BOX_INTERSECTIONS": Countable("SP", (None, 148, 148), 410),
     "SP_RTU_RAY_TRIANGLE_INTERSECTIONS": Countable("SP", (None, 149, 149), 87),
+    "CP_NUM_PREEMPTIONS": Countable("CP", (3, 3, 4), 0.24),
+    "CP_PREEMPTION_REACTION_DELAY": Countable("CP", (4, 4, 5), 9),
+    "UCHE_READ_REQUESTS_SP": Countable("UCHE", (13, 13, 11), 28),
+    "UCHE_WRITE_REQUESTS_SP": Countable("UCHE", (15, 15, 21), 21),
+    "UCHE_EVICTS": Countable("UCHE", (18, 18, 40), 3),
+    "TP_OUTPUT_PIXELS_POINT": Countable("TP", (25, 25, 26), 330, 12),
+    "TP_OUTPUT_PIXELS_BILINEAR": Countable("TP", (26, 26, 27), 1700, 95),
+    "TP_OUTPUT_PIXELS_ANISO": Countable("TP", (28, 28, 29), 160, 14),
+    "TP_OUTPUT_PIXELS_ZERO_LOD": Countable("TP", (29, 29, 30), 1400),
+    "SP_WAVE_CONTEXTS": Countable("SP", (8, 8, 8), 9700),
+    "SP_WAVE_CONTEXT_CYCLES": Countable("SP", (9, 9, 9), 1050),
+    "SP_LM_LOAD_INSTRUCTIONS": Countable("SP", (27, 27, 27), 15),
+    "SP_LM_STORE_INSTRUCTIONS": Countable("SP", (28, 28, 28), 8),
+    "SP_LM_ATOMICS": Countable("SP", (29, 29, 29), 1),
+    "SP_GM_LOAD_INSTRUCTIONS": Countable("SP", (30, 30, 30), 39),
+    "SP_GM_STORE_INSTRUCTIONS": Countable("SP", (31, 31, 31), 18),
+    "SP_GM_ATOMICS": Countable("SP", (32, 32, 32), 4),
+    "SP_VS_STAGE_TEX_INSTRUCTIONS": Countable("SP", (33, 33, 33), 16, 6),
+    "SP_VS_STAGE_EFU_INSTRUCTIONS": Countable("SP", (34, 34, 34), 120, 44),
+    "SP_FS_STAGE_EFU_INSTRUCTIONS": Countable("SP", (39, 39, 39), 650),
+    "SP_ICL1_REQUESTS": Countable("SP", (51, 51, 51), 480, 75),
+    "SP_ICL1_MISSES": Countable("SP", (52, 52, 52), 22, 9),
+    "SP_LOAD_CONTROL_WORKING_CYCLES": Countable("SP", (63, 63, 63), 190),
+    "SP_RAY_QUERY_INSTRUCTIONS": Countable("SP", (None, 122, 122), 26),
+    "SP_RTU_BUSY_CYCLES": Countable("SP", (None, 125, 125), 270),
+    "SP_RTU_BVH_FETCH_LATENCY_CYCLES": Countable("SP", (None, 139, 139), 3100),
+    "SP_RTU_BVH_FETCH_LATENCY_SAMPLES": Countable("SP", (None, 140, 140), 35),
+    "SP_SCH_STALL_CYCLES_RTU": Countable("SP", (None, 150, 150), 64),
+    "LRZ_PRIM_KILLED_BY_LRZ": Countable("LRZ", (12, 13, 13), 6),
+    "LRZ_TILE_KILLED": Countable("LRZ", (16, 17, 17), 10),
+    "LRZ_TOTAL_PIXEL": Countable("LRZ", (17, 18, 18), 1500),
+    "LRZ_VISIBLE_PIXEL_AFTER_LRZ": Countable("LRZ", (18, 19, 19), 960),
     "AXI0_READ_BEATS": Countable("VBIF", (34, 34, 34), 83),
     "AXI1_READ_BEATS": Countable("VBIF", (35, 35, 35), 79),
     "AXI2_READ_BEATS": Countable("VBIF", (None, None, 112), 73),
@@ -122,9 +155,11 @@ class FakeAdreno:
                  for name, (number, *slots) in GROUPS.items()
                  if slots[column] and not name.startswith(absent_groups)]
         lines.append(f"rate 0 {(0, 0, 1)[column]} {CLOCK_HZ} 0")
-        for group, numbers, millions, binning in COUNTABLES.values():
+        scenes = [adreno_millions(scene, self.chip) for scene in SCENES]
+        for name, (group, numbers, millions, binning) in COUNTABLES.items():
+            rates = " ".join(f"{scene.get(name, millions / 10):f}e6" for scene in scenes)
             if numbers[column] is not None:
-                lines.append(f"rate {GROUPS[group][0]} {numbers[column]} 0 {millions}e6")
+                lines.append(f"rate {GROUPS[group][0]} {numbers[column]} 0 {millions}e6 {rates}")
             if numbers[column] is not None and binning:
                 lines.append(f"rate {GROUPS['BV_' + group][0]} {numbers[column]} 0 {binning}e6")
         self.write({"adreno.txt": "\n".join(lines)})
@@ -133,6 +168,11 @@ class FakeAdreno:
         """The share of the time that the GPU works from now on."""
         self.load = percent
         self._change_load(percent)
+
+    def set_scene(self, name):
+        """The kind of work from now on: one of scenes.SCENES, or None for that of COUNTABLES."""
+        self._scene = [None, *SCENES].index(name)
+        self._change_load(self.load)
 
     def set_clock(self, hz):
         """All counters follow the clock. The busy time does not."""

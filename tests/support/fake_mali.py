@@ -10,6 +10,7 @@ import struct
 
 from support.fake_device import Cells
 from support.harness import environment, write_files
+from support.scenes import mali_millions
 
 BLOCKS = ("FRONTEND", "TILER", "MEMORY", "SHADER")
 CLOCK_HZ = 800_000_000
@@ -57,7 +58,8 @@ class FakeMali:
             FAKE_MALI_CORE_MASK=core_mask, FAKE_MALI_L2_SLICES=l2_slices,
             FAKE_MALI_L2_FEATURES=(bus_bits.bit_length() - 1) << 24 | 0x130206, **more)
         write_files(root, {"mali_rates": bytes(2 * 4 * 128 * 8)})
-        self.load, self._speed = 100, 1
+        self.load, self._speed, self._scene = 100, 1, None
+        self._shape = product, bin(core_mask).count("1"), l2_slices
         self.cells["mali_clock_hz"] = CLOCK_HZ
         self.set_rates(rate)
 
@@ -71,8 +73,18 @@ class FakeMali:
     def set_load(self, percent):
         """Work follows the load. Active cycles fall more slowly, so utilizations fall too."""
         self.load, share = percent, percent / 100
-        self.set_rates(lambda *counter: self._speed * rate(*counter) * (
-            share ** self.ACTIVITY_POWER if counter in ACTIVE_CYCLES else share))
+        if self._scene:
+            millions = mali_millions(self._scene, *self._shape)
+            self.set_rates(lambda *counter: self._speed * share * (
+                1e6 * millions[counter] if counter in millions else rate(*counter) / 100))
+        else:
+            self.set_rates(lambda *counter: self._speed * rate(*counter) * (
+                share ** self.ACTIVITY_POWER if counter in ACTIVE_CYCLES else share))
+
+    def set_scene(self, name):
+        """The kind of work from now on: one of scenes.SCENES, or None for that of `rate`."""
+        self._scene = name
+        self.set_load(self.load)
 
     def set_clock(self, hz):
         """All counters follow the clock."""
