@@ -38,8 +38,7 @@ bool change_left_cpu_limiting(const struct change *change)
 	/* A frame that just misses the display's refresh waits for the whole of the next. */
 	bool misses_refresh = frames_are_paced(before) && change_rose(change, INTERVAL) &&
 			      thread_work_ms(after) > before[INTERVAL];
-	return gpu_has_slack &&
-	       (thread_is_busy(after) || app_fills_its_cores(after) || misses_refresh);
+	return gpu_has_slack && (thread_is_busy(after) || misses_refresh);
 }
 
 bool change_has_rival(const struct change *change)

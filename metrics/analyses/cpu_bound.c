@@ -10,7 +10,8 @@ static bool became_cpu_bound(const struct change *change)
 static void say_evidence(struct finding *finding, const struct change *change)
 {
 	const double *level = change->after.of;
-	if (app_fills_its_cores(level) && level[CORES_ALLOWED] > 1)
+	if (app_fills_its_cores(level) && level[THREAD_RUNNING] < BUSY_THREAD_PERCENT &&
+	    thread_is_busy(level))
 		finding_say(finding, "its threads used %s of its %.0f cores",
 			    pretty_number(level[CORES_USED]).text, level[CORES_ALLOWED]);
 	else

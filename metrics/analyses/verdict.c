@@ -33,7 +33,7 @@ static void say_pace(struct finding *line, const struct workload *app)
 	struct levels levels = workload_levels(app, (struct segment){ 0, app->grid.count });
 	const double *level = levels.of;
 	bool cpu_is_full =
-		thread_is_busy(level) || app_fills_its_cores(level) || level[CORES_USED] >= MOST;
+		thread_is_busy(level) || level[CORES_USED] >= MOST;
 	if (frames_are_paced(level) || level[INTERVAL] <= FAST_ENOUGH_MS)
 		finding_say(line, ", and nothing went wrong");
 	else if (app->software_driver &&

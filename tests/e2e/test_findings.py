@@ -158,7 +158,8 @@ OVERHEATED = {"mhz": 345, "celsius": 92, "thermal_bit": 100}
 def test_throttling_from_the_start_needs_heat_behind_the_flag(findings, without):
     [found] = findings(then(**OVERHEATED), without=without)
     assert found["kind"] == "throttling" and "345 MHz at 92 C" in found["text"]
-    assert "throttling" not in kinds(findings(then(**OVERHEATED | {"celsius": 75}), without=without))
+    warm = then(**OVERHEATED | {"celsius": 75})
+    assert "throttling" not in kinds(findings(warm, without=without))
     assert findings(then(megacycles=0.5, **OVERHEATED), without=without) == []
 
 

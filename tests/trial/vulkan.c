@@ -4,7 +4,7 @@
 #include "tests/vulkan/scene.h"
 
 /* With these, a layer takes SwiftShader about as long as one of GL's takes softpipe. */
-#define SHADER_STEPS 24
+#define SHADER_STEPS 80
 
 static struct scene scene;
 static struct scene_window window;
