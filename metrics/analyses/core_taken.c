@@ -32,7 +32,9 @@ static bool matters(const struct change *change)
 
 static bool lacked_core(const struct change *whole)
 {
-	return thread_is_busy(whole->after.of) && waited_for_others(whole->after.of);
+	const double *level = whole->after.of;
+	return waited_for_others(level) &&
+	       (thread_is_busy(level) || level[THREAD_WAITING] >= 2 * NOTABLE_WAITING_PERCENT);
 }
 
 static void say_waiting(struct finding *finding, const struct change *change)

@@ -7,8 +7,13 @@
 
 #define MOST_HEADLINES 16
 
-/* "a hang, stutter and a crash", each once. */
-static void say_headlines(struct finding *line, const struct run *run)
+static bool concerns(const struct finding *finding, const struct frames *app)
+{
+	return !app || !finding->pid || finding->pid == app->pid;
+}
+
+/* Says "a hang, stutter and a crash", each once. With an app, other processes' are left out. */
+static void say_headlines(struct finding *line, const struct run *run, const struct frames *app)
 {
 	const char *headlines[MOST_HEADLINES];
 	size_t count = 0;
@@ -16,15 +21,25 @@ static void say_headlines(struct finding *line, const struct run *run)
 		size_t i = 0;
 		while (i < count && strcmp(headlines[i], finding->headline) != 0)
 			i++;
-		if (i == count && count < MOST_HEADLINES)
+		if (i == count && count < MOST_HEADLINES && concerns(finding, app))
 			headlines[count++] = finding->headline;
 	}
-	for (size_t i = 0; i < count; i++)
-		finding_say(line, "%s%s",
-			    i == 0          ? ""
-			    : i + 1 < count ? ", "
-					    : " and ",
-			    headlines[i]);
+	for (size_t i = 0; i < count; i++) {
+		const char *joint = i + 1 < count ? ", " : " and ";
+		finding_say(line, "%s%s", i ? joint : "", headlines[i]);
+	}
+}
+
+static void say_software_pace(struct finding *line, const char *driver, const double *level)
+{
+	double drawing_share = level[GPU_TIME] / level[INTERVAL];
+	bool cpu_is_full = thread_is_busy(level) || level[CORES_USED] >= MOST;
+	if (drawing_share >= MOST || (cpu_is_full && !(drawing_share < 0.5)))
+		finding_say(line, ", as fast as %s draws on the CPU", driver);
+	else if (!cpu_is_full && !(drawing_share >= 0.5))
+		finding_say(line, ", with time to spare");
+	else
+		finding_say(line, ", and no single limit stands out");
 }
 
 /* What set the rate of an app that has no finding. */
@@ -32,21 +47,19 @@ static void say_pace(struct finding *line, const struct workload *app)
 {
 	struct levels levels = workload_levels(app, (struct segment){ 0, app->grid.count });
 	const double *level = levels.of;
-	bool cpu_is_full =
-		thread_is_busy(level) || level[CORES_USED] >= MOST;
-	if (frames_are_paced(level) || level[INTERVAL] <= FAST_ENOUGH_MS)
+	if (frames_are_paced(level) && gpu_is_saturated(level))
+		finding_say(line, ", with little of the GPU to spare");
+	else if (frames_are_paced(level) && thread_is_busy(level))
+		finding_say(line, ", with a thread that works or spins nearly all the time");
+	else if (frames_are_paced(level) || level[INTERVAL] <= FAST_ENOUGH_MS)
 		finding_say(line, ", and nothing went wrong");
-	else if (app->software_driver &&
-		 (level[GPU_TIME] >= MOST * level[INTERVAL] ||
-		  (cpu_is_full && !(level[GPU_TIME] < level[INTERVAL] / 2))))
-		finding_say(line, ", as fast as %s draws on the CPU", app->software_driver);
 	else if (isnan(level[THREAD_RUNNING]))
 		finding_say(line, "; with no thread times, what limits it cannot be told");
-	else if (app->software_driver && !cpu_is_full)
-		finding_say(line, ", with time to spare");
-	else if (!app->software_driver && gpu_work_ms(level) < MOST * level[INTERVAL])
+	else if (app->software_driver)
+		say_software_pace(line, app->software_driver, level);
+	else if (gpu_work_ms(level) < MOST * level[INTERVAL])
 		finding_say(line, ", and neither the GPU nor any thread was full");
-	else if (isnan(level[BUSY]) && !app->software_driver)
+	else if (isnan(level[BUSY]))
 		finding_say(line, "; with no GPU busy counter, what limits it cannot be told");
 	else
 		finding_say(line, ", and no single limit stands out");
@@ -54,17 +67,22 @@ static void say_pace(struct finding *line, const struct workload *app)
 
 static void say_how_app_ran(struct finding *line, const struct run *run, const struct frames *app)
 {
+	size_t own_count = 0;
+	array_for_each(const struct finding, finding, &run->findings)
+		own_count += concerns(finding, app);
 	finding_say(line, "%s ran at %s fps",
 		    app->pid ? process_label(app->process, app->pid).text : "The app",
 		    pretty_number(frames_per_second(app)).text);
-	if (run->findings.size) {
+	if (own_count) {
 		finding_say(line, ", with ");
-		say_headlines(line, run);
+		say_headlines(line, run, app);
+	} else if (run->findings.size) {
+		finding_say(line, ", but another process ran with ");
+		say_headlines(line, run, NULL);
 	} else if (run->command.ending == COMMAND_EXITED && run->command.status != 0) {
 		finding_say(line, ", but the command failed with status %d", run->command.status);
 	} else {
-		struct workload *workload =
-			workload_create(run, gpu_of_process(run, app->pid), app);
+		struct workload *workload = workload_create(run, gpu_of_process(run, app->pid), app);
 		say_pace(line, workload);
 		free(workload);
 	}
@@ -100,7 +118,7 @@ char *verdict_create(const struct run *run, const struct frames *app)
 		say_how_app_ran(&line, run, app);
 	} else if (run->findings.size) {
 		finding_say(&line, "The run had ");
-		say_headlines(&line, run);
+		say_headlines(&line, run, NULL);
 	} else {
 		finding_say(&line, "How the run went cannot be told: ");
 		say_why_not_judged(&line, run);

@@ -8,7 +8,7 @@ import pytest
 
 from support.harness import gputap, summary
 from support.known_causes import CAUSES
-from support.trace_builder import GAME, TraceBuilder
+from support.trace_builder import GAME, OTHER, TraceBuilder
 
 RECORDED = sorted(pathlib.Path(__file__).parents[1].glob("trial/traces/*.pftrace.zst"))
 
@@ -97,6 +97,14 @@ def test_a_healthy_run_and_one_that_cannot_be_judged_open_differently(tmp_path):
             (counters, "cannot be told: the trace has GPU counters, but no frames.")):
         text = gputap("summary", builder.write(tmp_path / "run.pftrace")).stdout
         assert text.splitlines()[0].endswith(line) and "ticks" not in text
+
+
+def test_one_apps_finding_is_not_put_on_another(judge):
+    builder = game(Stretch(), Stretch())
+    for i in range(100):
+        builder.frame(OTHER, i / 20, 45, 2, 50, thread_cpu_ns=48 * 10**6)
+    assert judge(builder)["verdict"] == \
+        "game (100) ran at 60 fps, but another process ran with the CPU as its limit."
 
 
 def test_the_summary_shows_the_threads(tmp_path):
