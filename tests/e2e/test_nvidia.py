@@ -310,6 +310,14 @@ def test_after_a_gpu_fault_nvml_is_reopened_and_no_old_value_repeats(tmp_path):
     assert ("NVML", "the GPU has fallen off the bus") in gaps(trace)
     shape = [f"{value:g}" for _, value in trace.samples("GPU busy")]
     assert list(dict.fromkeys(shape)) == ["61", "nan", "9"] and shape[-1] == "9"
+    assert [found["kind"] for found in harness.summary(machine.trace)["findings"]] == ["gpu_lost"]
+
+
+def test_a_gpu_that_is_hot_and_slow_from_the_start_is_throttled(tmp_path):
+    machine = Machine(tmp_path, graphics_mhz=345, celsius=92, reasons=0x60)
+    record_until(machine, telemetry_calls=3)
+    [found] = harness.summary(machine.trace)["findings"]
+    assert found["kind"] == "throttling" and "345 MHz at 92 C" in found["text"]
 
 
 def test_a_hung_process_query_stops_nothing_else(tmp_path):
