@@ -85,18 +85,23 @@ struct pretty run_moment(const struct run *run, int64_t time_ns)
 	return pretty_moment(time_ns - run->origin_ns, run->last_ns - run->origin_ns);
 }
 
+int64_t run_frame_start_ns(const struct run *run, const struct frame_times *frame)
+{
+	return MAX(frame_end_ns(frame) - frame->interval_ns, run->begin_ns);
+}
+
 double frames_per_second(const struct frames *frames)
 {
 	double interval_ms = tally_mean(frames->interval_ms.total);
 	return interval_ms > 0 ? 1000 / interval_ms : NAN;
 }
 
-double frames_low_fps(const struct frames *frames, double percent)
+double series_low_fps(const struct series *interval_ms, double percent)
 {
 	struct array bins = { 0 };
-	histogram_list(&frames->interval_ms.histogram, &bins);
+	histogram_list(&interval_ms->histogram, &bins);
 	const struct histogram_bin *all = bins.data;
-	double wanted = ceil((double)frames->interval_ms.samples / (100 / percent));
+	double wanted = ceil((double)interval_ms->samples / (100 / percent));
 	double taken = 0, sum_ms = 0;
 	for (size_t i = array_count(&bins, *all); i-- > 0 && taken < wanted;) {
 		double count = fmin((double)all[i].weight, wanted - taken);
@@ -105,6 +110,11 @@ double frames_low_fps(const struct frames *frames, double percent)
 	}
 	array_finish(&bins);
 	return sum_ms > 0 ? 1000 * taken / sum_ms : NAN;
+}
+
+double frames_low_fps(const struct frames *frames, double percent)
+{
+	return series_low_fps(&frames->interval_ms, percent);
 }
 
 bool frames_are_main(const struct frames *frames)

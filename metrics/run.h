@@ -88,9 +88,11 @@ struct frames {
 	 * the frames that compiled something, and work on a queue has only gpu_ms.
 	 */
 	struct series gpu_ms, cpu_ms, interval_ms, thread_cpu_ms, compile_ms;
-	struct pacing pacing;                           /* of a stream */
-	struct tally statistics[FRAME_STATISTIC_COUNT]; /* of a pass; each run weighs 1 */
-	int64_t busy_ns, busy_until_ns;                 /* the union of submissions, and its end */
+	struct pacing pacing; /* of a stream */
+	/* Each run of a pass weighs 1. A main stream has the sum of its passes, and a mean a frame.
+	 */
+	struct tally statistics[FRAME_STATISTIC_COUNT];
+	int64_t busy_ns, busy_until_ns; /* the union of submissions, and its end */
 };
 
 #define FRAMES_SERIES_COUNT 5
@@ -211,11 +213,15 @@ bool run_judges(const struct run *run, int32_t pid);
 /* A time as people are shown it, and as --from takes it. */
 struct pretty run_moment(const struct run *run, int64_t time_ns);
 
+/* When the interval of a frame began, kept inside the window. */
+int64_t run_frame_start_ns(const struct run *run, const struct frame_times *frame);
+
 /* Frames over the time that they took, which is not the mean of their rates. May be NaN. */
 double frames_per_second(const struct frames *frames);
 
 /* The rate of the longest `percent` of the intervals, rounded up to a whole frame. May be NaN. */
 double frames_low_fps(const struct frames *frames, double percent);
+double series_low_fps(const struct series *interval_ms, double percent);
 
 /* The one stream of a process that findings and comparisons are about. */
 bool frames_are_main(const struct frames *frames);
@@ -234,6 +240,17 @@ double frames_gpu_ms_per_second(const struct frames *submissions);
 
 /* Each of its series in turn. */
 struct series *frames_series(struct frames *frames, size_t index);
+
+static inline const char *frame_kind_name(enum frame_kind kind)
+{
+	static const char *const names[FRAME_KIND_COUNT] = {
+		[FRAME_KIND_FRAME] = "frame",
+		[FRAME_KIND_SUBMISSION] = "submission",
+		[FRAME_KIND_PASS] = "pass",
+		[FRAME_KIND_DISPATCH] = "dispatch",
+	};
+	return names[kind];
+}
 
 /* A pipeline statistic's name in traces and for programs. */
 static inline const char *frame_statistic_key(enum frame_statistic statistic)
