@@ -8,15 +8,15 @@ bool change_slowed_frames(const struct change *change)
 	return change_rose(change, INTERVAL) || change_rose(change, GPU_TIME);
 }
 
-static bool rose_beyond_noise(const struct change *change, enum measure measure)
+static double notable_ratio(const struct change *change)
 {
-	return change_ratio(change, measure) >=
-	       (change->workload->software_driver ? NOTABLE_SOFTWARE_RATIO : NOTABLE_RATIO);
+	return change->workload->software_driver ? NOTABLE_SOFTWARE_RATIO : NOTABLE_RATIO;
 }
 
 bool change_cost_frames(const struct change *change)
 {
-	return rose_beyond_noise(change, INTERVAL) && change->after.of[INTERVAL] > FAST_ENOUGH_MS;
+	return change->after.of[INTERVAL] >=
+	       notable_ratio(change) * fmax(change->before.of[INTERVAL], FAST_ENOUGH_MS);
 }
 
 bool change_hurt_frames(const struct change *change)
@@ -24,7 +24,7 @@ bool change_hurt_frames(const struct change *change)
 	const double *before = change->before.of, *after = change->after.of;
 	double budget_ms = MAX(LEAST_BUDGET_MS, after[INTERVAL]);
 	return change_cost_frames(change) ||
-	       (rose_beyond_noise(change, GPU_TIME) &&
+	       (change_ratio(change, GPU_TIME) >= notable_ratio(change) &&
 		after[GPU_TIME] - before[GPU_TIME] >= NOTABLE_BUDGET_SHARE * budget_ms);
 }
 

@@ -2,7 +2,7 @@
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
-#define RECORD_MORE "Record again with the default counters; `gputap doctor` says why any is off."
+#define RECORD_MORE "Run `gputap doctor` to see what would turn that on."
 
 struct missing_evidence {
 	const char *text, *advice;
@@ -21,6 +21,11 @@ static bool is_on_gpu(const struct change *change)
 static struct missing_evidence what_is_missing(const struct change *change)
 {
 	const double *after = change->after.of;
+	if (isnan(after[GPU_TIME]) && change->workload->software_driver)
+		return (struct missing_evidence){
+			"the driver gives no GPU time, so its drawing and the app's work look alike",
+			"Record on a GPU, or with GALLIUM_DRIVER=softpipe."
+		};
 	if (isnan(after[GPU_TIME]))
 		return (struct missing_evidence){ "the trace has no GPU time per frame",
 						  RECORD_MORE };
@@ -41,7 +46,7 @@ static struct missing_evidence what_is_missing(const struct change *change)
 	if (isnan(after[THREAD_RUNNING]) && !is_on_gpu(change))
 		return (struct missing_evidence){
 			"without the times of its threads, CPU work and waiting look alike",
-			RECORD_MORE
+			"Record again with the default counters, which have those."
 		};
 	if (change_clock_fell(change, FREQUENCY))
 		return (struct missing_evidence){
