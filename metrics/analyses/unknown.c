@@ -15,7 +15,9 @@ static bool got_slower(const struct change *change)
 
 static bool is_on_gpu(const struct change *change)
 {
-	return change_rose(change, GPU_TIME) && !change->workload->counts_all_busy_time;
+	/* The whole GPU's time per frame also rises when an app only draws less often. */
+	return change_rose(change, GPU_TIME) &&
+	       (!change->workload->counts_all_busy_time || gpu_is_saturated(change->after.of));
 }
 
 static struct missing_evidence what_is_missing(const struct change *change)
@@ -23,7 +25,8 @@ static struct missing_evidence what_is_missing(const struct change *change)
 	const double *after = change->after.of;
 	if (isnan(after[GPU_TIME]) && change->workload->software_driver)
 		return (struct missing_evidence){
-			"the driver gives no GPU time, so its drawing and the app's work look alike",
+			"the driver gives no GPU time, so its drawing and the app's work look "
+			"alike",
 			"Record on a GPU, or with GALLIUM_DRIVER=softpipe."
 		};
 	if (isnan(after[GPU_TIME]))
@@ -38,10 +41,17 @@ static struct missing_evidence what_is_missing(const struct change *change)
 		return (struct missing_evidence){
 			"CPU time rose too, and no busy counter says which was waiting", RECORD_MORE
 		};
+	if (is_on_gpu(change) && isnan(after[FREQUENCY]) && system_reports_heat(after))
+		return (struct missing_evidence){
+			"the trace lacks the GPU's frequency, but Android reports heat, so "
+			"throttling is likely",
+			"Let the phone cool, and record the same scene again."
+		};
 	if (is_on_gpu(change) && isnan(after[FREQUENCY]))
 		return (struct missing_evidence){
 			"without the GPU's frequency, more work and throttling look alike",
-			RECORD_MORE
+			"Record the slow scene again on a cool device: throttling would then be "
+			"gone."
 		};
 	if (isnan(after[THREAD_RUNNING]) && !is_on_gpu(change))
 		return (struct missing_evidence){
@@ -52,6 +62,11 @@ static struct missing_evidence what_is_missing(const struct change *change)
 		return (struct missing_evidence){
 			"the GPU's frequency fell too, which may be the cause or the effect",
 			"Record again with the GPU's clock fixed."
+		};
+	if (gpu_is_saturated(after) || thread_is_busy(after))
+		return (struct missing_evidence){
+			"the GPU or a thread was full, but its work did not grow to match",
+			"Record again with nothing else running."
 		};
 	return (struct missing_evidence){
 		"neither the GPU nor any one thread was full, so the app was waiting",

@@ -97,6 +97,11 @@ def test_a_change_gets_its_cause_and_time(findings, name, noise):
     assert found[0]["time_ns"] == pytest.approx(10e9, abs=0.4e9)
 
 
+def test_a_full_gpu_with_no_clock_is_not_said_to_wait(findings):
+    [found] = findings(CALM, then(**HOT), without=(*PHONE, "GPU frequency", "GPU frequency limit"))
+    assert "more work and throttling look alike" in found["text"]
+
+
 def test_throttling_is_told_with_its_evidence(findings):
     [found] = findings(CALM, then(**HOT), noise=0)
     assert found["text"] == (
