@@ -35,8 +35,10 @@ static bool is_forced_down(const struct change *change)
 	const double *after = change->after.of;
 	bool has_strong_reason = is_flagged_hot(after) || after[TEMPERATURE] >= VERY_HOT_CELSIUS ||
 				 system_reports_heat(after) || raised_power_flag(change);
-	return has_strong_reason && after[BUSY] >= LOADED_PERCENT &&
-	       change_ratio(change, BUSY) > 1 / NOTABLE_RATIO;
+	/* A GPU that just misses the display's refresh is idle until the next one. */
+	bool has_as_much_to_do = change_ratio(change, BUSY) > 1 / NOTABLE_RATIO ||
+				 gpu_work_ms(after) > change->before.of[INTERVAL];
+	return has_strong_reason && after[BUSY] >= LOADED_PERCENT && has_as_much_to_do;
 }
 
 /* A governor can keep a slow clock nearly full, so without frames a full GPU is not enough. */

@@ -193,6 +193,11 @@ def test_a_clock_that_falls_on_a_gpu_that_is_not_full(findings, celsius, flag, s
     assert kinds(findings(builder)) == wanted
 
 
+def test_a_slower_clock_that_halves_the_rate_leaves_the_gpu_less_busy(findings):
+    halved = then(mhz=510, celsius=78, thermal_bit=100, vsync_ms=1000 / 30)
+    assert kinds(findings(CALM, halved, without=(*PHONE, *NVIDIA))) == ["throttling"]
+
+
 def test_power_throttling_is_not_blamed_on_heat(findings):
     [found] = findings(CALM, then(mhz=510, celsius=75, power_bit=100))
     assert "power" in found["text"] and "heat" not in found["text"]
