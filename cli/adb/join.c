@@ -40,13 +40,21 @@ static bool is_total_memory(struct bytes event)
 	return event.next && find_field(event, VARINT(MEM_TOTAL_PID)).number == 0;
 }
 
-static void append_bundle_without_totals(struct array *out, struct bytes bundle)
+static bool is_in_our_half(const struct join *join, struct bytes event)
+{
+	int64_t time_ns = (int64_t)find_field(event, VARINT(FTRACE_TIMESTAMP)).number;
+	if (find_field(event, BYTES(FTRACE_GPU_FREQUENCY)).tag)
+		return time_ns < join->frequency_until_ns;
+	return time_ns < join->total_memory_until_ns &&
+	       is_total_memory(find_field(event, BYTES(FTRACE_GPU_MEM_TOTAL)).bytes);
+}
+
+static void append_bundle(const struct join *join, struct bytes bundle, struct array *out)
 {
 	struct array kept = { 0 };
 	struct wire_field field;
 	for (const uint8_t *at = bundle.next; wire_next(&bundle, &field); at = bundle.next) {
-		if (field.tag != BYTES(BUNDLE_EVENT) ||
-		    !is_total_memory(find_field(field.bytes, BYTES(FTRACE_GPU_MEM_TOTAL)).bytes))
+		if (field.tag != BYTES(BUNDLE_EVENT) || !is_in_our_half(join, field.bytes))
 			array_append(&kept, at, (size_t)(bundle.next - at));
 	}
 	append_message(out, BYTES(PACKET_FTRACE_EVENTS), &kept);
@@ -62,7 +70,7 @@ static bool is_left_out(const struct join *join, const struct wire_field *field)
 {
 	return field->tag == BYTES(PACKET_CLOCK_SNAPSHOT) ||
 	       field->tag == BYTES(PACKET_SERVICE_EVENT) ||
-	       (field->tag == BYTES(PACKET_GPU_MEM_TOTAL) && join->omits_total_memory &&
+	       (field->tag == BYTES(PACKET_GPU_MEM_TOTAL) && join->total_memory_until_ns &&
 		is_total_memory(field->bytes));
 }
 
@@ -78,8 +86,8 @@ static bool rewrite(struct join *join, struct bytes packet, struct array *out)
 		if (field.tag == VARINT(PACKET_SEQUENCE_ID) && field.number != SERVICE_SEQUENCE) {
 			append_varint(out, field.tag);
 			append_varint(out, (uint32_t)(field.number + SEQUENCE_OFFSET));
-		} else if (field.tag == BYTES(PACKET_FTRACE_EVENTS) && join->omits_total_memory) {
-			append_bundle_without_totals(out, field.bytes);
+		} else if (field.tag == BYTES(PACKET_FTRACE_EVENTS)) {
+			append_bundle(join, field.bytes, out);
 		} else {
 			array_append(out, at, (size_t)(packet.next - at));
 		}

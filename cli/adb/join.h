@@ -7,8 +7,11 @@
 #include "cli/destination.h"
 
 struct join {
-	bool omits_total_memory; /* our half has it, so only each process's is kept */
-	bool has_frames;         /* set on meeting one of SurfaceFlinger's */
+	/* Our half has these until then, so Perfetto's are left out. 0 if it lacks them. */
+	int64_t frequency_until_ns;
+	int64_t total_memory_until_ns;
+
+	bool has_frames; /* set on meeting one of SurfaceFlinger's */
 };
 
 /* Appends the whole packets at the start of Perfetto's trace. */

@@ -41,8 +41,28 @@ static bool prepare_copy(struct destination *copy, struct problem *problem)
 	       problem_set(problem, false, "cannot add to %s: %s", copy->path, strerror(-error));
 }
 
+/* The times that the daemon's half covers. */
+struct extent {
+	int64_t begin_ns, end_ns;
+	bool is_cut_short;
+};
+
+/* What went to a pipe cannot be read again, and is taken to cover all. */
+static struct extent read_extent(const struct destination *copy)
+{
+	const char *path = copy->written_path;
+	struct run *run =
+		path[0] && copy->bytes ? input_read(path, &(struct read_request){ 0 }) : NULL;
+	struct extent extent = { .is_cut_short = path[0] };
+	if (run)
+		extent = (struct extent){ run->origin_ns, run->last_ns, !run->recorder.finished };
+	run_destroy(run);
+	return extent;
+}
+
 static bool add_layer_frames(struct adb_device *device, const char *trace_name,
-			     struct destination *copy, struct problem *problem)
+			     struct extent extent, struct destination *copy,
+			     struct problem *problem)
 {
 	const char *name = adb_quote(device, trace_name);
 	if (!adb_shell(device, problem, "test -e %s.frames || exit 0; cat ./%s.frames", name, name))
@@ -51,10 +71,7 @@ static bool add_layer_frames(struct adb_device *device, const char *trace_name,
 		return true;
 
 	const char *path = copy->written_path;
-	struct run *run = input_read(path, &(struct read_request){ 0 });
-	int error = run ? merge_frames(path, &device->tool.output, run->origin_ns, run->last_ns)
-			: -EBADMSG;
-	run_destroy(run);
+	int error = merge_frames(path, &device->tool.output, extent.begin_ns, extent.end_ns);
 	copy->bytes = lseek(copy->fd, 0, SEEK_END);
 	return !error || problem_set(problem, false, "cannot add the app's frames to %s: %s", path,
 				     strerror(-error));
@@ -66,11 +83,14 @@ bool parts_add(struct adb_device *device, const char *trace_name, struct destina
 	*found = (struct parts_found){ 0 };
 	if (!prepare_copy(copy, problem))
 		return false;
+	struct extent extent = read_extent(copy);
+	found->is_cut_short = extent.is_cut_short;
 	off_t bytes_before = copy->bytes;
-	if (!add_layer_frames(device, trace_name, copy, problem))
+	if (!add_layer_frames(device, trace_name, extent, copy, problem))
 		return false;
 	found->has_layer_frames = copy->bytes > bytes_before;
-	return tracer_join(device, trace_name, copy, &found->has_tracer_frames, problem);
+	int64_t until_ns = extent.is_cut_short ? extent.end_ns : INT64_MAX;
+	return tracer_join(device, trace_name, until_ns, copy, &found->has_tracer_frames, problem);
 }
 
 bool adb_add_parts(const struct call *call, const char *trace_name, struct destination *copy,

@@ -10,6 +10,7 @@
 #include "cli/destination.h"
 
 struct parts_found {
+	bool is_cut_short; /* the daemon's half ends before its recording did */
 	bool has_layer_frames;
 	bool has_tracer_frames;
 };

@@ -18,7 +18,7 @@
 
 /*
  * A device passes over a source or an event that it lacks, but refuses a field that it does not
- * know. So these are all Android 10's. The size is about three hours of a game at 60 fps.
+ * know. So all but one are Android 10's. The size is about three hours of a game at 60 fps.
  */
 /* clang-format off */
 #define CONFIG \
@@ -31,16 +31,16 @@
 	SOURCE("android.power", "android_power_config { battery_poll_ms: 1000 " \
 		"collect_power_rails: true battery_counters: BATTERY_COUNTER_CURRENT " \
 		"battery_counters: BATTERY_COUNTER_CHARGE %s }") \
-	SOURCE("linux.ftrace", "ftrace_config { %s" EVENT("power/gpu_work_period") \
-		EVENT("gpu_mem/gpu_mem_total") EVENT("thermal/thermal_temperature") \
-		EVENT("thermal/cdev_update") "}")
+	SOURCE("linux.ftrace", "ftrace_config { " EVENT("power/gpu_frequency") \
+		EVENT("power/gpu_work_period") EVENT("gpu_mem/gpu_mem_total") \
+		EVENT("thermal/thermal_temperature") EVENT("thermal/cdev_update") "}")
 /* clang-format on */
 
 /* perfetto may not touch a file in our folder, so its streams are pipes or /dev/null. */
 #define STOP "perfetto --attach=$key --stop </dev/null >/dev/null 2>&1"
 
-/* The name of a session's file follows. */
-#define READ_SESSION "read -r key has_total path <"
+/* The name of a session's file follows. `omissions` has a digit for each of those. */
+#define READ_SESSION "read -r key omissions path <"
 
 static const char *session_file(struct adb_device *device, const char *trace_name)
 {
@@ -48,19 +48,19 @@ static const char *session_file(struct adb_device *device, const char *trace_nam
 }
 
 static bool start_session(struct adb_device *device, const char *trace_path, const char *config,
-			  bool omits_total_memory, struct problem *problem)
+			  struct tracer_omissions omissions, struct problem *problem)
 {
 	uint64_t key = 0;
 	getrandom(&key, sizeof(key), 0);
 	const char *file = session_file(device, path_name(trace_path));
 	return adb_shell(device, problem,
 			 "command -v perfetto >/dev/null || { echo it has no perfetto; exit 1; }; "
-			 "key=gputap-%016" PRIx64 "; printf '%%s %d %%s\\n' $key %s >%s || exit; "
+			 "key=gputap-%016" PRIx64 "; printf '%%s %d%d %%s\\n' $key %s >%s || exit; "
 			 "words=$(printf %%s %s | perfetto --txt -c - -o " TRACES "/$key "
 			 "--detach=$key 2>&1) && exit; rm -f " TRACES "/$key %s; "
 			 "printf '%%s\\n' \"$words\" | tail -n 1; exit 1",
-			 key, omits_total_memory, adb_quote(device, trace_path), file,
-			 adb_quote(device, config), file);
+			 key, omissions.frequency, omissions.total_memory,
+			 adb_quote(device, trace_path), file, adb_quote(device, config), file);
 }
 
 bool tracer_start(struct adb_device *device, const char *trace_path, int64_t duration_ns,
@@ -71,10 +71,9 @@ bool tracer_start(struct adb_device *device, const char *trace_path, int64_t dur
 						    "" };
 	int64_t duration_ms = duration_ns ? MAX(duration_ns / NS_PER_MS, 1) : MAX_DURATION_MS;
 	for (size_t i = 0; i < ARRAY_LEN(newer_fields); i++) {
-		const char *config = adb_format(
-			device, CONFIG, MIN(duration_ms, MAX_DURATION_MS), newer_fields[i],
-			omissions.frequency ? "" : EVENT("power/gpu_frequency"));
-		if (start_session(device, trace_path, config, omissions.total_memory, problem))
+		const char *config = adb_format(device, CONFIG, MIN(duration_ms, MAX_DURATION_MS),
+						newer_fields[i]);
+		if (start_session(device, trace_path, config, omissions, problem))
 			return true;
 	}
 	return false;
@@ -99,23 +98,24 @@ bool tracer_tidy(struct adb_device *device, struct problem *problem)
 	       adb_explain(device, problem, "cannot stop Android's tracer");
 }
 
-bool tracer_join(struct adb_device *device, const char *trace_name, struct destination *copy,
-		 bool *has_frames, struct problem *problem)
+bool tracer_join(struct adb_device *device, const char *trace_name, int64_t until_ns,
+		 struct destination *copy, bool *has_frames, struct problem *problem)
 {
 	const char *file = session_file(device, trace_name);
 	if (!adb_shell(device, problem,
-		       "test -s %s || exit 0; { flock 0; read -r key has_total path; " STOP
-		       "; } <%s; printf %%.1s $has_total; "
+		       "test -s %s || exit 0; { flock 0; read -r key omissions path; " STOP
+		       "; } <%s; printf %%.2s $omissions; "
 		       "test ! -e " TRACES "/$key || cat " TRACES "/$key",
 		       file, file))
 		return adb_explain(device, problem, "cannot fetch what Android's tracer recorded");
 	const struct array *output = &device->tool.output;
-	if (output->size == 0)
+	if (output->size < 2)
 		return true;
 
 	const uint8_t *bytes = output->data;
-	struct join join = { .omits_total_memory = bytes[0] == '1' };
-	bool is_joined = join_append(&join, bytes + 1, output->size - 1, copy, problem);
+	struct join join = { .frequency_until_ns = bytes[0] == '1' ? until_ns : 0,
+			     .total_memory_until_ns = bytes[1] == '1' ? until_ns : 0 };
+	bool is_joined = join_append(&join, bytes + 2, output->size - 2, copy, problem);
 	*has_frames = join.has_frames;
 	return is_joined;
 }

@@ -9,7 +9,7 @@
 #include "cli/adb/device.h"
 #include "cli/destination.h"
 
-/* What the tracer leaves out, since the daemon's half has it. */
+/* What is left out of the tracer's half, for as long as the daemon's has it. */
 struct tracer_omissions {
 	bool frequency;
 	bool total_memory;
@@ -24,9 +24,12 @@ bool tracer_is_running(struct adb_device *device, const char *trace_name);
 /* Ends each session whose other half has ended, and removes those whose other half is gone. */
 bool tracer_tidy(struct adb_device *device, struct problem *problem);
 
-/* Ends the session, if the trace has one, and appends its half. Says whether that has frames. */
-bool tracer_join(struct adb_device *device, const char *trace_name, struct destination *copy,
-		 bool *has_frames, struct problem *problem);
+/*
+ * Ends the session, if the trace has one, and appends its half. Says whether that has frames.
+ * The daemon's half goes on until `until_ns`.
+ */
+bool tracer_join(struct adb_device *device, const char *trace_name, int64_t until_ns,
+		 struct destination *copy, bool *has_frames, struct problem *problem);
 
 void tracer_remove(struct adb_device *device, const char *trace_name);
 

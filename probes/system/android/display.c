@@ -139,7 +139,6 @@ static int64_t history_span_ns(const struct layer_history *history)
 static void add_frames(struct display *display, struct layer *layer,
 		       const struct layer_history *history, size_t first, int64_t previous_ns)
 {
-	int64_t offset_ns = clock_offset_ns(CLOCK_MONOTONIC);
 	for (size_t i = first; i < history->count; previous_ns = history->presents_ns[i++]) {
 		int64_t present_ns = history->presents_ns[i];
 		if (present_ns == PRESENT_UNKNOWN)
@@ -149,7 +148,7 @@ static void add_frames(struct display *display, struct layer *layer,
 		layer->run_frames = is_pause ? 0 : layer->run_frames + 1;
 		layer->is_game |= layer->run_frames >= GAME_RUN_FRAMES;
 		struct display_event *event =
-			add_event(display, DISPLAY_FRAME, layer, present_ns + offset_ns);
+			add_event(display, DISPLAY_FRAME, layer, present_ns + display->offset_ns);
 		if (is_known && (!is_pause || layer->is_game))
 			event->interval_ns = present_ns - previous_ns;
 		layer->present_ns = present_ns;
@@ -301,8 +300,18 @@ static bool has_game_drawing(const struct display *display)
 	return false;
 }
 
+/* Only a suspend moves it. With the jitter of each reading, one overdue frame would seem several.
+ */
+static void update_offset(struct display *display)
+{
+	int64_t offset_ns = clock_offset_ns(CLOCK_MONOTONIC);
+	if (offset_ns - display->offset_ns > NS_PER_MS)
+		display->offset_ns = offset_ns;
+}
+
 int display_poll(struct display *display)
 {
+	update_offset(display);
 	int64_t now_ns = display->platform->now_ns();
 	display->events.size = 0;
 	display->period_ns = IDLE_SEARCH_PERIOD_NS;
@@ -324,7 +333,7 @@ int display_poll(struct display *display)
 	array_for_each(struct layer, layer, &display->layers) {
 		if (!error && is_main_game(display, layer) && !layer->is_drawing)
 			add_event(display, DISPLAY_OVERDUE, layer,
-				  layer->present_ns + clock_offset_ns(CLOCK_MONOTONIC));
+				  layer->present_ns + display->offset_ns);
 	}
 	return error;
 }

@@ -43,6 +43,7 @@ struct display {
 	struct array layers;
 	struct array text;
 	int64_t start_ns;
+	int64_t offset_ns; /* from CLOCK_MONOTONIC to the trace clock */
 	int64_t next_search_ns;
 	uint32_t last_stream;
 	uint32_t main_stream;

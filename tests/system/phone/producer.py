@@ -34,7 +34,7 @@ def message(*fields):
                     for number, value in fields)
 
 
-def frame_packets(known, since_ns, until_ns, config):
+def frame_packets(known, since_ns, until_ns):
     counts = {}
     for layer_id, time_ns in game.frames(known, until_ns):
         number = counts[layer_id] = counts.get(layer_id, 0) + 1
@@ -46,14 +46,13 @@ def frame_packets(known, since_ns, until_ns, config):
                           (57, message((1, event))))
 
 
-def ftrace_packets(known, since_ns, until_ns, config):
+def ftrace_packets(known, since_ns, until_ns):
     """A governor moves the clock often, and each event here says where it is."""
     boot_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME) - time.monotonic_ns()
     pid = int(open("/data/game.pid").read())
     bodies = [(340, message((1, 0), (2, 0), (3, TOTAL_BYTES))),
-              (340, message((1, 0), (2, pid), (3, GAME_BYTES)))]
-    if b"power/gpu_frequency" in config:
-        bodies.append((332, message((1, 0), (2, game.phase_at(known, until_ns)["khz"]))))
+              (340, message((1, 0), (2, pid), (3, GAME_BYTES))),
+              (332, message((1, 0), (2, game.phase_at(known, until_ns)["khz"])))]
     events = [(2, message((1, until_ns + boot_ns), (2, pid), body)) for body in bodies]
     yield message((1, message((1, 0), *events)))
 
@@ -110,8 +109,7 @@ class Producer:
         if not self.instance:
             return
         since_ns, self.written_ns = self.written_ns, time.monotonic_ns()
-        packets = list(SOURCES[self.name](game.phases(), since_ns, self.written_ns,
-                                          self.instance.config.SerializeToString()))
+        packets = list(SOURCES[self.name](game.phases(), since_ns, self.written_ns))
         for first in range(0, len(packets), 20):
             self.commit(packets[first:first + 20])
 
