@@ -1,4 +1,4 @@
-/* Where each Mali keeps its hardware counters, under the names that Arm's database gives them. */
+/* Makes a source's inputs and counters from the rows of table.h that one layout has. */
 #ifndef PROBES_MALI_LAYOUT_H
 #define PROBES_MALI_LAYOUT_H
 
@@ -11,9 +11,9 @@
 #define MALI_TAG_INDEX(tag) ((tag)&0xff)
 #define MALI_TAG_CLOCK MALI_TAG(MALI_BLOCK_COUNT, 0) /* the cycles of wall time; see dump.h */
 
-/* Gives a source the inputs and the named terms that formulas for this layout may use. */
-void mali_define_inputs(struct source *source, const struct mali_hardware *hardware,
-			enum mali_layout layout);
+/* Formulas that are added afterwards may use the rows' ids. */
+void mali_add_layout(struct source *source, const struct mali_hardware *hardware,
+		     enum mali_layout layout);
 
 /* Finds or adds the input for "raw.BLOCK.INDEX", as source_ops.add_raw does. */
 int mali_add_raw_input(struct source *source, const struct mali_hardware *hardware,

@@ -1,8 +1,8 @@
 """Mali hardware counters, through `record` and `summary`, on fake kbase and Panfrost drivers.
 
-mali_expected.csv holds what the equations of Arm's counter database (libGPUCounters 4ea7c01) give
-for the rates in fake_mali.py, on three cores, two L2 slices and a 128-bit bus. Its second column
-names the equation; "/s" marks a count per second. A blank is a counter that the GPU lacks.
+mali_expected.csv holds what Arm's own library (libGPUCounters 4ea7c01) read from the fake kbase,
+with the rates in fake_mali.py, three cores, two L2 slices and a 128-bit bus. Its second column has
+Arm's name; "/s" marks a count per second. A blank is a counter that the GPU lacks.
 """
 import csv
 import errno
@@ -65,7 +65,7 @@ def test_kbase_gives_the_values_of_arms_equations(tmp_path, layout, version):
     mali = FakeKbase(tmp_path, layout, version, pixel=False)
     found = {name: counter["avg"] for name, counter in measure(mali).items()}
     assert found == pytest.approx(expected(layout), rel=1e-3)
-    assert len(found) >= 40
+    assert len(found) >= 174
     assert bool(mali.cells["mali_vinstr_readers"]) == (version in (JM_VINSTR, CSF_VINSTR))
     assert mali.cells["mali_open_files"] == 0
 
