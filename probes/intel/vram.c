@@ -40,6 +40,23 @@ struct xe_regions {
 	} regions[MAX_REGIONS];
 };
 
+/* From the kernel's i915_drm.h. Android's libdrm has them only from 15 QPR1. */
+#define I915_QUERY_REGIONS 4
+#define I915_REGION_CLASS_DEVICE 1
+
+struct i915_regions {
+	uint32_t count;
+	uint32_t reserved[3];
+	struct {
+		uint16_t memory_class;
+		uint16_t instance;
+		uint32_t reserved;
+		uint64_t probed_size;
+		uint64_t unallocated_size;
+		uint64_t unread[8];
+	} regions[MAX_REGIONS];
+};
+
 struct vram {
 	int fd;
 	uint64_t used;
@@ -68,13 +85,9 @@ static int query_xe(struct vram *vram)
 
 static int query_i915(struct vram *vram)
 {
-	struct {
-		uint32_t count;
-		uint32_t reserved[3];
-		struct drm_i915_memory_region_info regions[MAX_REGIONS];
-	} answer = { 0 };
+	struct i915_regions answer = { 0 };
 	struct drm_i915_query_item item = {
-		.query_id = DRM_I915_QUERY_MEMORY_REGIONS,
+		.query_id = I915_QUERY_REGIONS,
 		.length = sizeof(answer),
 		.data_ptr = (uintptr_t)&answer,
 	};
@@ -82,10 +95,10 @@ static int query_i915(struct vram *vram)
 	int error = drmCommandWriteRead(vram->fd, DRM_I915_QUERY, &query, sizeof(query));
 
 	for (size_t i = 0; i < MIN(answer.count, MAX_REGIONS); i++) {
-		const struct drm_i915_memory_region_info *region = &answer.regions[i];
-		if (region->region.memory_class == I915_MEMORY_CLASS_DEVICE) {
-			vram->used += region->probed_size - region->unallocated_size;
-			vram->total += region->probed_size;
+		if (answer.regions[i].memory_class == I915_REGION_CLASS_DEVICE) {
+			vram->used +=
+				answer.regions[i].probed_size - answer.regions[i].unallocated_size;
+			vram->total += answer.regions[i].probed_size;
 		}
 	}
 	return error < 0 ? error : MIN(item.length, 0);
