@@ -1,5 +1,5 @@
-# What `gputap --adb` pushes, in $(BUILD)/device/MACHINE. Each is this Makefile again, with another
-# compiler and another BUILD.
+# What `gputap --adb` pushes, in $(BUILD)/device/MACHINE. The programs are this Makefile again, with
+# another compiler and another BUILD, and the layers come from layers.mk.
 
 DEVICE_ARCH ?= aarch64
 DEVICE_DIR = $(BUILD)/device/$(DEVICE_ARCH)
@@ -14,12 +14,12 @@ $(BUILD)/obj/recorder/%.o: %.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) -DGPUTAP_RECORDER_ONLY $(WARNINGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
 
-.PHONY: device cross sysroot ndk ndk-layer
+.PHONY: device cross sysroot sysroot-armel
 
 # This system's pkg-config knows nothing of the device, and other compilers have other warnings.
 OTHER_COMPILER = PKG_CONFIG=true WARNINGS='$(filter-out -Werror,$(WARNINGS))'
 
-# Static, from Debian's libraries, so that they run on Android without the NDK.
+# Static, from Debian's libraries, so that they need nothing of Android's.
 DEBIAN_ARCH = $(patsubst x86_64,amd64,$(patsubst aarch64,arm64,$(DEVICE_ARCH)))
 DEBIAN_TRIPLET = $(DEVICE_ARCH)-linux-gnu
 ifeq ($(DEVICE_ARCH),armv7l)
@@ -39,9 +39,20 @@ sysroot:
 		libegl-dev libgles-dev libgl-dev libglx-dev
 	cp -ru /usr/include/vulkan /usr/include/vk_video $(SYSROOT)/usr/include/
 
+sysroot-armel:
+	scripts/unpack-debian $(GPUTAP_TOOLS)/$@ armel '' libc6 libc6-dev linux-libc-dev \
+		libgcc-12-dev libgcc-s1
+
+# An arm64 device may run 32-bit apps too.
+APP_MACHINES = $(DEVICE_ARCH) $(if $(filter aarch64,$(DEVICE_ARCH)),armv7l)
+
 device:
 	@scripts/install-packages scripts/packages.txt packaging/packages.txt
-	$(MAKE) sysroot
+	$(MAKE) sysroot $(if $(filter armv7l,$(APP_MACHINES)),sysroot-armel)
+	$(MAKE) $(APP_MACHINES:%=android-layers-%)
+	for machine in $(APP_MACHINES); do \
+		install -D -t $(BUILD)/device/$$machine $(BUILD)/android/$$machine/*.so || exit; \
+	done
 	$(MAKE) $(CROSS_FLAGS) LDFLAGS='-fuse-ld=lld -static -s' \
 		$(CROSS_BUILD)/gputapd $(CROSS_BUILD)/gputap-recorder
 	install -D $(CROSS_BUILD)/gputapd $(DEVICE_DIR)/gputapd
@@ -50,26 +61,3 @@ device:
 # Any other target for the device, linked dynamically: make cross TARGETS=tests/unit/test_fdinfo
 cross: sysroot
 	$(MAKE) $(CROSS_FLAGS) LDFLAGS=-fuse-ld=lld $(addprefix $(CROSS_BUILD)/,$(TARGETS))
-
-# Against bionic. NDK_DEPS holds include/ and lib/ with static protobuf-c and libdrm for Android.
-NDK ?= $(ANDROID_NDK_HOME)
-NDK_TARGET = $(patsubst armv7l-linux-android,armv7a-linux-androideabi,$(DEVICE_ARCH)-linux-android)29
-NDK_BIN = $(or $(firstword $(wildcard $(NDK)/toolchains/llvm/prebuilt/*/bin)), \
-	$(error NDK=$(NDK) does not name the folder of an Android NDK))
-NDK_BUILD = $(BUILD)/ndk/$(DEVICE_ARCH)
-NDK_FLAGS = BUILD=$(NDK_BUILD) CC='$(NDK_BIN)/clang --target=$(NDK_TARGET)' AR=$(NDK_BIN)/llvm-ar \
-	CFLAGS=-O2 $(OTHER_COMPILER) RECORDER_LIBS='-lprotobuf-c -ldrm -llog -lm' \
-	CPPFLAGS='$(addprefix -isystem $(NDK_DEPS),$(if $(NDK_DEPS),/include /include/libdrm))' \
-	LDFLAGS='$(addprefix -L,$(NDK_DEPS:%=%/lib)) -Wl,-z,max-page-size=16384 -s'
-
-# The layers need only the NDK.
-NDK_LAYERS = $(addprefix $(NDK_BUILD)/,libgputap-layer-android.so libVkLayer_gputap.so)
-ndk-layer:
-	$(MAKE) $(NDK_FLAGS) $(NDK_LAYERS)
-	install -D -t $(DEVICE_DIR) $(NDK_LAYERS)
-
-ndk: ndk-layer
-	$(if $(NDK_DEPS),,$(error set NDK_DEPS; see docs/android.md))
-	$(MAKE) $(NDK_FLAGS) $(NDK_BUILD)/gputapd $(NDK_BUILD)/gputap-recorder
-	install -D $(NDK_BUILD)/gputapd $(DEVICE_DIR)/gputapd
-	install -D $(NDK_BUILD)/gputap-recorder $(DEVICE_DIR)/gputap

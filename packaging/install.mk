@@ -40,7 +40,7 @@ $(foreach kind,program data link template,$(eval remove_$(kind) = $$(RM) '$$(DES
 
 .PHONY: install uninstall deb
 
-# What `make device` and `make ndk` have built goes along.
+# What `make device` has built goes along.
 install: all
 	$(call INSTALLED_FILES,install)
 	install -D -m 644 -t '$(DESTDIR)$(DOC_DIR)' CHANGELOG.md init/gputapd.conf docs/*.md docs/*.png

@@ -6,6 +6,15 @@
 #include "cli/adb/tracer.h"
 #include "cli/unlock.h"
 
+/*
+ * The device and gputap may both be undoing, so they lock our folder. Android's services may not
+ * be handed a descriptor of it, as `settings` would do with its standard input.
+ */
+#define LOCKED(script) "{ flock 0; { " script "; } </dev/null; } <."
+
+#define RUN_UNDO "status=0; test -e undo && . ./undo"
+#define REMOVE_UNDO "rm -f undo undo-after"
+
 static bool is_being_written(struct adb_device *device, const char *socket_name, const char *name)
 {
 	struct connection connection;
@@ -58,25 +67,41 @@ bool changes_begin(struct adb_device *device, struct problem *problem)
 		       device->serial);
 }
 
-bool changes_belong_to(struct adb_device *device, const char *trace_name, struct problem *problem)
+bool changes_schedule(struct adb_device *device, const char *wait, const char *action,
+		      struct problem *problem)
+{
+	/* adbd sends SIGHUP when the computer goes away. */
+	return adb_shell(device, problem,
+			 "owner=$(cat undo-after 2>/dev/null); trap '' HUP; "
+			 "(exec </dev/null >/dev/null 2>&1; %s; " LOCKED(
+				 "test \"$(cat undo-after)\" = \"$owner\" && { %s; }") ") &",
+			 wait, action);
+}
+
+/* The daemon locks a trace while it writes it. A script that fails stays, for gputap to report. */
+bool changes_belong_to(struct adb_device *device, const char *trace_path, struct problem *problem)
 {
 	return adb_shell(device, problem, "printf '%%s %%s' %s %s >undo-after",
-			 adb_quote(device, trace_name), adb_quote(device, device->socket));
+			 adb_quote(device, path_name(trace_path)),
+			 adb_quote(device, device->socket)) &&
+	       changes_schedule(device,
+				adb_format(device, "flock -s 0 <%s", adb_quote(device, trace_path)),
+				RUN_UNDO "; test $status = 0 && " REMOVE_UNDO, problem);
 }
 
 bool changes_make(struct adb_device *device, const char *change, const char *undo,
 		  struct problem *problem)
 {
-	return adb_shell(device, problem, "printf '%%s || status=1\\n' %s >>undo && %s",
+	return adb_shell(device, problem,
+			 LOCKED("touch undo && { printf '%%s || status=1\\n' %s && cat undo; } "
+				">undo.new && mv -f undo.new undo && %s"),
 			 adb_quote(device, undo), change);
 }
 
 /* Every line gets its turn, and gets it once: what fails now would fail for ever. */
 bool changes_undo(struct adb_device *device, struct problem *problem)
 {
-	if (adb_shell(device, problem,
-		      "status=0; test -e undo && . ./undo; rm -f undo undo-after; "
-		      "exit $status"))
+	if (adb_shell(device, problem, LOCKED(RUN_UNDO "; " REMOVE_UNDO "; exit $status")))
 		return true;
 	return adb_explain(device, problem, "cannot put everything back");
 }

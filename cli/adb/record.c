@@ -25,16 +25,15 @@ struct remote {
 	struct adb_device *device;
 	struct destination *trace;
 	struct command_run *command;
-	const char *package; /* or NULL */
+	struct adb_app app; /* its package may be NULL */
 	struct progress progress;
 	int signal_fd;
 
 	uint32_t id;
-	const char *trace_name;
+	const char *trace_path, *trace_name;
 	int64_t end_ns;         /* on our clock, and no sooner than on the device's */
 	struct problem failure; /* the latest, or empty */
 	struct problem no_data; /* the daemon's words for having none */
-	bool has_layer;
 	bool has_tracer;
 	bool has_changes;
 	bool is_stopping;
@@ -103,8 +102,8 @@ static bool start(struct remote *self, Gputap__Settings *settings, struct proble
 	if (started && started->recording->path) {
 		output_obstacles(started->inventory);
 		self->id = started->recording->id;
-		self->trace_name =
-			adb_format(self->device, "%s", path_name(started->recording->path));
+		self->trace_path = adb_format(self->device, "%s", started->recording->path);
+		self->trace_name = path_name(self->trace_path);
 		self->end_ns =
 			settings->duration_ns ? clock_now_ns() + settings->duration_ns : INT64_MAX;
 		progress_init(&self->progress, self->call, settings->duration_ns);
@@ -242,21 +241,21 @@ static bool prepare_device(struct remote *self, const Gputap__Settings *settings
 			   struct problem *problem)
 {
 	bool unlocks = call_option(self->call, "unlock");
-	if (!unlocks && !self->has_layer)
+	if (!unlocks && !self->app.takes_layers)
 		return adb_tidy(self->call, problem);
 	self->has_changes = changes_begin(self->device, problem);
 	return self->has_changes &&
-	       (!self->has_layer || app_prepare(self->device, self->package, problem)) &&
+	       (!self->app.takes_layers || app_prepare(self->device, &self->app, problem)) &&
 	       (!unlocks || changes_unlock(self->device, self->call, settings, problem));
 }
 
 static bool start_work(struct remote *self, struct problem *problem)
 {
-	if (self->has_changes && !changes_belong_to(self->device, self->trace_name, problem))
+	if (self->has_changes && !changes_belong_to(self->device, self->trace_path, problem))
 		return adb_explain(self->device, problem, "cannot write in %s",
 				   self->device->folder);
-	return (!self->has_layer ||
-		app_start(self->device, self->package, self->trace_name, problem)) &&
+	return (!self->app.takes_layers ||
+		app_start(self->device, &self->app, self->trace_name, problem)) &&
 	       command_start(self->command, problem);
 }
 
@@ -280,11 +279,9 @@ static bool add_parts(struct remote *self, struct problem *problem)
 		return false;
 	self->has_no_data &= !found.has_layer_frames && !found.has_tracer_frames;
 	struct problem no_frames = self->no_data;
-	if (self->has_layer && !found.has_layer_frames) {
-		problem_set(
-			&no_frames, false,
-			"%s drew no frame through the layer, which sees OpenGL ES and not Vulkan",
-			self->package);
+	if (self->app.takes_layers && !found.has_layer_frames) {
+		problem_set(&no_frames, false, "%s drew no frame through the layers",
+			    self->app.package);
 		if (!self->has_no_data)
 			log_info("%s", no_frames.text);
 	}
@@ -357,21 +354,13 @@ static bool is_file(const struct destination *trace)
 	       (!trace->path || stat(trace->path, &file) < 0 || S_ISREG(file.st_mode));
 }
 
-/* Only a debuggable app takes a layer. Any other is seen from outside, and is not restarted. */
+/* An app that takes no layers is seen from outside, and is not restarted. */
 static bool examine_app(struct remote *self, struct problem *problem)
 {
-	struct adb_device *device = self->device;
-	self->has_layer = adb_shell(device, problem, "run-as %s true", self->package);
-	if (self->has_layer && !is_file(self->trace))
-		return problem_set(problem, true,
-				   "--app adds its frames afterwards, so -o must be a file");
-	if (!self->has_layer &&
-	    !adb_shell(device, problem, "dumpsys package %s | grep -F 'Package [%s]'",
-		       self->package, self->package))
-		return problem_set(problem, false,
-				   "%s has no app %s; see `adb shell pm list packages`",
-				   device->serial, self->package);
-	return true;
+	if (!app_examine(self->device, &self->app, problem))
+		return false;
+	return !self->app.takes_layers || is_file(self->trace) ||
+	       problem_set(problem, true, "--app adds its frames afterwards, so -o must be a file");
 }
 
 bool adb_record(const struct call *call, Gputap__Settings *settings, struct destination *trace,
@@ -380,12 +369,16 @@ bool adb_record(const struct call *call, Gputap__Settings *settings, struct dest
 	struct remote self = { .call = call,
 			       .trace = trace,
 			       .command = command,
-			       .package = call_option(call, "app") };
+			       .app = { .package = call_option(call, "app"),
+					.wants_passes = call_option(call, "passes"),
+					.may_restart = call->operand_count > 0 } };
+	if (self.app.wants_passes && !self.app.package)
+		return problem_set(problem, true, "with --adb, --passes needs --app");
 	if (!(self.device = adb_daemon(call, &REQUEST(START, start, settings), problem)) ||
-	    (self.package && !examine_app(&self, problem)))
+	    (self.app.package && !examine_app(&self, problem)))
 		return false;
-	settings->app = (char *)self.package;
-	SET_OPTIONAL(settings, expects_frames, self.has_layer);
+	settings->app = (char *)self.app.package;
+	SET_OPTIONAL(settings, expects_frames, self.app.takes_layers);
 	/* The command runs on this computer, so no process of the device is its own. */
 	settings->command = NULL;
 	record(&self, settings);

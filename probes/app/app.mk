@@ -7,13 +7,14 @@ GL_HOOK_SOURCES := $(patsubst %,probes/app/gl/layer/hooks_%.c,compile egl flush 
 GLX_HOOK_SOURCE := probes/app/gl/layer/hooks_glx.c
 GL_LAYER_SOURCES := $(GL_TIMER_SOURCES) $(GL_HOOK_SOURCES) \
 	$(addprefix probes/app/gl/layer/,context.c frames.c hooks.c)
+GL_ANDROID_SOURCES := $(GL_LAYER_SOURCES) probes/app/gl/layer/android.c \
+	probes/app/transport/transport_file.c
 
 GL_LIBRARY := $(BUILD)/libgputap-gl.so
 GL_LAYER := $(BUILD)/libgputap-layer.so
-GL_ANDROID_LAYER := $(BUILD)/libgputap-layer-android.so
 LINK_GUEST = $(LINK) -shared -Wl,-soname,$(@F),--exclude-libs,ALL,-Bsymbolic,-z,nodelete
 
-all: $(GL_LIBRARY) $(GL_LAYER) $(GL_ANDROID_LAYER)
+all: $(GL_LIBRARY) $(GL_LAYER)
 
 $(BUILD)/obj/probes/app/%.o: private ALL_CFLAGS += -fvisibility=hidden
 
@@ -24,9 +25,7 @@ $(GL_LIBRARY).0: $(call objects,$(GL_TIMER_SOURCES) probes/app/gl/library.c \
 $(GL_LIBRARY): $(GL_LIBRARY).0
 	ln -sf $(<F) $@
 
-$(GL_ANDROID_LAYER): $(call objects,$(GL_LAYER_SOURCES) probes/app/gl/layer/android.c \
-		probes/app/transport/transport_file.c)
-	$(LINK_GUEST)
+$(call android_layer,libgputap-layer-android.so,$(GL_ANDROID_SOURCES))
 
 # The preloaded layer goes into any command, where a sanitizer's runtime cannot follow. It is always
 # optimised, for the tail call in dlsym.c.

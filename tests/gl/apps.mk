@@ -13,7 +13,7 @@ $(GL_LIBRARY_TESTS): $(GL_LIBRARY)
 $(GL_LIBRARY_TESTS): private LDLIBS = $(WITH_GL_LIBRARY)
 $(BUILD)/tests/unit/test_frames: $(call objects,$(addprefix probes/app/transport/,channel.c \
 	transport_socket.c)) $(BASE)
-$(BUILD)/tests/unit/test_gl_layer: $(GL_ANDROID_LAYER)
+$(BUILD)/tests/unit/test_gl_layer: $(BUILD)/libgputap-layer-android.so
 $(BUILD)/tests/unit/test_gpu_clock: $(call objects,probes/app/gl/gpu_clock.c)
 $(BUILD)/tests/unit/test_gl_span: $(call objects,probes/app/gl/span.c)
 
@@ -24,3 +24,7 @@ $(BUILD)/tests/gl/libnull-gl.so: $(call objects,tests/gl/null_gl.c)
 
 $(BUILD)/tests/gl/null_app: $(call objects,tests/gl/null_app.c) $(BUILD)/tests/gl/libnull-gl.so
 	$(LINK) -L$(@D) -lnull-gl -Wl,-rpath,'$$ORIGIN'
+
+# The Android layer on this system's libc, where sanitizers can watch it. No device can load this.
+$(BUILD)/libgputap-layer-android.so: $(call objects,$(GL_ANDROID_SOURCES))
+	$(LINK_GUEST)

@@ -43,6 +43,18 @@ def batch(pid, name, records, magic=BATCH_MAGIC):
     return struct.pack("=3Ii112s", magic, len(records), 0, pid, name) + b"".join(records)
 
 
+def read_batches(path, kind, api):
+    """The fields of each such record in an Android app's file, which may be growing."""
+    data, records = path.read_bytes(), []
+    while len(data) >= 128:
+        magic, count = struct.unpack_from("=2I", data)
+        end = 128 + count * RECORD.size
+        assert magic == BATCH_MAGIC
+        records += RECORD.iter_unpack(data[128:end] if end <= len(data) else b"")
+        data = data[end:]
+    return [record for record in records if record[:2] == (kind, api)]
+
+
 def connect(name):
     connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     connection.connect("\0" + name[1:])

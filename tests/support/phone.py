@@ -55,8 +55,7 @@ class Phone:
             (self.folder / name).mkdir(parents=True)
         self.products = self.work / "device" / MACHINE
         self.products.mkdir(parents=True)
-        for name in "gputapd", "libgputap-layer-android.so":
-            shutil.copy(BUILD / name, self.products)
+        shutil.copy(BUILD / "gputapd", self.products)
         owned = self.folder if self.gpu else self.data
         for path in owned, *owned.rglob("*"):
             os.chown(path, SHELL, SHELL, follow_symlinks=False)

@@ -57,6 +57,7 @@ def build_lock():
 def make_deb(destination):
     need_programs("clang", "ld.lld", "dpkg-shlibdeps")
     need_tool("sysroot-arm64")
+    need_tool("sysroot-armel")
     with build_lock():
         make("deb")
         return shutil.move(max(BUILD.glob("gputap_*.deb"), key=os.path.getmtime), destination)

@@ -3,7 +3,6 @@ import fcntl
 import json
 import os
 import shutil
-import time
 
 import pytest
 
@@ -22,10 +21,6 @@ def phone(tmp_path):
 
 def traces_on(phone):
     return list(phone.pushed.glob("traces/*"))
-
-
-def settings_of(phone):
-    return {path.name: path.read_text() for path in (phone.data / "settings").iterdir()}
 
 
 def start_recording(phone, *arguments):
@@ -50,9 +45,10 @@ def frequencies(trace):
     return {khz for _, khz in Trace(trace).frequencies_khz()}
 
 
-def wait_for_frames(phone):
-    frames = phone.data / f"user/0/{APP}/gputap.frames"
-    wait_until(lambda: frames.exists() and frames.stat().st_size > 2000)
+def stop_on_the_device(phone):
+    """Behind gputap's back, as the end of the duration would."""
+    socket = (phone.pushed / "socket").read_text().strip()
+    phone.run("adb", "shell", "/build/gputap-recorder", "stop", "--socket", socket)
 
 
 def signal_daemon(phone, name):
@@ -159,14 +155,6 @@ def test_old_file_outlasts_a_recording_that_fails(phone, mishap):
     assert ("does not answer" in errors) == (mishap == "daemon hung")
 
 
-def test_an_app_without_frames_or_counters_replaces_nothing(phone):
-    shutil.rmtree(phone.folder / DEVFREQ)
-    (phone.products / "libgputap-layer-android.so").write_bytes(b"")
-    phone.run("sh", "-c", "echo precious >old")
-    result = phone.gputap("record", "--app", APP, "-d", "200ms", "--force", "-o", "old", status=1)
-    assert "drew no frame" in result.stderr and (phone.work / "old").read_text() == "precious\n"
-
-
 def test_a_file_that_is_removed_while_recording_is_saved_again(phone):
     phone.gputap("record", "-o", "run.pftrace", "--", "sh", "-c", "sleep 0.1; rm run.pftrace")
     assert frequencies(phone.work / "run.pftrace") == {500000}
@@ -219,71 +207,6 @@ def test_stop_and_pull_go_to_the_daemon_that_has_the_recording(phone):
     assert "copied" in phone.gputap("pull").stdout
 
 
-@pytest.mark.parametrize("has_counters", [True, False], ids=["counters", "frames-only"])
-def test_an_app_is_timed_and_the_settings_are_put_back(phone, has_counters):
-    if not has_counters:
-        shutil.rmtree(phone.folder / DEVFREQ)
-    phone.run("adb", "shell", "settings put global gpu_debug_app \"another's app\"")
-    before = settings_of(phone)
-    process, pid = start_recording(phone, "--app", APP)
-    wait_for_frames(phone)
-    assert "another recording" in phone.gputap("record", "--app", APP, status=1).stderr
-    phone.run("kill", "-INT", pid)
-    assert process.wait() == 0, process.stderr.read()
-
-    report = summary(phone.work / "run.pftrace")
-    (frames,) = report["frames"]
-    assert frames["process"] == APP and frames["count"] > 10 and frames["interval_ms"]["p50"] >= 10
-    assert settings_of(phone) == before
-    assert not list(phone.data.glob(f"user/0/{APP}/*")) + list(phone.pushed.glob("*.frames"))
-
-
-@pytest.mark.parametrize("torn_end", [b"", b"\x0a\x7fhalf"], ids=["whole", "torn"])
-def test_pull_collects_the_frames_and_settings_of_a_killed_record(phone, torn_end):
-    process, pid = start_recording(phone, "--app", APP)
-    wait_for_frames(phone)
-    phone.run("kill", "-KILL", pid)
-    process.wait()
-    phone.gputap("pull", "--list")
-    assert settings_of(phone)["gpu_debug_app"] == f"{APP}\n"
-
-    # Stopped behind gputap's back, as by its duration, the app goes on drawing.
-    socket = (phone.pushed / "socket").read_text().strip()
-    phone.run("adb", "shell", "/build/gputap-recorder", "stop", "--socket", socket)
-    duration_ns = summary(traces_on(phone)[0])["recording"]["duration_ns"]
-    time.sleep(0.6)
-    if torn_end:
-        with open(traces_on(phone)[0], "ab") as trace:
-            trace.write(torn_end)
-    for _ in range(1 if torn_end else 2):
-        phone.gputap("pull", "-o", "pulled")
-    report = summary(next((phone.work / "pulled").iterdir()))
-    assert report["frames"][0]["count"] > 10
-    assert report["recording"]["duration_ns"] == duration_ns
-    assert settings_of(phone) == {}
-
-
-def test_undoing_twice_keeps_the_frames(phone):
-    """As when the device is lost after the script has run, and before it is removed."""
-    process, pid = start_recording(phone, "--app", APP)
-    wait_for_frames(phone)
-    phone.run("kill", "-KILL", pid)
-    process.wait()
-    undo = (phone.pushed / "undo").read_bytes()
-    phone.gputap("stop")
-    write_files(phone.pushed, {"undo": undo})
-    phone.gputap("pull", "-o", "pulled")
-    assert summary(next((phone.work / "pulled").iterdir()))["frames"][0]["count"] > 10
-
-
-def test_an_app_that_cannot_take_the_layer_is_refused_before_any_change(phone):
-    errors = phone.gputap("record", "--app", "com.example.other", status=1).stderr
-    assert "has no app com.example.other" in errors
-    (phone.products / "libgputap-layer-android.so").unlink()
-    assert "make ndk-layer" in phone.gputap("record", "--app", APP, status=1).stderr
-    assert settings_of(phone) == {} and not traces_on(phone)
-
-
 def test_unlock_sets_a_switch_while_recording_if_the_shell_may(phone):
     write_files(phone.folder, {f"{GPU}/uevent": "DRIVER=panthor", f"{GPU}/profiling": 0})
     assert "adb root" in phone.gputap("record", "--unlock", status=1).stderr
@@ -292,6 +215,17 @@ def test_unlock_sets_a_switch_while_recording_if_the_shell_may(phone):
     os.chown(switch, SHELL, SHELL)
     result = phone.gputap("record", "--unlock", "-q", "--", "cat", f"/{GPU}/profiling")
     assert (result.stdout, switch.read_text()) == ("3\n", "0\n")
+
+
+def test_the_device_puts_a_switch_back_by_itself(phone):
+    write_files(phone.folder, {f"{GPU}/uevent": "DRIVER=panthor", f"{GPU}/profiling": 0})
+    switch = phone.folder / GPU / "profiling"
+    os.chown(switch, SHELL, SHELL)
+    process = phone.spawn("/build/gputap", "--adb", "record", "--unlock", "--",
+                          "sh", "-c", "kill -KILL $PPID")
+    assert process.wait() != 0 and switch.read_text() == "3\n"
+    stop_on_the_device(phone)
+    wait_until(lambda: switch.read_text() == "0\n")
 
 
 def test_each_unusable_device_gets_its_own_message(phone):

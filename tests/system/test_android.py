@@ -1,8 +1,10 @@
 """What can be said of the Android files without Android's tools."""
+import pathlib
 import re
 
 import pytest
 
+from support.android_layers import BIONIC_29
 from support.harness import BUILD, REPO
 from support.system import make, need_programs, run
 
@@ -74,22 +76,34 @@ def blueprint_sources(module):
 @pytest.mark.parametrize("target, modules", [
     ("gputapd", ["gputapd", "libgputap_recorder", "gputap_protos_defaults"]),
     ("gputap-recorder", ["gputap", "libgputap_recorder", "gputap_protos_defaults"]),
-    ("libgputap-layer-android.so", ["libgputap-layer-android"]),
-    ("libVkLayer_gputap.so", ["libVkLayer_gputap"]),
+    ("android/aarch64/libgputap-layer-android.so", ["libgputap-layer-android"]),
+    ("android/aarch64/libVkLayer_gputap.so", ["libVkLayer_gputap"]),
 ])
 def test_the_blueprint_builds_from_the_same_files_as_make(tmp_path, target, modules):
     commands = make("--dry-run", tmp_path / target, build=tmp_path).stdout
     sources = set(re.findall(r" (\w\S+\.(?:c|proto))$", commands, re.M))
-    if "layer" in target.lower():
-        sources = {name for name in sources if not name.endswith(".proto")}
     assert set().union(*map(blueprint_sources, modules)) == sources
 
 
-@pytest.mark.parametrize("name", ["gputapd", "gputap-recorder", "libgputap-layer-android.so",
-                                  "libVkLayer_gputap.so"])
+@pytest.mark.parametrize("name", ["gputapd", "gputap-recorder"])
 def test_only_what_bionic_has_at_api_29_is_called(name):
-    bionic = set(re.sub("#.*", "", (HERE / "bionic-29.txt").read_text()).split())
     called = re.findall(r" U (\w+)@GLIBC", run("nm", "-D", "-u", BUILD / name).stdout)
     assert "open64" in called
     assert not [symbol for symbol in called if not re.fullmatch(GLIBC_INTERNALS, symbol)
-                and not {symbol, re.sub(GLIBC_SPELLINGS, "", symbol)} & bionic]
+                and not {symbol, re.sub(GLIBC_SPELLINGS, "", symbol)} & BIONIC_29]
+
+
+# What the DRM headers of Android 12 have, and the recorder uses.
+OLD_LIBDRM = {"AMDGPU_INFO_READ_MMR_REG", "DRM_AMDGPU_INFO", "drm_amdgpu_info", "DRM_I915_QUERY",
+              "drm_i915_query", "drm_i915_query_item"}
+
+
+def test_nothing_is_taken_from_a_newer_libdrm_than_androids():
+    used = set()
+    for path in REPO.glob("probes/**/*.[ch]"):
+        code = re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+        for header in re.findall(r"#include <(\w+_drm\.h)>", code):
+            offered = re.findall(r"^(?:#define|struct|enum)?\s+((?:drm|DRM|I915|AMDGPU)_\w+)",
+                                 (pathlib.Path("/usr/include/libdrm") / header).read_text(), re.M)
+            used |= {*offered} & {*re.findall(r"\w+", code)}
+    assert used and used <= OLD_LIBDRM

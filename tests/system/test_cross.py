@@ -30,6 +30,7 @@ def test_the_unit_tests_pass_as_aarch64(tmp_path):
 def test_the_static_binaries_record(tmp_path, machine, emulator, debian_name):
     need_programs("clang", "ld.lld", "dpkg-shlibdeps", emulator)
     need_tool(f"sysroot-{debian_name}")
+    need_tool("sysroot-armel")
     with build_lock():
         make("device", f"DEVICE_ARCH={machine}")
     write_files(tmp_path, {f"{DEVICE}/uevent": "DRIVER=lima",

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from support.android_layers import GLES_LAYER, VULKAN_LIBRARY, android_layers
 from support.harness import BUILD, REPO, environment, gputap
 from support.system import build_lock, make, make_deb, need_programs, run
 
@@ -44,6 +45,10 @@ def test_the_package_times_glmark2_and_has_the_binaries_to_push(tmp_path):
     record_glmark2(tmp_path / "tree/usr", tmp_path)
     header = run("readelf", "-hl", tmp_path / "tree/usr/lib/gputap/device/aarch64/gputapd").stdout
     assert "AArch64" in header and "INTERP" not in header
+    for machine in "aarch64", "armv7l":
+        for name in GLES_LAYER, VULKAN_LIBRARY:
+            shipped = tmp_path / "tree/usr/lib/gputap/device" / machine / name
+            assert shipped.read_bytes() == (android_layers(machine) / name).read_bytes()
 
 
 def test_an_app_builds_with_pkg_config(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from support import vulkan
 from support.harness import BUILD, Daemon, gputap
 from support.streams import streams
-from support.system import build_lock, make, need_programs, run
+from support.system import build_lock, make, run
 from support.trace import Trace
 from support.vulkan import APP, LAVAPIPE, SWIFTSHADER, VALIDATION, on_driver, record
 from system import test_perfetto_ui
@@ -187,27 +187,6 @@ def test_an_installed_layer_serves_record_and_an_app_that_was_started_earlier(tm
         finally:
             app.kill()
     assert all(frame["gpu_ns"] > 0 and frame["frame"] > 1 for frame in vulkan.read(path).frames)
-
-
-def test_the_android_layer_describes_itself_and_writes_its_file(tmp_path):
-    need_programs("nm")
-    library = BUILD / "libVkLayer_gputap.so"
-    assert {*re.findall(r" T (\w+)", run("nm", "-D", library).stdout)} == {
-        "vkGetInstanceProcAddr", "vkGetDeviceProcAddr",
-        *(f"vkEnumerate{owner}{what}Properties" for owner in ("Instance", "Device")
-          for what in ("Layer", "Extension"))}
-
-    # This system's loader can use the same entry points.
-    name = "vulkan/implicit_layer.d/gputap.json"
-    (tmp_path / name).parent.mkdir(parents=True)
-    (tmp_path / name).write_text((BUILD / name).read_text().replace(
-        "../../libgputap-vulkan.so", str(library)))
-    file = tmp_path / "gputap.frames"
-    file.touch()
-    (tmp_path / "gputap.frames.passes").touch()
-    run(APP, "frames=7", "windows=1", "classic:1:Sky", env=on_driver(
-        SWIFTSHADER, XDG_DATA_DIRS=tmp_path, GPUTAP_VULKAN=1, GPUTAP_FRAMES_FILE=file))
-    assert file.read_bytes().count(b"Sky\0") == 7
 
 
 def cause_of_no_frames(folder, *command, program=BUILD / "gputap", **options):

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define FILE_VARIABLE "GPUTAP_FRAMES_FILE"
@@ -56,10 +55,10 @@ static void identify_process(void)
 /* One write for each batch, so that the app's processes can share the file. */
 static bool append_batch(int fd)
 {
-	struct stat status;
-	if (fstat(fd, &status) < 0 || status.st_size >= MAX_FILE_BYTES)
+	off_t file_bytes = lseek(fd, 0, SEEK_END);
+	if (file_bytes < 0 || file_bytes >= MAX_FILE_BYTES)
 		return false;
-	has_room_for_work = status.st_size < MAX_BYTES_WITH_WORK;
+	has_room_for_work = file_bytes < MAX_BYTES_WITH_WORK;
 	size_t size = sizeof(batch.header) + batch.header.count * sizeof(batch.records[0]);
 	ssize_t written = write(fd, &batch, size);
 	if (written == (ssize_t)size)

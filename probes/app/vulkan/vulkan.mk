@@ -5,18 +5,16 @@ VULKAN_SOURCES = $(TRANSPORT_SOURCES) $(filter-out %/linux.c %/android.c, \
 	$(wildcard probes/app/vulkan/*.c probes/app/vulkan/*/*.c))
 
 VULKAN_LAYER := $(BUILD)/libgputap-vulkan.so
-VULKAN_ANDROID_LAYER := $(BUILD)/libVkLayer_gputap.so
 VULKAN_MANIFEST := vulkan/implicit_layer.d/gputap.json
 
-all: $(VULKAN_LAYER) $(VULKAN_ANDROID_LAYER) $(BUILD)/$(VULKAN_MANIFEST)
+all: $(VULKAN_LAYER) $(BUILD)/$(VULKAN_MANIFEST)
 
 $(VULKAN_LAYER): $(call objects,$(VULKAN_SOURCES) probes/app/vulkan/linux.c \
 		probes/app/transport/transport_socket.c) $(BASE)
 	$(LINK_GUEST)
 
-$(VULKAN_ANDROID_LAYER): $(call objects,$(VULKAN_SOURCES) probes/app/vulkan/android.c \
-		probes/app/transport/transport_file.c)
-	$(LINK_GUEST)
+$(call android_layer,libVkLayer_gputap.so,$(VULKAN_SOURCES) probes/app/vulkan/android.c \
+	probes/app/transport/transport_file.c)
 
 $(BUILD)/$(VULKAN_MANIFEST): probes/app/vulkan/manifest.json.in
 	@mkdir -p $(@D)
