@@ -58,6 +58,7 @@ const struct role_info roles[ROLE_COUNT] = {
 				     UNIT_HERTZ,
 				     { NULL } },
 	[ROLE_THERMAL_STATUS] = { "thermal_status", NAME_THERMAL_STATUS, UNIT_NONE, { NULL } },
+	[ROLE_BATTERY_POWER] = { "battery_power", NAME_BATTERY_POWER, UNIT_WATT, { NULL } },
 	[ROLE_CORES_USED] = { "cores_used", NAME_CORES_USED, UNIT_NONE, { NULL } },
 	[ROLE_CORES_ALLOWED] = { "cores_allowed", NAME_CORES_ALLOWED, UNIT_NONE, { NULL } },
 	[ROLE_RESIDENT_MEMORY] = { "resident_memory", NAME_RESIDENT_MEMORY, UNIT_BYTE, { NULL } },

@@ -32,6 +32,7 @@ enum role {
 	ROLE_CPU_FREQUENCY_LIMIT,
 	ROLE_CPU_TOP_FREQUENCY,
 	ROLE_THERMAL_STATUS, /* Android's: 0, or from 1 to 6 as it throttles more */
+	ROLE_BATTERY_POWER,  /* out of it, while it is not charging */
 	ROLE_CORES_USED,     /* by a process, as are the next two */
 	ROLE_CORES_ALLOWED,
 	ROLE_RESIDENT_MEMORY,
@@ -121,6 +122,7 @@ enum role {
 #define NAME_CPU_FREQUENCY_LIMIT "CPU frequency limit"
 #define NAME_CPU_TOP_FREQUENCY "CPU top frequency"
 #define NAME_THERMAL_STATUS "Thermal status"
+#define NAME_BATTERY_POWER "Battery power"
 #define NAME_CORES_USED "Cores used"
 #define NAME_CORES_ALLOWED "Cores allowed"
 #define NAME_RESIDENT_MEMORY "Resident memory"

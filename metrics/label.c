@@ -8,8 +8,12 @@
 struct process_label process_label(const char *name, int32_t pid)
 {
 	struct process_label label;
-	if (name)
+	if (name && pid > 0)
 		format_into(label.text, sizeof(label.text), "%.128s (%d)", name, (int)pid);
+	else if (name)
+		format_into(label.text, sizeof(label.text), "%.128s", name);
+	else if (pid < 0)
+		format_into(label.text, sizeof(label.text), "uid %lld", -(long long)pid);
 	else
 		format_into(label.text, sizeof(label.text), "pid %d", (int)pid);
 	return label;

@@ -14,6 +14,7 @@
 #include "base/frame.h"
 #include "base/quantity.h"
 #include "base/role.h"
+#include "metrics/display.h"
 #include "metrics/finding.h"
 #include "metrics/map.h"
 #include "metrics/pacing.h"
@@ -21,6 +22,9 @@
 
 #define NO_GPU (-1)
 #define HZ_PER_KHZ 1000
+
+/* Stands for the pid of an Android app or uid whose process the trace does not name. */
+#define PID_OF_UID(uid) (-(int32_t)(uid))
 
 enum track_kind {
 	TRACK_FREQUENCY, /* ROLE_FREQUENCY, in Hz */
@@ -91,6 +95,7 @@ struct frames {
 	struct pacing pacing; /* of a stream */
 	/* Each run of a pass weighs 1. A main stream has the sum of its passes, and a mean a frame.
 	 */
+	struct frames_display display; /* for FRAME_API_DISPLAY */
 	struct tally statistics[FRAME_STATISTIC_COUNT];
 	int64_t busy_ns, busy_until_ns; /* the union of submissions, and its end */
 };

@@ -51,8 +51,9 @@ static bool could_be_sequel(const struct frames *main_stream, const struct frame
 {
 	bool is_sparse = other->count < SPARSE_FRAMES &&
 			 frames_per_second(main_stream) > SPARSE_RATIO * frames_per_second(other);
+	const char *layer = main_stream->display.layer, *other_layer = other->display.layer;
 	return other->api == main_stream->api && other->renderer == main_stream->renderer &&
-	       !is_sparse;
+	       (layer == other_layer || !layer || !other_layer) && !is_sparse;
 }
 
 /* Puts a stream in its place among others that are in time order, unless it overlaps one. */
@@ -75,6 +76,15 @@ static void insert_if_apart(struct array *parts, struct frames *stream)
 	all[low] = stream;
 }
 
+static void merge_display(struct frames_display *into, const struct frames_display *later)
+{
+	into->layer = into->layer ? into->layer : later->layer;
+	into->dropped += later->dropped;
+	into->has_jank_types |= later->has_jank_types;
+	for (size_t i = 0; i < DISPLAY_JANK_TYPES; i++)
+		into->janks[i] += later->janks[i];
+}
+
 static void merge_stream(struct frames *into, struct frames *later)
 {
 	into->count += later->count;
@@ -85,6 +95,7 @@ static void merge_stream(struct frames *into, struct frames *later)
 	for (size_t i = 0; i < FRAMES_SERIES_COUNT; i++)
 		series_merge(frames_series(into, i), frames_series(later, i));
 	pacing_merge(&into->pacing, &later->pacing);
+	merge_display(&into->display, &later->display);
 	later->main = into;
 	later->count = 0;
 }
@@ -174,7 +185,7 @@ void apps_finish(struct reader *reader)
 	struct array used = { 0 };
 	array_for_each(struct map_entry *, entry, &reader->frames.entries) {
 		struct frames *frames = (*entry)->value;
-		frames->is_judged = run_judges(run, frames->pid);
+		frames->is_judged = run_judges(run, frames->pid) && !frames->display.is_bystander;
 		pacing_flush(&frames->pacing);
 		if (frames->count > 0)
 			array_add_pointer(&used, frames);

@@ -51,6 +51,12 @@ static int64_t convert(const struct trace_clock *clock, uint64_t timestamp)
 	return checked_time(own_ns + clock->snapshots[i].offset_ns);
 }
 
+int64_t clocks_convert(const struct clock_reader *clocks, uint32_t clock_id, uint64_t time_ns)
+{
+	const struct trace_clock *clock = map_find(&clocks->clocks, clock_key(0, clock_id));
+	return clock ? convert(clock, time_ns) : NO_TIME;
+}
+
 bool clocks_latest_offset(const struct clock_reader *clocks, uint32_t clock_id, uint64_t *offset_ns)
 {
 	const struct trace_clock *clock = map_find(&clocks->clocks, clock_key(0, clock_id));

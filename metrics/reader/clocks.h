@@ -16,6 +16,9 @@ bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *pa
  */
 int64_t clocks_packet_time(struct reader *reader, const struct decoded_packet *packet);
 
+/* Moves a time on a built-in clock. Returns NO_TIME if no snapshot has had that clock. */
+int64_t clocks_convert(const struct clock_reader *clocks, uint32_t clock_id, uint64_t time_ns);
+
 /* What to add to a time on a built-in clock. Returns false if no snapshot has had that clock. */
 bool clocks_latest_offset(const struct clock_reader *clocks, uint32_t clock_id,
 			  uint64_t *offset_ns);

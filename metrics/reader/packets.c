@@ -2,7 +2,12 @@
 
 #include "metrics/reader/clocks.h"
 #include "metrics/reader/counters.h"
+#include "metrics/reader/cpu_clocks.h"
 #include "metrics/reader/facts.h"
+#include "metrics/reader/frame_timeline.h"
+#include "metrics/reader/layers.h"
+#include "metrics/reader/packages.h"
+#include "metrics/reader/power.h"
 #include "metrics/reader/render_stages.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
@@ -29,19 +34,22 @@ static const payload_reader payload_readers[] = {
 	[PACKET_PROCESS_STATS] = note_time,
 	[PACKET_TRACK_EVENT] = track_events_read_event,
 	[PACKET_FTRACE_STATS] = system_read_ftrace_stats,
-	[PACKET_BATTERY] = note_time,
+	[PACKET_BATTERY] = power_read_battery,
+	[PACKET_POWER_RAILS] = power_read_rails,
+	[PACKET_PACKAGES_LIST] = packages_read_list,
 	[PACKET_GPU_COUNTER_EVENT] = counters_read_event,
 	[PACKET_GPU_RENDER_STAGE] = render_stages_read_event,
-	[PACKET_GRAPHICS_FRAME] = note_time,
+	[PACKET_GRAPHICS_FRAME] = layers_read_buffer_event,
 	[PACKET_TRACK_DESCRIPTOR] = track_events_read_descriptor,
 	[PACKET_GPU_LOG] = note_time,
 	[PACKET_VULKAN_API] = note_time,
 	[PACKET_PERF_SAMPLE] = note_time,
+	[PACKET_CPU_INFO] = cpu_clocks_read_info,
 	[PACKET_SERVICE_EVENT] = system_read_service_event,
 	[PACKET_GPU_MEM_TOTAL] = system_read_memory,
-	[PACKET_FRAME_TIMELINE] = note_time,
+	[PACKET_FRAME_TIMELINE] = frame_timeline_read_event,
 	[PACKET_KERNEL_TASK_STATE] = note_time,
-	[PACKET_KERNEL_CPU_FREQUENCY] = note_time,
+	[PACKET_KERNEL_CPU_FREQUENCY] = cpu_clocks_read_generic,
 	[PACKET_GPU_INFO] = facts_read_gpu_info,
 	[PACKET_GPU_FREQUENCY] = system_read_frequency,
 };

@@ -5,16 +5,23 @@
 #include "metrics/reader/apps.h"
 #include "metrics/reader/clocks.h"
 #include "metrics/reader/counters.h"
+#include "metrics/reader/cpu_clocks.h"
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/dump.h"
 #include "metrics/reader/facts.h"
+#include "metrics/reader/gauges.h"
 #include "metrics/reader/keys.h"
+#include "metrics/reader/layers.h"
+#include "metrics/reader/packages.h"
 #include "metrics/reader/packets.h"
+#include "metrics/reader/power.h"
 #include "metrics/reader/recordings.h"
 #include "metrics/reader/render_stages.h"
 #include "metrics/reader/replay.h"
 #include "metrics/reader/system.h"
+#include "metrics/reader/thermal.h"
 #include "metrics/reader/track_events.h"
+#include "metrics/reader/work_periods.h"
 
 static bool starts_with(struct byte_stream *stream, const char *magic)
 {
@@ -81,10 +88,14 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	reader->pipeline = pipeline_create(&reader->aggregator);
 	reader->clocks = clocks_create();
 	reader->counters = counters_create();
+	reader->cpu_clocks = cpu_clocks_create();
+	reader->packages = packages_create();
+	reader->power = power_create();
 	reader->recordings = recordings_create();
 	reader->render_stages = render_stages_create();
 	reader->system = system_create();
 	reader->track_events = track_events_create();
+	reader->work_periods = work_periods_create();
 
 	read_file(reader, input);
 	pipeline_catch_up(reader->pipeline);
@@ -93,8 +104,10 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	set_bounds(reader);
 	if (reader_is_ok(reader))
 		replay_events(reader);
+	gauges_finish(reader);
 	cursors_finish(&reader->aggregator);
 	keys_assign(reader->run);
+	render_stages_name_processes(reader);
 	apps_finish(reader);
 	if (reader->sorter.error)
 		reader_fail(reader, "needs a temporary file in $TMPDIR to be sorted: %s",
@@ -103,10 +116,16 @@ void pass_run(struct reader *reader, struct trace_input *input)
 		reader_fail(reader, "has more tracks and names than fit in %d MiB",
 			    STORE_MAX_MEMORY_MIB);
 
+	layers_finish(reader);
+	thermal_finish(reader);
+	work_periods_destroy(reader->work_periods);
 	track_events_destroy(reader->track_events);
 	system_destroy(reader->system);
 	render_stages_destroy(reader->render_stages);
 	recordings_destroy(reader->recordings);
+	power_destroy(reader->power);
+	packages_destroy(reader->packages);
+	cpu_clocks_destroy(reader->cpu_clocks);
 	counters_destroy(reader->counters);
 	clocks_destroy(reader->clocks);
 	pipeline_destroy(reader->pipeline);

@@ -24,17 +24,25 @@ struct reader {
 	int64_t first_ns, last_ns;
 	int64_t from_ns, to_ns; /* where the request's edges turn out to be, or NO_TIME */
 
-	struct map facts;       /* those that have been read */
-	struct map frames;      /* struct frames, which pass to the run */
-	struct map listed_gpus; /* struct gpu_info by id, from GpuInfo */
+	struct map facts;           /* those that have been read */
+	struct map frames;          /* struct frames, which pass to the run */
+	struct map listed_gpus;     /* struct gpu_info by id, from GpuInfo */
+	struct map layers;          /* struct shown_layer */
+	struct map gauges;          /* struct gauge, by name */
+	struct map thermal_sensors; /* struct gauge_input */
+	const char *only_app;       /* the package that the recording was asked for, or NULL */
 
 	struct pipeline *pipeline;
 	struct clock_reader *clocks;
 	struct counter_reader *counters;
+	struct cpu_clock_reader *cpu_clocks;
+	struct package_reader *packages;
+	struct power_reader *power;
 	struct recording_reader *recordings;
 	struct render_stage_reader *render_stages;
 	struct system_reader *system;
 	struct track_event_reader *track_events;
+	struct work_period_reader *work_periods;
 
 	/* This lies between what the two threads write, so that they share no cache line. */
 	struct problem problem;

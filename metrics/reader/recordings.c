@@ -147,6 +147,8 @@ void recordings_read_start(struct reader *reader, const struct own_event *event)
 	info->host = own_event_stored_text(reader->run, event, "host");
 	info->kernel = own_event_stored_text(reader->run, event, "kernel");
 	info->counters = own_event_stored_text(reader->run, event, "counters");
+	const char *app = own_event_stored_text(reader->run, event, "app");
+	reader->only_app = app[0] ? app : NULL;
 	info->period_ns = own_event_number(event, "period_ns", 0);
 }
 

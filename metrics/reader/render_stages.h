@@ -1,4 +1,4 @@
-/* GpuRenderStageEvent, as protos/vocabulary.h has it. Other programs' only move the bounds. */
+/* GpuRenderStageEvent, as protos/vocabulary.h has it and as vendors' drivers write it. */
 #ifndef METRICS_READER_RENDER_STAGES_H
 #define METRICS_READER_RENDER_STAGES_H
 
@@ -11,5 +11,8 @@ void render_stages_destroy(struct render_stage_reader *stages);
 bool render_stages_read_interned(struct reader *reader, const struct decoded_packet *packet);
 bool render_stages_read_event(struct reader *reader, const struct decoded_packet *packet,
 			      int64_t time_ns);
+
+/* A driver gives only pids. Call this once all frames are in, to put its stages beside them. */
+void render_stages_name_processes(struct reader *reader);
 
 #endif

@@ -3,11 +3,17 @@
 #include <stdlib.h>
 
 #include "base/role.h"
+#include "metrics/reader/cpu_clocks.h"
 #include "metrics/reader/cursor.h"
+#include "metrics/reader/frame_timeline.h"
 #include "metrics/reader/gaps.h"
+#include "metrics/reader/gauges.h"
+#include "metrics/reader/layer_streams.h"
+#include "metrics/reader/power.h"
 #include "metrics/reader/queue_work.h"
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
+#include "metrics/reader/work_periods.h"
 
 /* The latest process to have had a pid. */
 struct replayed_process {
@@ -26,6 +32,7 @@ struct replay {
 	struct map processes;           /* struct replayed_process, by pid */
 	struct replayed_process system; /* stands in for the counters of no process */
 	struct gap_replay gaps;
+	struct frame_timeline timeline;
 	struct map latest_events; /* those of `latest_ns`, if repeats are dropped */
 	int64_t latest_ns;
 };
@@ -214,6 +221,23 @@ static bool replay_event(void *data, const struct sorted_event *event)
 	case EVENT_SUBMISSION:
 		queue_work_replay(event);
 		break;
+	case EVENT_SHOWN:
+		layer_streams_replay(reader, event);
+		break;
+	case EVENT_APP_FRAME:
+	case EVENT_DISPLAY_FRAME:
+	case EVENT_TIMELINE_END:
+		frame_timeline_replay(reader, &replay->timeline, event);
+		break;
+	case EVENT_GAUGE:
+		gauges_put(reader, event->subject, event->time_ns, event->value);
+		break;
+	case EVENT_BATTERY:
+		power_replay_battery(reader, event);
+		break;
+	case EVENT_WORK_PERIOD:
+		work_periods_replay(reader, event);
+		break;
 	case EVENT_RECORDING_END:
 		end_recording(replay, event->time_ns);
 		break;
@@ -244,8 +268,14 @@ void replay_events(struct reader *reader)
 	struct replay replay = { reader, &reader->aggregator,
 				 .gaps.aggregator = &reader->aggregator,
 				 .ftrace_start_ns = system_ftrace_start_ns(reader->system) };
+	struct layer_streams *streams = layer_streams_create(reader);
+	cpu_clocks_find_clusters(reader);
 	sorter_drain(&reader->sorter, replay_event, &replay);
 
+	pipeline_catch_up(reader->pipeline);
+	layer_streams_destroy(streams);
+	frame_timeline_finish(&replay.timeline);
+	work_periods_end(reader);
 	gaps_finish(&replay.gaps);
 	array_for_each(struct map_entry *, entry, &replay.processes.entries)
 		end_process(&replay, (*entry)->value, run->last_ns);

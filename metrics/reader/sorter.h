@@ -23,6 +23,14 @@ enum sorted_event_kind {
 	EVENT_GAP_END,       /* track_uuid */
 	EVENT_MARK,          /* gpu_id, pid, mark_kind; name */
 	EVENT_SUBMISSION,    /* subject: struct frames; end_ns */
+	EVENT_SHOWN, /* subject: struct shown_layer; the frame's number, or if polled its interval
+		      */
+	EVENT_APP_FRAME, /* subject: struct shown_layer; number: its display frame's; jank_types */
+	EVENT_DISPLAY_FRAME, /* cookie; number */
+	EVENT_TIMELINE_END,  /* cookie */
+	EVENT_GAUGE,         /* subject: struct gauge_input; value */
+	EVENT_BATTERY,       /* voltage_uv; value: the current as reported */
+	EVENT_WORK_PERIOD,   /* subject: struct work_user; value: its share, negated at the end */
 	EVENT_RECORDING_END,
 };
 
@@ -33,15 +41,20 @@ struct sorted_event {
 		const char *name;
 		uint64_t track_uuid;
 		int64_t end_ns;
+		int64_t number;
 	};
 	union {
+		uint64_t cookie;
+		int64_t voltage_uv;
 		void *subject;
 		struct {
 			int32_t gpu_id, pid;
 		};
 	};
 	uint16_t kind;
-	uint16_t mark_kind;
+	union {
+		uint16_t mark_kind, jank_types;
+	};
 	uint32_t is_from_ftrace; /* so wide that no padding follows, since events are compared whole
 				  */
 };

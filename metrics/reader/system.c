@@ -3,6 +3,10 @@
 #include <stdlib.h>
 
 #include "metrics/reader/clocks.h"
+#include "metrics/reader/cpu_clocks.h"
+#include "metrics/reader/packages.h"
+#include "metrics/reader/thermal.h"
+#include "metrics/reader/work_periods.h"
 #include "protos/trace.pb-c.h"
 
 #define CLONE_THREAD_FLAG 0x10000
@@ -98,52 +102,89 @@ static struct sorted_event name_event(struct reader *reader, enum sorted_event_k
 				      .name = store_text(reader->run, name) };
 }
 
-static bool is_wanted(uint64_t field)
+static bool add_from_ftrace(struct reader *reader, struct sorted_event event, int64_t time_ns)
 {
-	return field == FTRACE_TASK_NEWTASK || field == FTRACE_TASK_RENAME ||
-	       field == FTRACE_SCHED_PROCESS_FREE || field == FTRACE_GPU_FREQUENCY ||
-	       field == FTRACE_GPU_MEM_TOTAL || field == FTRACE_KGSL_GPU_FREQUENCY;
-}
-
-static bool add_ftrace_event(struct reader *reader, const struct decoded_ftrace_event *ftrace,
-			     int64_t time_ns)
-{
-	struct wire_record record;
-	if (!decode_record(ftrace->payload, &record))
-		return false;
-	const uint64_t *numbers = record.numbers;
-
-	struct sorted_event event;
-	switch (ftrace->payload_field) {
-	case FTRACE_TASK_NEWTASK:
-		if (numbers[NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG)
-			return true;
-		event = name_event(reader, EVENT_PROCESS_START, numbers[NEWTASK_PID],
-				   record.bytes[NEWTASK_COMM]);
-		break;
-	case FTRACE_TASK_RENAME:
-		event = name_event(reader, EVENT_THREAD_RENAME, numbers[RENAME_PID],
-				   record.bytes[RENAME_NEW_COMM]);
-		break;
-	case FTRACE_SCHED_PROCESS_FREE:
-		event = (struct sorted_event){ .kind = EVENT_PROCESS_EXIT,
-					       .pid = (int32_t)numbers[PROCESS_FREE_PID] };
-		break;
-	case FTRACE_GPU_FREQUENCY:
-		event = frequency_event(numbers[FREQUENCY_GPU_ID], numbers[FREQUENCY_KHZ]);
-		break;
-	case FTRACE_KGSL_GPU_FREQUENCY: /* in kHz too, though Perfetto multiplies it by 1000 */
-		event = frequency_event(numbers[KGSL_FREQUENCY_GPU_ID],
-					numbers[KGSL_FREQUENCY_KHZ]);
-		break;
-	default:
-		event = memory_event(&record);
-	}
 	event.time_ns = time_ns;
 	event.is_from_ftrace = true;
 	sorter_add(&reader->sorter, event);
 	return true;
 }
+
+static bool read_new_task(struct reader *reader, struct bytes in, int64_t time_ns)
+{
+	struct wire_record task;
+	return decode_record(in, &task) &&
+	       (task.numbers[NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG ||
+		add_from_ftrace(reader,
+				name_event(reader, EVENT_PROCESS_START, task.numbers[NEWTASK_PID],
+					   task.bytes[NEWTASK_COMM]),
+				time_ns));
+}
+
+static bool read_rename(struct reader *reader, struct bytes in, int64_t time_ns)
+{
+	struct wire_record task;
+	return decode_record(in, &task) &&
+	       add_from_ftrace(reader,
+			       name_event(reader, EVENT_THREAD_RENAME, task.numbers[RENAME_PID],
+					  task.bytes[RENAME_NEW_COMM]),
+			       time_ns);
+}
+
+static bool read_exit(struct reader *reader, struct bytes in, int64_t time_ns)
+{
+	struct wire_record task;
+	return decode_record(in, &task) &&
+	       add_from_ftrace(
+		       reader,
+		       (struct sorted_event){ .kind = EVENT_PROCESS_EXIT,
+					      .pid = (int32_t)task.numbers[PROCESS_FREE_PID] },
+		       time_ns);
+}
+
+static bool read_gpu_frequency(struct reader *reader, struct bytes in, int64_t time_ns)
+{
+	struct wire_record clock;
+	return decode_record(in, &clock) &&
+	       add_from_ftrace(reader,
+			       frequency_event(clock.numbers[FREQUENCY_GPU_ID],
+					       clock.numbers[FREQUENCY_KHZ]),
+			       time_ns);
+}
+
+/* It is in kHz too, though Perfetto multiplies it by 1000. */
+static bool read_kgsl_frequency(struct reader *reader, struct bytes in, int64_t time_ns)
+{
+	struct wire_record clock;
+	return decode_record(in, &clock) &&
+	       add_from_ftrace(reader,
+			       frequency_event(clock.numbers[KGSL_FREQUENCY_GPU_ID],
+					       clock.numbers[KGSL_FREQUENCY_KHZ]),
+			       time_ns);
+}
+
+static bool read_gpu_memory(struct reader *reader, struct bytes in, int64_t time_ns)
+{
+	struct wire_record total;
+	return decode_record(in, &total) && add_from_ftrace(reader, memory_event(&total), time_ns);
+}
+
+/* Each returns false if its event had to be left out. */
+static bool (*const ftrace_readers[])(struct reader *reader, struct bytes event,
+				      int64_t time_ns) = {
+	[FTRACE_CPU_FREQUENCY] = cpu_clocks_read_frequency,
+	[FTRACE_CPU_LIMITS] = cpu_clocks_read_limits,
+	[FTRACE_TASK_NEWTASK] = read_new_task,
+	[FTRACE_TASK_RENAME] = read_rename,
+	[FTRACE_SCHED_PROCESS_FREE] = read_exit,
+	[FTRACE_GENERIC] = work_periods_read_generic,
+	[FTRACE_GPU_FREQUENCY] = read_gpu_frequency,
+	[FTRACE_GPU_MEM_TOTAL] = read_gpu_memory,
+	[FTRACE_TEMPERATURE] = thermal_read_temperature,
+	[FTRACE_COOLING] = thermal_read_cooling,
+	[FTRACE_GPU_WORK_PERIOD] = work_periods_read,
+	[FTRACE_KGSL_GPU_FREQUENCY] = read_kgsl_frequency,
+};
 
 /* Scheduler events in columns, each time counting from the one before. */
 static void read_compact_columns(struct reader *reader, struct bytes times, struct bytes tids,
@@ -212,8 +253,10 @@ bool system_read_ftrace(struct reader *reader, const struct decoded_packet *pack
 			continue;
 		}
 		note_thread(reader, event.pid, time_ns);
-		if (is_wanted(event.payload_field))
-			is_whole &= add_ftrace_event(reader, &event, time_ns);
+		if (event.payload_field < ARRAY_LEN(ftrace_readers) &&
+		    ftrace_readers[event.payload_field])
+			is_whole &=
+				ftrace_readers[event.payload_field](reader, event.payload, time_ns);
 	}
 	return is_whole;
 }
@@ -242,12 +285,14 @@ bool system_read_service_event(struct reader *reader, const struct decoded_packe
 
 static bool read_process(struct reader *reader, struct bytes in, int64_t time_ns)
 {
-	uint64_t pid = 0;
+	uint64_t pid = 0, uid = 0;
 	struct bytes name = { 0 };
 	size_t arguments = 0;
 	for (struct wire_field field; wire_next(&in, &field);) {
 		if (field.tag == VARINT(PROCESS_TREE_PID))
 			pid = field.number;
+		else if (field.tag == VARINT(PROCESS_TREE_UID))
+			uid = field.number;
 		else if (field.tag == BYTES(PROCESS_TREE_CMDLINE) && arguments++ == 0)
 			name = field.bytes;
 	}
@@ -259,6 +304,7 @@ static bool read_process(struct reader *reader, struct bytes in, int64_t time_ns
 	if (space)
 		name.end = space;
 	struct sorted_event event = name_event(reader, EVENT_PROCESS_SEEN, pid, name);
+	packages_note_process(reader, event.name, event.pid, (uint32_t)uid, time_ns);
 	event.time_ns = time_ns;
 	sorter_add(&reader->sorter, event);
 	return true;
@@ -295,9 +341,15 @@ bool system_read_sys_stats(struct reader *reader, const struct decoded_packet *p
 		return false;
 	reader_note_time(reader, time_ns);
 	struct bytes in = packet->payload;
+	uint64_t cpu = 0;
 	for (struct wire_field field; wire_next(&in, &field);) {
 		if (field.tag == VARINT(SYS_STATS_GPU_MHZ))
 			add_at(reader, frequency_event(0, field.number * 1000), time_ns);
+		else if (field.tag == VARINT(SYS_STATS_CPU_KHZ))
+			cpu_clocks_add(reader, cpu++, field.number, time_ns, false);
+		else if (field.tag == BYTES(SYS_STATS_ZONE) &&
+			 !thermal_read_polled_zone(reader, field.bytes, time_ns))
+			return false;
 	}
 	return in.next == in.end;
 }

@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "metrics/reader/facts.h"
 #include "metrics/reader/gaps.h"
+#include "metrics/reader/layers.h"
 #include "metrics/reader/recordings.h"
 #include "protos/trace.pb-c.h"
 #include "protos/vocabulary.h"
@@ -193,7 +194,10 @@ static void read_timed(struct reader *reader, const struct own_event *event, str
 		else if (bytes_equal(note->name, "no_gpu_reason") && note->text.next)
 			no_gpu_reason = store_text(reader->run, note->text);
 	}
-	frames_add(reader, frames, &frame, no_gpu_reason);
+	if (frames->api == FRAME_API_DISPLAY)
+		layers_add_polled(reader, frames, &frame);
+	else
+		frames_add(reader, frames, &frame, no_gpu_reason);
 }
 
 static void read_frame(struct reader *reader, const struct own_event *event)
