@@ -318,7 +318,7 @@ uint32_t inventory_counter_id(struct inventory *inventory, uint32_t gpu_id, cons
 {
 	struct slot *slot = (struct slot *)inventory->slots.data + gpu_id;
 	array_for_each(const struct counter_name, counter, &slot->counter_names) {
-		if (strcmp(counter->name, name) == 0)
+		if (counter->name[0] == name[0] && strcmp(counter->name, name) == 0)
 			return counter->id;
 	}
 	struct counter_name counter = { xstrdup(name), ++inventory->last_counter_id };

@@ -86,7 +86,7 @@ static const struct formula *look_up(const void *scope, const char *name)
 {
 	const struct source *source = scope;
 	array_for_each(const struct definition, definition, &source->names) {
-		if (strcmp(definition->name, name) == 0)
+		if (definition->name[0] == name[0] && strcmp(definition->name, name) == 0)
 			return &definition->formula;
 	}
 	return NULL;
