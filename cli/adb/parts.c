@@ -10,6 +10,9 @@
 #include "cli/offline/input.h"
 #include "protos/framing.h"
 
+#define PIECE_BYTES ((size_t)128 << 20)
+#define MAX_FRAMES_BYTES ((size_t)1024 << 20) /* twice what the layers write */
+
 /* A device that lost power may have left half a packet, which would hide all that follows it. */
 static int cut_torn_packet(int fd)
 {
@@ -60,21 +63,41 @@ static struct extent read_extent(const struct destination *copy)
 	return extent;
 }
 
+/* In pieces, since the file may be larger than one answer of adb may be. */
+static bool fetch_layer_frames(struct adb_device *device, const char *trace_name,
+			       struct array *frames, struct problem *problem)
+{
+	const char *name = adb_quote(device, trace_name);
+	const struct array *piece = &device->tool.output;
+	do {
+		const char *skip = adb_format(device, "head -c %zu >/dev/null && ", frames->size);
+		if (!adb_shell(device, problem,
+			       "test -e %s.frames || exit 0; { %shead -c %zu; } <./%s.frames", name,
+			       frames->size ? skip : "", PIECE_BYTES, name))
+			return adb_explain(device, problem, "cannot fetch the app's frames");
+		if (piece->size)
+			array_append(frames, piece->data, piece->size);
+	} while (piece->size == PIECE_BYTES && frames->size < MAX_FRAMES_BYTES);
+	return true;
+}
+
 static bool add_layer_frames(struct adb_device *device, const char *trace_name,
 			     struct extent extent, struct destination *copy,
 			     struct problem *problem)
 {
-	const char *name = adb_quote(device, trace_name);
-	if (!adb_shell(device, problem, "test -e %s.frames || exit 0; cat ./%s.frames", name, name))
-		return adb_explain(device, problem, "cannot fetch the app's frames");
-	if (device->tool.output.size == 0)
-		return true;
-
 	const char *path = copy->written_path;
-	int error = merge_frames(path, &device->tool.output, extent.begin_ns, extent.end_ns);
-	copy->bytes = lseek(copy->fd, 0, SEEK_END);
-	return !error || problem_set(problem, false, "cannot add the app's frames to %s: %s", path,
-				     strerror(-error));
+	struct array frames = { 0 };
+	bool is_fetched = fetch_layer_frames(device, trace_name, &frames, problem);
+	int error = 0;
+	if (is_fetched && frames.size) {
+		error = merge_frames(path, &frames, extent.begin_ns, extent.end_ns);
+		copy->bytes = lseek(copy->fd, 0, SEEK_END);
+	}
+	array_finish(&frames);
+	if (error)
+		problem_set(problem, false, "cannot add the app's frames to %s: %s", path,
+			    strerror(-error));
+	return is_fetched && !error;
 }
 
 bool parts_add(struct adb_device *device, const char *trace_name, struct destination *copy,
