@@ -73,6 +73,12 @@ const struct obstacle *gpu_add_obstacle(struct gpu *gpu, const char *source, con
 	return memcpy(array_add(&gpu->obstacles, sizeof(obstacle)), &obstacle, sizeof(obstacle));
 }
 
+void gpu_add_quiet_obstacle(struct gpu *gpu, const char *source, const char *fix,
+			    const char *reason)
+{
+	((struct obstacle *)gpu_add_obstacle(gpu, source, fix, "%s", reason))->is_quiet = true;
+}
+
 void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const char *value,
 		    const char *reason)
 {

@@ -45,6 +45,7 @@ struct obstacle {
 	char *switch_path; /* a global switch that --unlock may set to switch_value, or NULL */
 	const char *switch_value;
 	bool is_policy;    /* Android's, which only POLICY_FIX lifts */
+	bool is_quiet;     /* only `doctor` tells of it, and traces do not keep it */
 	char *closed_file; /* without its folder, if that policy closes a file; else NULL */
 };
 
@@ -69,6 +70,10 @@ bool gpu_has_driver(const struct gpu *gpu, const char *driver);
 /* Copies `fix`, which may be NULL. The result lasts until another obstacle is added. */
 const struct obstacle *gpu_add_obstacle(struct gpu *gpu, const char *source, const char *fix,
 					const char *reason_format, ...) PRINTF_LIKE(4);
+
+/* An obstacle to a source with no default counters, which most recordings do not miss. */
+void gpu_add_quiet_obstacle(struct gpu *gpu, const char *source, const char *fix,
+			    const char *reason);
 
 /* An obstacle that writing the constant `value` to the file `path` removes. */
 void gpu_add_switch(struct gpu *gpu, const char *source, const char *path, const char *value,

@@ -141,7 +141,8 @@ VENDORS = [
         "APU": [amd((2, 4), 168, (10, 3), True), amd((3, 0), 264, (11, 5), True)],
         "Instinct": [amd((1, 5), 360, (9, 4)), amd((1, 7), 2208, (9, 4))]}),
     ("Intel", "Further GTs repeat the clock and throttling counters, as in `GT1 frequency`. "
-     "On xe, each class of engines has a `(PMU)` twin.", {
+     "On xe, each class of engines has a `(PMU)` twin. On i915, the installed IGT adds "
+     "[OA counters](gpus/intel.md#oa-counters), which differ by chip.", {
         "i915": [intel("i915", desktop.i915_gt, "i915_0000_03_00.0", {
             f"{engine}0-busy": "config=0x0" for engine in INTEL_ENGINES})],
         "xe": [intel("xe", desktop.xe_gt, "xe_0000_03_00.0", {

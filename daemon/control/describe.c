@@ -109,6 +109,8 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 			describe_counters(pool, *source, &counters);
 	}
 	array_for_each(const struct obstacle, known, &from->obstacles) {
+		if (known->is_quiet && !with_counters)
+			continue;
 		Gputap__Obstacle *obstacle = pool_alloc(pool, 1, sizeof(*obstacle));
 		gputap__obstacle__init(obstacle);
 		obstacle->source = (char *)known->source;

@@ -159,7 +159,7 @@ static void add_obstacle(struct recording *recording, const struct gpu *gpu, con
 static void add_obstacles(struct recording *recording, const struct gpu *gpu)
 {
 	array_for_each(const struct obstacle, obstacle, &gpu->obstacles) {
-		if (!obstacle->is_policy)
+		if (!obstacle->is_policy && !obstacle->is_quiet)
 			add_obstacle(recording, gpu, obstacle->source, obstacle->reason,
 				     obstacle->fix);
 	}

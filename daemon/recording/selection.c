@@ -15,6 +15,7 @@ struct pattern {
 	bool takes_devices;
 	bool takes_processes;
 	bool has_matched;
+	unsigned set; /* the block that it has chosen from, in the source at hand; or 0 */
 };
 
 static bool take_scope(struct pattern *pattern, const char *scope)
@@ -92,6 +93,22 @@ static bool chooses(const struct pattern *pattern, struct source *source,
 	return pattern_matches(pattern->glob, counter->spec.name);
 }
 
+/* Only one COUNTER_SET can be on, so a glob keeps to the first in which it matches a counter. */
+static bool keeps_to_one_set(struct pattern *pattern, const struct source *source,
+			     const struct counter *counter)
+{
+	const struct counter_block *blocks = source->blocks.data;
+	array_for_each(const unsigned, input, &counter->formula.inputs) {
+		unsigned block = source_input(source, *input)->block;
+		if (!block || blocks[block - 1].capacity != COUNTER_SET)
+			continue;
+		if (pattern->set && pattern->set != block)
+			return false;
+		pattern->set = block;
+	}
+	return true;
+}
+
 static struct counter_choice choice_of(struct counter_selection *selection,
 				       const struct source *source, const struct counter *counter)
 {
@@ -106,8 +123,10 @@ void selection_choose(struct counter_selection *selection, struct source *source
 		      struct array *choices)
 {
 	const Gputap__Settings *settings = selection->settings;
-	array_for_each(struct pattern, pattern, &selection->patterns)
+	array_for_each(struct pattern, pattern, &selection->patterns) {
 		source_add_raw_counter(source, pattern->glob);
+		pattern->set = 0;
+	}
 
 	size_t size_before = choices->size;
 	array_for_each(struct counter *, item, &source->counters) {
@@ -115,7 +134,8 @@ void selection_choose(struct counter_selection *selection, struct source *source
 		bool is_chosen = choice.id && contains(settings->counter_ids,
 						       settings->n_counter_ids, choice.id);
 		array_for_each(struct pattern, pattern, &selection->patterns) {
-			if (chooses(pattern, source, *item))
+			if (chooses(pattern, source, *item) &&
+			    keeps_to_one_set(pattern, source, *item))
 				is_chosen = pattern->has_matched = true;
 		}
 		if (is_chosen)

@@ -11,6 +11,7 @@ static void attach(struct gpu *gpu)
 	intel_attach_pmu(gpu);
 	intel_attach_rapl(gpu);
 	intel_attach_vram(gpu);
+	intel_attach_oa(gpu);
 }
 
 const struct probe intel_probe = { .attach = attach };

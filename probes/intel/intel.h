@@ -12,6 +12,7 @@
 bool intel_find_gt(const struct gpu *gpu, unsigned gt, char *folder, size_t size);
 
 void intel_attach_gts(struct gpu *gpu);
+void intel_attach_oa(struct gpu *gpu);
 void intel_attach_pmu(struct gpu *gpu);
 void intel_attach_rapl(struct gpu *gpu);
 void intel_attach_vram(struct gpu *gpu);

@@ -185,16 +185,20 @@ int64_t fake_file_number(const char *path, int64_t fallback)
 	return length > 0 ? strtoll(text, NULL, 0) : fallback;
 }
 
-int64_t fake_work_ns(void)
+struct fake_load fake_load(void)
 {
-	static _Atomic int64_t highest_ns;
-	struct {
-		int64_t since_ns, done_ns, percent;
-	} load = { .percent = 100 };
+	struct fake_load load = { .percent = 100 };
 	char path[PATH_MAX];
 	FILE *file = fopen(in_tree(path, "/work", ""), "rbe");
 	if (file && (fread(&load, sizeof(load), 1, file) != 1 || fclose(file) != 0))
 		abort();
+	return load;
+}
+
+int64_t fake_work_ns(void)
+{
+	static _Atomic int64_t highest_ns;
+	struct fake_load load = fake_load();
 	/* The test dates a change of load a moment before it can be seen here. */
 	int64_t work_ns = load.done_ns + (clock_now_ns() - load.since_ns) / 100 * load.percent;
 	work_ns = MAX(highest_ns, work_ns);

@@ -53,6 +53,15 @@ int64_t fake_file_number(const char *path, int64_t fallback);
 /* How long the GPU has worked: as a Workload of fake_device.py says, or else all the time. */
 int64_t fake_work_ns(void);
 
+/* The Workload's latest change, for a fake that needs to know about moments that have passed. */
+struct fake_load {
+	int64_t since_ns;
+	int64_t done_ns;
+	int64_t percent;
+};
+
+struct fake_load fake_load(void);
+
 /* What follows serves FAKE_NODES. */
 int fake_openat(const struct fake_node *nodes, size_t count, int folder, const char *path,
 		int flags, va_list mode);
