@@ -49,7 +49,7 @@ APP_MACHINES = $(DEVICE_ARCH) $(if $(filter aarch64,$(DEVICE_ARCH)),armv7l)
 device:
 	@scripts/install-packages scripts/packages.txt packaging/packages.txt
 	$(MAKE) sysroot $(if $(filter armv7l,$(APP_MACHINES)),sysroot-armel)
-	$(MAKE) $(APP_MACHINES:%=android-layers-%)
+	$(MAKE) $(OTHER_COMPILER) $(APP_MACHINES:%=android-layers-%)
 	for machine in $(APP_MACHINES); do \
 		install -D -t $(BUILD)/device/$$machine $(BUILD)/android/$$machine/*.so || exit; \
 	done
