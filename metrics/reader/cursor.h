@@ -13,7 +13,8 @@ struct track_cursor {
 	bool has_values;
 	bool is_rate; /* an amount over wall time, so that what a gap hides is missing from its mean
 		       */
-	double lost_ns; /* in gaps */
+	double lost_ns;  /* in gaps */
+	bool is_derived; /* the reader works it out from other readings */
 	bool is_unnamed;
 	bool is_stale; /* the recording that gave `value` has ended */
 	int gap_depth; /* how many open gaps say that `value` is not to be trusted */

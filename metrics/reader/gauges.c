@@ -55,7 +55,7 @@ void gauges_put(struct reader *reader, struct gauge_input *input, int64_t time_n
 		gauge->cursor = cursor_get(&reader->aggregator,
 					   spec->is_of_gpu ? TRACK_COUNTER : TRACK_SYSTEM_COUNTER,
 					   spec->is_of_gpu ? 0 : NO_GPU, GAUGE_OWNER, spec->name);
-		gauge->cursor->looks_forward = true;
+		gauge->cursor->looks_forward = gauge->cursor->is_derived = true;
 		gauge->cursor->track->unit = spec->unit;
 		gauge->cursor->track->description = spec->description;
 	} else if (value == gauge->cursor->value && gauge->cursor->time_ns != NO_TIME &&
@@ -65,28 +65,25 @@ void gauges_put(struct reader *reader, struct gauge_input *input, int64_t time_n
 	cursor_put(&reader->aggregator, gauge->cursor, time_ns, value);
 }
 
-static bool measures_the_same(const struct track *track, const struct track *other)
+static bool is_devices(const struct track_cursor *cursor)
 {
-	if (other->kind != track->kind || other->gpu_id != track->gpu_id ||
-	    other->pid != track->pid)
-		return false;
-	enum role role = role_of_name(track->name);
-	return strcmp(other->name, track->name) == 0 ||
-	       (role != ROLE_NONE && role_of_vendor_name(other->name) == role);
+	const struct track *track = cursor->track;
+	return (track->kind == TRACK_COUNTER || track->kind == TRACK_SYSTEM_COUNTER) && !track->pid;
 }
 
-void gauges_yield(struct reader *reader, struct track_cursor *cursor)
+static bool is_given_first_hand(const struct aggregator *aggregator, const struct track *track)
 {
-	array_for_each(struct map_entry *, entry, &reader->aggregator.cursors.entries) {
+	enum role role = role_of_name(track->name);
+	array_for_each(struct map_entry *, entry, &aggregator->cursors.entries) {
 		const struct track_cursor *other = (*entry)->value;
-		if (other != cursor && other->has_values &&
-		    measures_the_same(cursor->track, other->track)) {
-			cursor->has_values = false;
-			cursor->time_ns = NO_TIME;
-			cursor->track->held = TALLY_EMPTY;
-			return;
-		}
+		if (other->is_derived || !other->has_values || !is_devices(other) ||
+		    other->track->gpu_id != track->gpu_id)
+			continue;
+		if (strcmp(other->track->name, track->name) == 0 ||
+		    (role != ROLE_NONE && role_of_vendor_name(other->track->name) == role))
+			return true;
 	}
+	return false;
 }
 
 static void destroy_gauge(void *gauge)
@@ -97,10 +94,14 @@ static void destroy_gauge(void *gauge)
 
 void gauges_finish(struct reader *reader)
 {
-	array_for_each(struct map_entry *, entry, &reader->gauges.entries) {
-		struct gauge *gauge = (*entry)->value;
-		if (gauge->cursor)
-			gauges_yield(reader, gauge->cursor);
+	array_for_each(struct map_entry *, entry, &reader->aggregator.cursors.entries) {
+		struct track_cursor *cursor = (*entry)->value;
+		if (cursor->is_derived && is_devices(cursor) &&
+		    is_given_first_hand(&reader->aggregator, cursor->track)) {
+			cursor->has_values = false;
+			cursor->time_ns = NO_TIME;
+			cursor->track->held = TALLY_EMPTY;
+		}
 	}
 	map_finish(&reader->gauges, destroy_gauge);
 }

@@ -32,10 +32,10 @@ void gauges_add(struct reader *reader, struct gauge_input *input, int64_t time_n
 /* Gives one in time order, as for an EVENT_GAUGE. */
 void gauges_put(struct reader *reader, struct gauge_input *input, int64_t time_ns, double value);
 
-/* Leaves a track out of the run if the trace has another of that quantity, which is first-hand. */
-void gauges_yield(struct reader *reader, struct track_cursor *cursor);
-
-/* Call it after the last event, and before the cursors are finished. */
+/*
+ * Leaves out each derived track of a quantity that the trace also has first-hand. Call it after the
+ * last event, and before the cursors are finished.
+ */
 void gauges_finish(struct reader *reader);
 
 #endif

@@ -81,6 +81,9 @@ void recordings_end(struct reader *reader)
 		if (!longest || part->last_ns > longest->last_ns)
 			longest = part;
 	}
+	if (longest && reader->last_ns > longest->last_ns + LONGEST_SILENCE_NS)
+		sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_RECORDER_GONE,
+								   .time_ns = longest->last_ns });
 }
 
 bool recordings_had_frame(struct reader *reader, const struct frames *frames, int64_t time_ns)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/role.h"
 #include "metrics/reader/cpu_clocks.h"
 #include "metrics/reader/cursor.h"
@@ -14,6 +15,9 @@
 #include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
 #include "metrics/reader/work_periods.h"
+
+/* The recorder writes at least once a second, and each time repeats the values that it holds. */
+#define LONGEST_REPEAT_NS (2 * NS_PER_S)
 
 /* The latest process to have had a pid. */
 struct replayed_process {
@@ -33,6 +37,7 @@ struct replay {
 	struct replayed_process system; /* stands in for the counters of no process */
 	struct gap_replay gaps;
 	struct frame_timeline timeline;
+	struct gauge_input awake;
 	struct map latest_events; /* those of `latest_ns`, if repeats are dropped */
 	int64_t latest_ns;
 };
@@ -89,6 +94,15 @@ static void replay_counter(struct replay *replay, const struct sorted_event *eve
 		   event->value);
 }
 
+static void replay_frequency(struct replay *replay, const struct sorted_event *event)
+{
+	cursor_put(replay->aggregator,
+		   cursor_of_device(replay->aggregator, TRACK_FREQUENCY, event->gpu_id),
+		   event->time_ns, event->value * HZ_PER_KHZ);
+	if (replay->awake.gauge && event->gpu_id == 0)
+		gauges_put(replay->reader, &replay->awake, event->time_ns, event->value > 0);
+}
+
 static void replay_memory(struct replay *replay, const struct sorted_event *event)
 {
 	if (event->pid == 0) {
@@ -134,6 +148,7 @@ static void end_recording(struct replay *replay, int64_t time_ns)
 {
 	struct reader *reader = replay->reader;
 	gaps_end_all(&replay->gaps, time_ns);
+	work_periods_end(reader);
 	array_for_each(struct map_entry *, entry, &replay->aggregator->cursors.entries) {
 		struct track_cursor *cursor = (*entry)->value;
 		if (cursor->track->kind != TRACK_COUNTER) {
@@ -143,6 +158,20 @@ static void end_recording(struct replay *replay, int64_t time_ns)
 			cursor_close(replay->aggregator, cursor, time_ns);
 		}
 	}
+}
+
+/* The recorder's last values must not pass for what came after. Other programs' values hold. */
+static void lose_recorder(struct replay *replay, int64_t time_ns)
+{
+	array_for_each(struct map_entry *, entry, &replay->aggregator->cursors.entries) {
+		struct track_cursor *cursor = (*entry)->value;
+		if (cursor->looks_forward && !cursor->is_derived &&
+		    (cursor->gap_depth > 0 || cursor->time_ns >= time_ns - LONGEST_REPEAT_NS)) {
+			cursor_hold(replay->aggregator, cursor, time_ns);
+			cursor->is_stale = true;
+		}
+	}
+	gaps_end_all(&replay->gaps, time_ns);
 }
 
 static bool is_edge(const struct window_edge *edge, const struct sorted_event *mark)
@@ -193,9 +222,7 @@ static bool replay_event(void *data, const struct sorted_event *event)
 		replay_counter(replay, event);
 		break;
 	case EVENT_FREQUENCY:
-		cursor_put(replay->aggregator,
-			   cursor_of_device(replay->aggregator, TRACK_FREQUENCY, event->gpu_id),
-			   event->time_ns, event->value * HZ_PER_KHZ);
+		replay_frequency(replay, event);
 		break;
 	case EVENT_MEMORY:
 		replay_memory(replay, event);
@@ -241,6 +268,9 @@ static bool replay_event(void *data, const struct sorted_event *event)
 	case EVENT_RECORDING_END:
 		end_recording(replay, event->time_ns);
 		break;
+	case EVENT_RECORDER_GONE:
+		lose_recorder(replay, event->time_ns);
+		break;
 	}
 	return reader_is_ok(reader);
 }
@@ -259,6 +289,17 @@ static int64_t edge_time(const struct run *run, const struct window_edge *edge, 
 	}
 }
 
+/* A phone's driver may stop the clock between frames, which must not read as a slower clock. */
+static void follow_sleep(struct replay *replay)
+{
+	static const struct gauge_spec awake = { NAME_AWAKE, "",
+						 "1, or 0 while its clock is stopped.",
+						 .is_of_gpu = true };
+	struct reader *reader = replay->reader;
+	if (map_count(&reader->layers) > 0 && system_saw_clock_stop(reader->system))
+		gauges_attach(reader, &awake, &replay->awake);
+}
+
 void replay_events(struct reader *reader)
 {
 	const struct run *run = reader->run;
@@ -270,6 +311,7 @@ void replay_events(struct reader *reader)
 				 .ftrace_start_ns = system_ftrace_start_ns(reader->system) };
 	struct layer_streams *streams = layer_streams_create(reader);
 	cpu_clocks_find_clusters(reader);
+	follow_sleep(&replay);
 	sorter_drain(&reader->sorter, replay_event, &replay);
 
 	pipeline_catch_up(reader->pipeline);

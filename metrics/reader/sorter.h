@@ -32,6 +32,7 @@ enum sorted_event_kind {
 	EVENT_BATTERY,       /* voltage_uv; value: the current as reported */
 	EVENT_WORK_PERIOD,   /* subject: struct work_user; value: its share, negated at the end */
 	EVENT_RECORDING_END,
+	EVENT_RECORDER_GONE, /* and another program's packets go on */
 };
 
 struct sorted_event {

@@ -19,6 +19,7 @@ struct system_reader {
 	int64_t ftrace_first_ns;
 	int64_t tracing_started_ns, all_cpus_started_ns;
 	bool keeps_early_ftrace;
+	bool saw_clock_stop;
 	struct map cpus;
 	/* How long before TIME_LIMIT_NS each thread was first seen, so that 0 is never. */
 	int64_t *threads[TID_LIMIT / TIDS_PER_PAGE];
@@ -60,6 +61,11 @@ bool system_saw_thread(const struct system_reader *system, int32_t tid, int64_t 
 	const int64_t *page =
 		tid >= 0 && tid < TID_LIMIT ? system->threads[tid / TIDS_PER_PAGE] : NULL;
 	return page && TIME_LIMIT_NS - page[tid % TIDS_PER_PAGE] <= time_ns;
+}
+
+bool system_saw_clock_stop(const struct system_reader *system)
+{
+	return system->saw_clock_stop;
 }
 
 static int64_t tracing_start_ns(const struct system_reader *system)
@@ -145,10 +151,11 @@ static bool read_exit(struct reader *reader, struct bytes in, int64_t time_ns)
 static bool read_gpu_frequency(struct reader *reader, struct bytes in, int64_t time_ns)
 {
 	struct wire_record clock;
-	return decode_record(in, &clock) &&
-	       add_from_ftrace(reader,
-			       frequency_event(clock.numbers[FREQUENCY_GPU_ID],
-					       clock.numbers[FREQUENCY_KHZ]),
+	if (!decode_record(in, &clock))
+		return false;
+	uint64_t freq_khz = clock.numbers[FREQUENCY_KHZ];
+	reader->system->saw_clock_stop |= freq_khz == 0;
+	return add_from_ftrace(reader, frequency_event(clock.numbers[FREQUENCY_GPU_ID], freq_khz),
 			       time_ns);
 }
 

@@ -29,6 +29,9 @@ void system_note_bounds(struct reader *reader);
 /* Perfetto drops ftrace events from before tracing started, or before every CPU has data. */
 int64_t system_ftrace_start_ns(const struct system_reader *system);
 
+/* Whether power/gpu_frequency ever gave 0. */
+bool system_saw_clock_stop(const struct system_reader *system);
+
 /* Whether ftrace had shown a thread of that id by then. */
 bool system_saw_thread(const struct system_reader *system, int32_t tid, int64_t time_ns);
 

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "metrics/reader/clocks.h"
-#include "metrics/reader/gauges.h"
+#include "metrics/reader/cursor.h"
 #include "metrics/reader/packages.h"
 #include "protos/trace.pb-c.h"
 
@@ -39,7 +39,8 @@ struct work_user {
 struct work_gpu {
 	int32_t id;
 	struct map users;         /* struct work_user, by uid */
-	int64_t slot_ns, last_ns; /* the start of the open slot, and the latest event; or 0 */
+	bool is_followed;         /* from its first period, until its recording ends */
+	int64_t slot_ns, last_ns; /* the start of the open slot, and the latest event */
 	struct track_cursor *cursor;
 };
 
@@ -154,7 +155,7 @@ static struct track_cursor *add_cursor(struct reader *reader, const struct work_
 	uint64_t serial = FIRST_SERIAL + reader->work_periods->cursor_count++;
 	struct track_cursor *cursor =
 		cursor_get(&reader->aggregator, kind, id_of(reader, gpu), serial, NAME_BUSY);
-	cursor->looks_forward = true;
+	cursor->looks_forward = cursor->is_derived = true;
 	cursor->track->unit = "%";
 	cursor->track->description = "From the work periods that the driver reports for each uid.";
 	cursor->track->process_serial = kind == TRACK_PROCESS_COUNTER ? serial : 0;
@@ -164,7 +165,9 @@ static struct track_cursor *add_cursor(struct reader *reader, const struct work_
 static void put_share(struct reader *reader, struct work_user *user, int64_t begin_ns,
 		      int64_t end_ns, double percent)
 {
-	if (user->uid == 0 || (percent == 0 && (!user->cursor || user->cursor->value == 0)))
+	bool holds_zero =
+		user->cursor && user->cursor->value == 0 && user->cursor->time_ns != NO_TIME;
+	if (user->uid == 0 || (percent == 0 && (!user->cursor || holds_zero)))
 		return;
 	const char *package = packages_of_uid(reader, user->uid);
 	int32_t pid = packages_pid_at(reader, package, end_ns);
@@ -202,16 +205,24 @@ static void end_slot(struct reader *reader, struct work_gpu *gpu, int64_t end_ns
 	gpu->slot_ns = end_ns;
 }
 
+static void start_following(struct reader *reader, struct work_gpu *gpu, int64_t time_ns)
+{
+	if (!gpu->cursor)
+		gpu->cursor = add_cursor(reader, gpu, TRACK_COUNTER);
+	gpu->is_followed = true;
+	gpu->slot_ns = time_ns;
+	array_for_each(struct map_entry *, entry, &gpu->users.entries)
+		((struct work_user *)(*entry)->value)->until_ns = time_ns;
+}
+
 void work_periods_replay(struct reader *reader, const struct sorted_event *event)
 {
 	struct work_user *user = event->subject;
 	struct work_gpu *gpu = user->gpu;
 	/* A driver reports a period after it ends, so the first may be older than the trace. */
 	int64_t time_ns = gpu->last_ns = MAX(event->time_ns, reader->run->origin_ns);
-	if (!gpu->cursor) {
-		gpu->cursor = add_cursor(reader, gpu, TRACK_COUNTER);
-		gpu->slot_ns = time_ns;
-	}
+	if (!gpu->is_followed)
+		start_following(reader, gpu, time_ns);
 	if (time_ns - gpu->slot_ns >= SLOT_NS)
 		end_slot(reader, gpu, gpu->slot_ns + SLOT_NS);
 	/* Nothing changed in the further slots up to this event's, so they count as one. */
@@ -228,8 +239,9 @@ void work_periods_end(struct reader *reader)
 {
 	for (size_t i = 0; i < reader->work_periods->gpu_count; i++) {
 		struct work_gpu *gpu = &reader->work_periods->gpus[i];
-		if (!gpu->cursor)
+		if (!gpu->is_followed)
 			continue;
+		gpu->is_followed = false;
 		if (gpu->last_ns > gpu->slot_ns)
 			end_slot(reader, gpu, gpu->last_ns);
 		array_for_each(struct map_entry *, entry, &gpu->users.entries) {
@@ -238,7 +250,6 @@ void work_periods_end(struct reader *reader)
 				cursor_close(&reader->aggregator, user->cursor, gpu->last_ns);
 		}
 		cursor_close(&reader->aggregator, gpu->cursor, gpu->last_ns);
-		gpu->cursor->has_values = gpu->cursor->track->series.samples > 0;
-		gauges_yield(reader, gpu->cursor);
+		gpu->cursor->has_values = gpu->cursor->track->series.total.weight > 0;
 	}
 }

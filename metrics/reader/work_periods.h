@@ -14,7 +14,7 @@ void work_periods_destroy(struct work_period_reader *periods);
 bool work_periods_read(struct reader *reader, struct bytes event, int64_t time_ns);
 bool work_periods_read_generic(struct reader *reader, struct bytes event, int64_t time_ns);
 
-/* Takes an EVENT_WORK_PERIOD. After the last, call work_periods_end. */
+/* Takes an EVENT_WORK_PERIOD. Call work_periods_end after a recording's last. */
 void work_periods_replay(struct reader *reader, const struct sorted_event *event);
 void work_periods_end(struct reader *reader);
 

@@ -267,3 +267,49 @@ def test_a_drivers_render_stages_are_passes(trace, read, is_old):
         trace.stage(shown - 0.009, 2, 5, is_old)
     assert [(p["process"], p["name"], p["count"], p["gpu_ms"]["avg"])
             for p in read(trace)["passes"]] == [(GAME, "Render", 234, 4), (GAME, "Binning", 117, 2)]
+
+
+def test_values_end_with_the_recorder_though_the_tracer_goes_on(trace, read):
+    ours = TraceBuilder()
+    ours.start_recording()
+    for second in range(6):
+        ours.frequency(second, 800 if second < 4 else 200)
+    ours.system_counter("Thermal status", [(0, 0), (4, 1), (5, 1)], "")
+    ours.event(5, "cost", "Cost", ticks=500)
+    trace.cpu_limit(0, 0, 2000)
+    trace.cpu_limit(4.5, 0, 1000)
+    trace.zone(45, "gpuss-0", 50)
+    report = read(ours, trace)
+    assert {track["key"]: track["avg"] for track in
+            report["device_tracks"] + report["system_counters"]} == approx({
+                "frequency": 680e6, "thermal_status": 0.2, "cpu_frequency_limit": 1100e6})
+
+
+def test_the_time_between_two_recordings_has_no_share(trace, read):
+    ours = TraceBuilder()
+    for start, share in (0, 0.2), (100, 0.6):
+        ours.start_recording(start)
+        for second in range(start, start + 4):
+            trace.work(second, second + 1, share)
+        ours.finish_recording(start + 4.5)
+    assert shares(read(ours, trace)) == {(GAME, GAME_PID): approx(40)}
+
+
+@pytest.mark.parametrize("stops_clock", [False, True])
+def test_a_game_that_throttles(trace, read, stops_clock):
+    phases = [(0, 850, 60, 60), (20, 425, 88, 30)]
+    for start, mhz, celsius, fps in phases:
+        gpu_seconds = 13.6 / mhz
+        trace.gpu_clock(start, mhz)
+        for shown in steady(start, start + 20, fps) if stops_clock else []:
+            trace.gpu_clock(shown, mhz)
+            trace.gpu_clock(shown + gpu_seconds, 0)
+        for second in range(start, start + 20):
+            trace.work(second, second + 1, gpu_seconds * fps)
+            trace.zone(second, "gpuss-0", celsius)
+    trace.buffers(surface_view(), steady(0, 15))
+    trace.buffers(surface_view(number=13), steady(16, 20) + steady(20, 40, 30))
+    [finding] = read(trace)["findings"]
+    assert (finding["kind"], finding["time_ns"]) == ("throttling", approx(20e9, abs=1e9))
+    for words in "from 850 to 425 MHz", "from 60 to 30 fps", "for heat":
+        assert words in finding["text"]
