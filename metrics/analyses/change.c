@@ -15,8 +15,11 @@ static double notable_ratio(const struct change *change)
 
 bool change_cost_frames(const struct change *change)
 {
-	return change->after.of[INTERVAL] >=
-	       notable_ratio(change) * fmax(change->before.of[INTERVAL], FAST_ENOUGH_MS);
+	/* The rate of an app that had time to spare did not wander with the CPU's speed. */
+	const double *before = change->before.of;
+	bool had_slack = !thread_is_busy(before) && before[GPU_TIME] < before[INTERVAL] / 2;
+	return change->after.of[INTERVAL] >= (had_slack ? NOTABLE_RATIO : notable_ratio(change)) *
+						     fmax(before[INTERVAL], FAST_ENOUGH_MS);
 }
 
 bool change_hurt_frames(const struct change *change)
