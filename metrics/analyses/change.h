@@ -9,6 +9,7 @@
 #define NOTABLE_RIVAL_PERCENT 15
 #define SATURATED_PERCENT 90
 #define BUSY_THREAD_PERCENT 80
+#define NOTABLE_WAITING_PERCENT 25 /* for a core */
 
 /* A CPU's speed wanders with its neighbours' load, and a software driver's times wander with it. */
 #define NOTABLE_SOFTWARE_RATIO 1.5

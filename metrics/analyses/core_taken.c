@@ -2,8 +2,6 @@
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
-#define NOTABLE_WAITING_PERCENT 25
-
 /* An app that fills its cores waits for its own threads. */
 static bool waited_for_others(const double *level)
 {
@@ -19,7 +17,8 @@ static double waiting_ms(const double *level)
 static bool lost_core(const struct change *change)
 {
 	const double *before = change->before.of, *after = change->after.of;
-	return change_rose(change, INTERVAL) && waited_for_others(after) &&
+	bool outgrew_frame = thread_work_ms(after) >= NOTABLE_RATIO * before[INTERVAL];
+	return change_rose(change, INTERVAL) && !outgrew_frame && waited_for_others(after) &&
 	       waiting_ms(after) - waiting_ms(before) >=
 		       (after[INTERVAL] - before[INTERVAL]) * 0.75;
 }
@@ -57,6 +56,9 @@ static void say_lacked_core(struct finding *finding, const struct change *whole)
 {
 	finding_say(finding, "shared the CPU with other processes: ");
 	say_waiting(finding, whole);
+	if (thread_work_ms(whole->after.of) > FAST_ENOUGH_MS)
+		finding_say(finding, " With a core to itself, its work would allow up to %s fps.",
+			    pretty_number(1000 / thread_work_ms(whole->after.of)).text);
 }
 
 const struct analysis core_taken_analysis = {

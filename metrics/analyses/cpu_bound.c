@@ -29,6 +29,9 @@ static void say_evidence(struct finding *finding, const struct change *change)
 		finding_say(finding, ", while the GPU needed only %s",
 			    pretty_level(change, GPU_TIME).text);
 	finding_say(finding, ".");
+	if (level[THREAD_WAITING] >= NOTABLE_WAITING_PERCENT && !app_fills_its_cores(level))
+		finding_say(finding, " It also waited for a core %s of the time.",
+			    pretty_level(change, THREAD_WAITING).text);
 	finding->advice = "Look at that work with a CPU profiler, such as perf or simpleperf.";
 }
 

@@ -70,6 +70,11 @@ def test_a_clock_that_falls_under_its_cap_is_throttling_only_under_a_busy_thread
     assert told(judge(game(Stretch(), Stretch(running=60, mhz=1400)))) == []
 
 
+def test_work_that_outgrew_the_frame_is_not_blamed_on_a_rival(judge):
+    [(kind, text)] = told(judge(game(Stretch(), Stretch(fps=10, running=20, waiting=78))))
+    assert kind == "cpu_bound" and "It also waited for a core 78 %" in text
+
+
 def test_work_that_just_misses_the_refresh_is_cpu_bound(judge):
     [(kind, _)] = told(judge(game(Stretch(running=75), Stretch(fps=30, running=57))))
     assert kind == "cpu_bound"
