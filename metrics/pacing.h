@@ -18,6 +18,7 @@ struct frame_times {
 	int64_t begin_ns; /* of its CPU side; without one, when the frame ended or was shown */
 	int64_t cpu_ns, gpu_ns, interval_ns, thread_cpu_ns, compile_ns;
 	uint32_t number; /* in its stream, from 1; 0 if unknown */
+	int32_t tid;     /* the thread that ended it, or 0 */
 	bool discarded, is_device_lost;
 };
 

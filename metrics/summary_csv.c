@@ -48,17 +48,65 @@ static struct statistics only_average(double value)
 	return (struct statistics){ NAN, NAN, value, NAN, NAN, NAN };
 }
 
+static void add_series(struct table *table, const struct run *run, const struct row_head *head,
+		       const char *name, const struct series *series)
+{
+	add_row(table, run, head, name, "ms", (double)series->samples, series_statistics(series));
+}
+
+static void add_figure(struct table *table, const struct run *run, const struct row_head *head,
+		       const char *name, const char *unit, double value)
+{
+	if (!isnan(value))
+		add_row(table, run, head, name, unit, NAN, only_average(value));
+}
+
+static void add_pacing(struct table *table, const struct run *run, const struct row_head *head,
+		       const struct frames *stream)
+{
+	const struct pacing *pacing = &stream->pacing;
+	add_figure(table, run, head, "low_1_fps", "/s", frames_low_fps(stream, 1));
+	add_figure(table, run, head, "low_01_fps", "/s", frames_low_fps(stream, 0.1));
+	add_figure(table, run, head, "hitches", "", (double)pacing->hitch_count);
+	add_figure(table, run, head, "janks", "", (double)pacing->janks);
+	add_figure(table, run, head, "big_janks", "", (double)pacing->big_janks);
+	add_figure(table, run, head, "slow_percent", "%", pacing_slow_percent(pacing));
+}
+
 static void add_frames(struct table *table, const struct run *run, const struct frames *frames)
 {
-	struct row_head head = { frames->pass ? "pass" : "frame", NO_GPU, frames->pid,
+	struct row_head head = { frame_kind_name(frames->kind), NO_GPU, frames->pid,
 				 frames->process, frames->pass };
-	const char *const names[] = { "gpu", "cpu", "interval" };
-	const struct series *times[] = { &frames->gpu_ms, &frames->cpu_ms, &frames->interval_ms };
-	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		add_row(table, run, &head, names[i], "ms", (double)times[i]->samples,
-			series_statistics(times[i]));
-	add_row(table, run, &head, "fps", "/s", (double)frames->count,
-		only_average(frames_per_second(frames)));
+	char stream[48];
+	if (frames->stream > 0) {
+		format_into(stream, sizeof(stream), "%s %zu", frame_api_name(frames->api),
+			    frames->stream);
+		head.kind = "stream";
+		head.pass = stream;
+	}
+
+	add_series(table, run, &head, "gpu", &frames->gpu_ms);
+	if (!frames_are_on_queue(frames)) {
+		add_series(table, run, &head, "cpu", &frames->cpu_ms);
+		add_series(table, run, &head, "interval", &frames->interval_ms);
+		add_row(table, run, &head, "fps", "/s", (double)frames->count,
+			only_average(frames_per_second(frames)));
+	}
+	if (frames->thread_cpu_ms.samples)
+		add_series(table, run, &head, "thread_cpu", &frames->thread_cpu_ms);
+	if (frames->compile_ms.samples)
+		add_series(table, run, &head, "compile", &frames->compile_ms);
+	if (frames->pacing.count)
+		add_pacing(table, run, &head, frames);
+	if (frames->pass)
+		add_figure(table, run, &head, "gpu_per_frame", "ms",
+			   frames_runs_per_frame(frames) * tally_mean(frames->gpu_ms.total));
+	if (frames->kind == FRAME_KIND_SUBMISSION)
+		add_figure(table, run, &head, "gpu_per_second", "ms",
+			   frames_gpu_ms_per_second(frames));
+	for (enum frame_statistic i = 0; i < FRAME_STATISTIC_COUNT; i++)
+		add_figure(table, run, &head, frame_statistic_key(i), "",
+			   tally_mean(frames->statistics[i]));
 }
 
 static void add_residency(struct table *table, const struct run *run, const struct track *track)
@@ -78,6 +126,8 @@ void summary_print_csv(const struct run *run, bool with_titles, FILE *out)
 	table_init(&table, columns, ARRAY_LEN(columns));
 	array_for_each(struct frames *const, frames, &run->frames)
 		add_frames(&table, run, *frames);
+	array_for_each(struct frames *const, submissions, &run->submissions)
+		add_frames(&table, run, *submissions);
 	array_for_each(struct track *const, each, &run->tracks) {
 		const struct track *track = *each;
 		struct row_head head = { track->pid ? "process" : "device", track->gpu_id,

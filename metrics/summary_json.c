@@ -124,6 +124,74 @@ static void put_sleeps(struct json_object *document, const struct run *run)
 	}
 }
 
+static void put_ms(struct json_object *object, const char *key, int64_t ns)
+{
+	json_put_number(object, key, ns == FRAME_UNKNOWN ? NAN : (double)ns / 1e6);
+}
+
+static void put_pacing(struct json_object *row, const struct run *run, const struct frames *stream)
+{
+	const struct pacing *pacing = &stream->pacing;
+	json_put_integer(row, "hitches", (int64_t)pacing->hitch_count);
+	json_put_number(row, "low_1_fps", frames_low_fps(stream, 1));
+	json_put_number(row, "low_01_fps", frames_low_fps(stream, 0.1));
+	json_put_integer(row, "janks", (int64_t)pacing->janks);
+	json_put_integer(row, "big_janks", (int64_t)pacing->big_janks);
+	json_put_number(row, "slow_percent", pacing_slow_percent(pacing));
+	json_put_list(row, "worst");
+	array_for_each(const struct frame_times, frame, &pacing->worst) {
+		struct json_object *item = json_put_row(row, "worst");
+		json_put_integer(item, "time_ns", run_frame_start_ns(run, frame) - run->origin_ns);
+		json_put_number(item, "frame", frame->number ? (double)frame->number : NAN);
+		put_ms(item, "interval_ms", frame->interval_ns);
+		put_ms(item, "cpu_ms", frame->cpu_ns);
+		put_ms(item, "gpu_ms", frame->gpu_ns);
+		put_ms(item, "thread_cpu_ms", frame->thread_cpu_ns);
+		put_ms(item, "compile_ms", frame->compile_ns);
+	}
+}
+
+static void put_renderer(struct json_object *object, const struct frames *frames)
+{
+	json_put_text(object, "renderer", frames ? frames->renderer : NULL);
+	json_put_text(object, "driver", frames ? frames->driver : NULL);
+}
+
+/* What streams, passes and submissions all have. */
+static struct json_object *put_timed(struct json_object *document, const char *key,
+				     const struct frames *frames)
+{
+	struct json_object *row = json_put_row(document, key);
+	put_process(row, frames->process, frames->pid);
+	if (frames->pass)
+		json_put_text(row, "name", frames->pass);
+	json_put_text(row, "api", frame_api_name(frames->api));
+	json_put_flag(row, "judged", frames->is_judged);
+	json_put_integer(row, "count", (int64_t)frames->count);
+	json_put_integer(row, "discarded", (int64_t)frames->discarded);
+	json_put_text(row, "no_gpu_reason", frames->no_gpu_reason);
+	put_statistics(json_put_object(row, "gpu_ms"), &frames->gpu_ms);
+	return row;
+}
+
+static void put_stream(struct json_object *row, const struct run *run, const struct frames *stream)
+{
+	put_statistics(json_put_object(row, "thread_cpu_ms"), &stream->thread_cpu_ms);
+	put_statistics(json_put_object(row, "compile_ms"), &stream->compile_ms);
+	json_put_integer(row, "stream", (int64_t)stream->stream);
+	put_renderer(row, stream);
+	put_pacing(row, run, stream);
+}
+
+static void put_pass(struct json_object *row, const struct frames *pass)
+{
+	json_put_text(row, "kind",
+		      frames_are_on_queue(pass) ? frame_kind_name(pass->kind) : "timer");
+	double runs = frames_runs_per_frame(pass);
+	json_put_number(row, "runs_per_frame", runs);
+	json_put_number(row, "gpu_ms_per_frame", runs * tally_mean(pass->gpu_ms.total));
+}
+
 static void put_frames(struct json_object *document, const struct run *run)
 {
 	json_put_list(document, "frames");
@@ -131,20 +199,42 @@ static void put_frames(struct json_object *document, const struct run *run)
 	array_for_each(struct frames *const, each, &run->frames) {
 		const struct frames *frames = *each;
 		struct json_object *row =
-			json_put_row(document, frames->pass ? "passes" : "frames");
-		put_process(row, frames->process, frames->pid);
-		if (frames->pass)
-			json_put_text(row, "name", frames->pass);
-		json_put_flag(row, "judged", frames->is_judged);
-		json_put_integer(row, "count", (int64_t)frames->count);
-		json_put_integer(row, "discarded", (int64_t)frames->discarded);
-		json_put_text(row, "no_gpu_reason", frames->no_gpu_reason);
-		json_put_text(row, "no_rate_reason", frames->no_rate_reason);
-		json_put_number(row, "fps", frames_per_second(frames));
-		put_statistics(json_put_object(row, "gpu_ms"), &frames->gpu_ms);
+			put_timed(document, frames->pass ? "passes" : "frames", frames);
 		put_statistics(json_put_object(row, "cpu_ms"), &frames->cpu_ms);
 		put_statistics(json_put_object(row, "interval_ms"), &frames->interval_ms);
+		json_put_text(row, "no_rate_reason", frames->no_rate_reason);
+		json_put_number(row, "fps", frames_per_second(frames));
+		for (enum frame_statistic i = 0; i < FRAME_STATISTIC_COUNT; i++)
+			json_put_number(row, frame_statistic_key(i),
+					tally_mean(frames->statistics[i]));
+		if (frames->pass)
+			put_pass(row, frames);
+		else
+			put_stream(row, run, frames);
 	}
+
+	json_put_list(document, "submissions");
+	array_for_each(struct frames *const, submissions, &run->submissions) {
+		struct json_object *row = put_timed(document, "submissions", *submissions);
+		json_put_number(row, "gpu_ms_per_second", frames_gpu_ms_per_second(*submissions));
+		put_renderer(row, *submissions);
+	}
+}
+
+/* The busiest of the judged that name their renderer, with streams before submissions. */
+static const struct frames *find_renderer(const struct run *run)
+{
+	const struct array *lists[] = { &run->frames, &run->submissions };
+	const struct frames *best = NULL;
+	for (size_t i = 0; i < ARRAY_LEN(lists) && !best; i++) {
+		array_for_each(struct frames *const, each, lists[i]) {
+			const struct frames *frames = *each;
+			if (frames->is_judged && frames->renderer && !frames->pass &&
+			    (!best || frames->count > best->count))
+				best = frames;
+		}
+	}
+	return best;
 }
 
 static void put_findings(struct json_object *document, const struct run *run)
@@ -277,6 +367,7 @@ struct json_object *summary_to_json(const struct run *run)
 	json_put_flag(recording, "truncated", run->truncated);
 	json_put_integer(recording, "skipped_packets", (int64_t)run->skipped);
 	put_command(recording, &run->command);
+	put_renderer(recording, find_renderer(run));
 	if (run->recorder.is_present || run->gpus.size)
 		put_device(recording, run);
 	if (run->recorder.is_present)

@@ -2,10 +2,12 @@
 #include <stdlib.h>
 
 #include "cli/offline/input.h"
+#include "metrics/frames_csv.h"
 #include "metrics/summary_output.h"
 
 static const struct verb_option options[] = {
 	{ "all", 'a', NULL, "list every counter, process and mark in the text" },
+	{ "frames", 0, NULL, "print a CSV row for each frame instead" },
 	{ 0 },
 };
 
@@ -38,12 +40,32 @@ static bool print_summary(struct printer *printer, const char *path)
 	return true;
 }
 
+static int list_frames(const struct call *call, struct read_request request)
+{
+	if (call->format == FORMAT_JSON)
+		return call_mistake(call, "--frames prints CSV, not JSON");
+	struct frames_csv csv = { .out = stdout };
+	request.list_frame = frames_csv_print_row;
+	request.list_data = &csv;
+	frames_csv_print_titles(stdout);
+	int status = 0;
+	for (size_t i = 0; i < call->operand_count; i++) {
+		struct run *run = input_read(call->operands[i], &request);
+		status = run ? status : EXIT_FAILURE;
+		frames_csv_finish(&csv);
+		run_destroy(run);
+	}
+	return status;
+}
+
 static int run_summary(const struct call *call)
 {
 	struct printer printer = { call->format, .in_full = call_option(call, "all") != NULL };
 	int status = input_parse_window(call, &printer.request);
 	if (status)
 		return status;
+	if (call_option(call, "frames"))
+		return list_frames(call, printer.request);
 	for (size_t i = 0; i < call->operand_count; i++) {
 		if (!print_summary(&printer, call->operands[i]))
 			status = EXIT_FAILURE;

@@ -3,7 +3,7 @@
 #define METRICS_COMPARE_COMPARISON_H
 
 #include "metrics/compare/interval.h"
-#include "metrics/run.h"
+#include "metrics/compare/reduction.h"
 
 #define CONFIDENCE 0.95
 
@@ -13,27 +13,9 @@ enum side {
 	SIDE_COUNT,
 };
 
-enum statistic {
-	STAT_AVG,
-	STAT_P50,
-	STAT_P95,
-	STAT_P99,
-	STAT_MIN,
-	STAT_MAX,
-	STAT_COUNT
-};
-
-/* What a metric's name ends in, unless it is a frame rate. */
-extern const char *const statistic_names[STAT_COUNT];
-
-enum metric_scope {
-	METRIC_OF_THE_FRAMES,  /* "frame.gpu.p95", from runs in which one program drew */
-	METRIC_OF_SOME_FRAMES, /* "game:frame.gpu.p95" */
-	METRIC_OF_A_TRACK,     /* "GPU busy.avg", "gpu1.GPU busy.avg", "game:GPU memory.max" */
-};
-
 struct compared_metric {
 	const char *name, *unit;
+	char *alias; /* the name with a counter's key in it, or NULL */
 	enum metric_scope scope;
 	bool is_headline;
 	struct array values[SIDE_COUNT]; /* double, by run; NaN or absent where a run lacks it */

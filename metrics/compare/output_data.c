@@ -59,54 +59,49 @@ void comparison_print_csv(const struct comparison *comparison, FILE *out)
 	table_finish(&table);
 }
 
-static struct json_object *run_to_json(const struct compared_run *run)
+static void put_run(struct json_object *row, const struct compared_run *run)
 {
-	struct json_object *row = json_object_new_object(), *findings = json_object_new_array();
-	array_for_each(const char *, kind, &run->findings)
-		json_object_array_add(findings, json_text(*kind));
-	json_object_object_add(row, "file", json_text(run->path));
+	json_put_text(row, "file", run->path);
 	json_put_integer(row, "duration_ns", run->duration_ns);
-	json_object_object_add(row, "findings", findings);
-	return row;
+	struct json_object *findings = json_put_list(row, "findings");
+	array_for_each(const char *, kind, &run->findings)
+		json_append(findings, json_text(*kind));
 }
 
-static struct json_object *judgement_to_json(const struct judgement *judgement)
+static void put_judgement(struct json_object *row, const struct judgement *judgement)
 {
 	const struct compared_metric *metric = judgement->metric;
 	const char *unit = rule_is_relative(judgement->rule) ? "%" : metric ? metric->unit : NULL;
-	struct json_object *row = json_object_new_object();
-	json_object_object_add(row, "rule", json_text(judgement->rule->text));
-	json_object_object_add(row, "outcome", json_text(outcome_names[judgement->outcome]));
-	json_object_object_add(row, "reason", json_text(judgement->reason));
-	json_object_object_add(row, "metric", json_text(metric ? metric->name : NULL));
-	json_object_object_add(row, "change", json_number(judgement->interval.estimate));
-	json_object_object_add(row, "low", json_number(judgement->interval.low));
-	json_object_object_add(row, "high", json_number(judgement->interval.high));
-	json_object_object_add(row, "unit", json_text(unit));
-	json_object_object_add(row, "confidence", json_number(judgement->confidence));
-	return row;
+	json_put_text(row, "rule", judgement->rule->text);
+	json_put_text(row, "outcome", outcome_names[judgement->outcome]);
+	json_put_text(row, "reason", judgement->reason);
+	json_put_text(row, "metric", metric ? metric->name : NULL);
+	json_put_number(row, "change", judgement->interval.estimate);
+	json_put_number(row, "low", judgement->interval.low);
+	json_put_number(row, "high", judgement->interval.high);
+	json_put_text(row, "unit", unit);
+	json_put_number(row, "confidence", judgement->confidence);
 }
 
 struct json_object *comparison_to_json(const struct comparison *comparison,
 				       const struct array *judgements)
 {
-	struct json_object *document = json_object_new_object(), *rules = json_object_new_array();
-	const char *outcome = judgements->size ? outcome_names[worst_outcome(judgements)] : NULL;
-	json_object_object_add(document, "outcome", json_text(outcome));
+	struct json_object *document = or_exit(json_object_new_object());
+	json_put_text(document, "outcome",
+		      judgements->size ? outcome_names[worst_outcome(judgements)] : NULL);
+	json_put_list(document, "rules");
 	array_for_each(const struct judgement, judgement, judgements)
-		json_object_array_add(rules, judgement_to_json(judgement));
-	json_object_object_add(document, "rules", rules);
+		put_judgement(json_put_row(document, "rules"), judgement);
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		struct json_object *runs = json_object_new_array();
+		json_put_list(document, side_names[side]);
 		array_for_each(const struct compared_run, run, &comparison->sides[side].runs)
-			json_object_array_add(runs, run_to_json(run));
-		json_object_object_add(document, side_names[side], runs);
+			put_run(json_put_row(document, side_names[side]), run);
 	}
 
 	struct table table;
 	tabulate(&table, comparison);
-	json_object_object_add(document, "metrics", json_from_table(&table));
+	json_put(document, "metrics", json_from_table(&table));
 	table_finish(&table);
 	return document;
 }

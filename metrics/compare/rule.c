@@ -87,20 +87,38 @@ static bool starts_alike(const char *name, const char *typed, size_t length)
 	return i == length;
 }
 
+static bool is_named_alike(const struct compare_rule *rule, const char *name)
+{
+	return name && strlen(name) == rule->name_length &&
+	       starts_alike(name, rule->text, rule->name_length);
+}
+
+/* The very name comes first, then one that is alike, and then a counter's key. */
 static const struct compared_metric *find_metric(const struct compare_rule *rule,
 						 const struct comparison *comparison)
 {
-	const struct compared_metric *alike = NULL;
+	const struct compared_metric *alike = NULL, *by_key = NULL;
 	array_for_each(struct map_entry *, entry, &comparison->metrics.entries) {
 		const struct compared_metric *metric = (*entry)->value;
-		if (strlen(metric->name) != rule->name_length)
+		if (!by_key && is_named_alike(rule, metric->alias))
+			by_key = metric;
+		if (!is_named_alike(rule, metric->name))
 			continue;
 		if (memcmp(metric->name, rule->text, rule->name_length) == 0)
 			return metric;
-		if (!alike && starts_alike(metric->name, rule->text, rule->name_length))
-			alike = metric;
+		alike = alike ? alike : metric;
 	}
-	return alike;
+	return alike ? alike : by_key;
+}
+
+static bool is_of_frames(const struct compare_rule *rule)
+{
+	for (size_t i = 0; i < FRAME_KIND_COUNT; i++) {
+		const char *word = frame_kind_name((enum frame_kind)i);
+		if (starts_alike(rule->text, word, strlen(word)) && rule->text[strlen(word)] == '.')
+			return true;
+	}
+	return false;
 }
 
 /* The threshold in the unit of the judgement's interval, or NaN if it is of another kind. */
@@ -131,9 +149,7 @@ static char *find_obstacle(const struct compare_rule *rule, const struct compare
 			   const struct comparison *comparison)
 {
 	int length = (int)rule->name_length;
-	bool is_of_frames =
-		starts_alike(rule->text, "frame.", 6) || starts_alike(rule->text, "pass.", 5);
-	if (is_of_frames && comparison->has_several_programs)
+	if (is_of_frames(rule) && comparison->has_several_programs)
 		return xasprintf("several programs drew frames; name one, as in PROGRAM:%.*s",
 				 length, rule->text);
 	if (!metric)

@@ -138,6 +138,20 @@ static void add_to_run(struct run *run, struct frames *frames)
 			  frames);
 }
 
+static void add_statistics(struct frames *main_stream, const struct frames *pass)
+{
+	for (size_t i = 0; i < FRAME_STATISTIC_COUNT; i++) {
+		struct tally *total = &main_stream->statistics[i];
+		if (pass->statistics[i].weight > 0)
+			*total = (struct tally){
+				.max = INFINITY,
+				.sum = total->sum +
+				       tally_mean(pass->statistics[i]) * (double)pass->count,
+				.weight = (double)main_stream->count,
+			};
+	}
+}
+
 static void add_process(struct run *run, struct frames *const *all, size_t count)
 {
 	struct frames *main_stream = NULL;
@@ -154,6 +168,8 @@ static void add_process(struct run *run, struct frames *const *all, size_t count
 		frames->main = main_stream;
 		if (frames->kind == FRAME_KIND_FRAME)
 			frames->stream = stream_count++;
+		if (main_stream && frames->pass)
+			add_statistics(main_stream, frames);
 		if (main_stream && !main_stream->device_lost_ns)
 			main_stream->device_lost_ns = frames->device_lost_ns;
 		add_to_run(run, frames);
@@ -203,8 +219,13 @@ void apps_finish(struct reader *reader)
 	array_finish(&used);
 
 	array_for_each(struct map_entry *, entry, &reader->frames.entries) {
-		if (((struct frames *)(*entry)->value)->count == 0)
-			frames_destroy((*entry)->value);
+		struct frames *frames = (*entry)->value;
+		struct listed_stream listed = { reader->plan.request, run,
+						frames->count > 0 ? frames : frames->main };
+		if (reader->plan.request->list_frame && !reader->plan.lists_frames)
+			array_append(reader->plan.listed, &listed, sizeof(listed));
+		if (frames->count == 0)
+			frames_destroy(frames);
 	}
 	map_finish(&reader->frames, NULL);
 }

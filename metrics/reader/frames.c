@@ -15,6 +15,24 @@ struct frame_task {
 	struct frame_times frame;
 };
 
+static void list_frame(const void *data, const struct frame_times *frame, bool is_hitch)
+{
+	const struct listed_stream *listed = data;
+	listed->request->list_frame(listed->request->list_data, listed->run, listed->stream, frame,
+				    is_hitch);
+}
+
+/* A file that is still being written may have more entries than it had in the pass before. */
+static void start_listing(const struct reader *reader, struct frames *frames)
+{
+	const struct listed_stream *all = reader->plan.listed->data;
+	size_t index = map_count(&reader->frames) - 1;
+	if (index < array_count(reader->plan.listed, *all) && all[index].stream) {
+		frames->pacing.listener = list_frame;
+		frames->pacing.listener_data = &all[index];
+	}
+}
+
 static void init_frames(struct reader *reader, struct frames *frames)
 {
 	const struct read_request *request = reader->plan.request;
@@ -52,6 +70,8 @@ struct frames *frames_get(struct reader *reader, const struct frames_identity *i
 					   .first_name = identity->first_name,
 					   .pass = identity->pass };
 		init_frames(reader, frames);
+		if (reader->plan.lists_frames)
+			start_listing(reader, frames);
 	}
 	frames->process = identity->process;
 	frames->renderer = identity->renderer ? identity->renderer : frames->renderer;

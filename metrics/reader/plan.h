@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "metrics/bits.h"
+#include "metrics/run.h"
 #include "metrics/window.h"
 
 /* Times lie below this, so that sums of two cannot overflow. */
@@ -15,6 +16,22 @@ struct read_request {
 	struct window_edge from, to;
 	/* For drawing: the series' `detail`, for whole frames and frequency and for the rest. */
 	size_t main_detail, detail;
+
+	/*
+	 * If this is set, the file is read once more when the run is complete, to tell it of each
+	 * frame. A stream's come in order. It may be called on another thread, but never on two.
+	 */
+	void (*list_frame)(void *data, const struct run *run, const struct frames *stream,
+			   const struct frame_times *frame, bool is_hitch);
+	void *list_data;
+};
+
+/* What became of one of the entries that a pass made. The next pass makes them in the same order.
+ */
+struct listed_stream {
+	const struct read_request *request;
+	const struct run *run;
+	const struct frames *stream; /* NULL if it had no frames */
 };
 
 struct read_plan {
@@ -24,6 +41,8 @@ struct read_plan {
 	bool sorts_counters;      /* an earlier pass met counter values out of order */
 	bool drops_repeats;       /* an earlier pass met recordings that overlap */
 	bool is_ours;             /* an earlier pass found that gputap wrote the trace */
+	bool lists_frames;        /* this is the last, for the request's list_frame */
+	struct array *listed;     /* struct listed_stream, which the passes before that one fill */
 };
 
 /* Cuts a span to the window. Returns false if none of it is inside. */

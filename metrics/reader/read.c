@@ -23,6 +23,16 @@ static void plan_window(struct reader *reader, struct read_plan *plan)
 	plan->only_finds_window = false;
 }
 
+static bool rewind_input(struct reader *reader, struct trace_input *input, const char *why)
+{
+	int result = input_rewind(input);
+	if (result < 0)
+		reader_fail(reader,
+			    "must be read twice %s, and could not be kept (%s); save it to a file",
+			    why, strerror(-result));
+	return !reader->has_failed;
+}
+
 /* Returns true if the pass has to be followed by another, which the plan then describes. */
 static bool plan_next_pass(struct reader *reader, struct read_plan *plan, struct trace_input *input)
 {
@@ -38,32 +48,46 @@ static bool plan_next_pass(struct reader *reader, struct read_plan *plan, struct
 	plan->sorts_counters |= has_disorder;
 	plan->drops_repeats |= reader->has_overlap;
 
-	int result = input_rewind(input);
-	if (result < 0)
-		reader_fail(reader,
-			    "must be read twice %s, and could not be kept (%s); save it to a file",
-			    why, strerror(-result));
-	return !reader->has_failed;
+	return rewind_input(reader, input, why);
+}
+
+static void list_frames(struct reader *reader, struct trace_input *input)
+{
+	struct reader again = { reader->plan, .run = xcalloc(1, sizeof(struct run)) };
+	again.plan.lists_frames = true;
+	if (rewind_input(reader, input, "to list its frames"))
+		pass_run(&again, input);
+	if (again.has_failed)
+		reader_fail(reader, "%s", again.problem.text);
+	run_destroy(again.run);
 }
 
 struct run *run_read(int fd, const char *path, const struct read_request *request,
 		     struct problem *problem)
 {
+	struct array listed = { 0 };
 	struct read_plan plan = {
+		.listed = &listed,
 		.request = request,
 		.end_ns = TIME_LIMIT_NS,
 		.only_finds_window =
 			request->from.kind != EDGE_OPEN || request->to.kind != EDGE_OPEN,
 	};
 	struct trace_input input;
-	input_init(&input, fd, plan.only_finds_window ? UINT64_MAX : SPARE_COPY_BYTES);
+	bool reads_twice = plan.only_finds_window || request->list_frame;
+	input_init(&input, fd, reads_twice ? UINT64_MAX : SPARE_COPY_BYTES);
 
 	struct reader reader = { 0 };
 	do {
 		run_destroy(reader.run);
+		listed.size = 0;
 		reader = (struct reader){ plan, .run = xcalloc(1, sizeof(struct run)) };
 		pass_run(&reader, &input);
 	} while (plan_next_pass(&reader, &plan, &input));
+	reader.run->path = store_string(reader.run, path);
+	if (request->list_frame && !reader.has_failed)
+		list_frames(&reader, &input);
+	array_finish(&listed);
 	input_finish(&input);
 
 	if (reader.has_failed) {
@@ -71,6 +95,5 @@ struct run *run_read(int fd, const char *path, const struct read_request *reques
 		run_destroy(reader.run);
 		return NULL;
 	}
-	reader.run->path = store_string(reader.run, path);
 	return reader.run;
 }
