@@ -125,7 +125,6 @@ static bool note_if_hitch(struct pacing *pacing, size_t index)
 					 ? progress->time_ns - progress->last_hitch_ns
 					 : FRAME_UNKNOWN,
 		.frames_before = progress->frames,
-		.time_before_ns = progress->time_ns,
 	};
 	for (size_t back = 1; back <= MIN(index, GPU_QUEUE_FRAMES); back++)
 		hitch.recent_gpu_ns = MAX(hitch.recent_gpu_ns, all[index - back].gpu_ns);

@@ -35,9 +35,7 @@ struct hitch {
 	int64_t usual_before_ns, usual_after_ns; /* of the intervals on either side */
 	int64_t recent_gpu_ns; /* the most of it and the two before, which it may have waited for */
 	int64_t since_last_ns; /* from the start of the hitch before it, or FRAME_UNKNOWN */
-	/* What came before it, since the stream began or was last interrupted. */
-	uint64_t frames_before;
-	int64_t time_before_ns;
+	uint64_t frames_before; /* since the stream began or was last interrupted */
 };
 
 /* The stretches in which long and short frames keep taking turns. */

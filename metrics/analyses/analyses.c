@@ -21,6 +21,7 @@ static const struct analysis *const analyses[] = {
 	&gpu_bound_analysis,      /* the app's own work filled the GPU */
 	&unknown_analysis,        /* frames got worse for none of those reasons */
 	&stall_analysis,          /* one very long frame */
+	&stutter_analysis,        /* many hitches, or uneven pacing */
 	&hang_analysis,           /* a frame that never ended */
 	&memory_growth_analysis,  /* memory that is never given back */
 	&gpu_lost_analysis,       /* a GPU was reset, or went away */

@@ -41,6 +41,7 @@ extern const struct analysis more_work_analysis;
 extern const struct analysis gpu_bound_analysis;
 extern const struct analysis unknown_analysis;
 extern const struct analysis stall_analysis;
+extern const struct analysis stutter_analysis;
 extern const struct analysis hang_analysis;
 extern const struct analysis memory_growth_analysis;
 extern const struct analysis crash_analysis;

@@ -105,7 +105,7 @@ static void print_times(const struct page *page, const struct array *timed)
 	}
 	page_print_table(page, &table);
 	page_print_rest(page, count - listed, "passes");
-	if (count > 0 && all[0]->no_rate_reason)
+	if (all[0]->no_rate_reason)
 		page_paragraph(page, "  ", "  ", "No frame rate: %s", all[0]->no_rate_reason);
 	if (no_gpu_reason)
 		page_paragraph(page, "  ", "  ", "No GPU time: %s", no_gpu_reason);
@@ -142,9 +142,11 @@ static void print_app(const struct page *page, const struct ranked_app *app)
 
 	if (!first->pass)
 		page_print_renderer(page, first);
-	print_times(page, &timed);
+	if (timed.data)
+		print_times(page, &timed);
 	print_pacing(page, first);
-	print_other_streams(page, &streams);
+	if (streams.data)
+		print_other_streams(page, &streams);
 	if (passes.size > 0 && timed.size > 0)
 		fputc('\n', page->out);
 	if (passes.size > 0)

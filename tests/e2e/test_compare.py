@@ -3,6 +3,7 @@ import collections
 import csv
 import gzip
 import json
+import math
 import os
 import random
 
@@ -55,6 +56,72 @@ def test_a_slower_driver_fails_its_rule(compare):
     assert "FAIL: frame.gpu.p95 > +3%" in lines
     assert [line.split("  ")[0] for line in lines if line.endswith(("higher", "lower"))] == [
         "frame.gpu.avg", "frame.gpu.p95", "GPU busy.avg", "game:GPU busy.avg"]
+
+
+def with_passes(scale, triangles, names=3):
+    builder = TraceBuilder()
+    builder.process(GAME, "game")
+    stream = builder.stream(GAME, 1, "vulkan")
+    for frame in range(3):
+        builder.frame(GAME, frame / 50, 4, 9, 20, track=stream, thread_cpu_ns=round(3e6 * scale))
+        for i in range(names):
+            builder.stage(stream, frame / 50, (1 + i) * scale / names, f"Light {i}", "pass",
+                          vertices=3 * triangles)
+    return builder
+
+
+@pytest.mark.parametrize("rule, status", [
+    ("pass.Light 1.gpu.avg > +5%", FAIL), ("pass.light_1.gpu_per_frame.avg > +20%", PASS),
+    ("pass.Light 1.vertices.avg > +0", FAIL), ("frame.vertices.avg > +8", FAIL),
+    ("frame.vertices.avg > +9", PASS), ("frame.thread_cpu.avg > +5%", FAIL),
+    ("frame.low_1.fps < -1%", PASS), ("frame.hitches_per_minute.avg > +1", PASS)])
+def test_rules_take_passes_counts_and_thread_time(compare, rule, status):
+    old, new = ([with_passes(scale * noise, triangles) for noise in (0.999, 1, 1.001)]
+                for scale, triangles in ((1, 100), (1.1, 101)))
+    compare(old, new, rule, status=status)
+
+
+def test_the_text_has_only_the_dearest_of_many_passes(compare):
+    runs = [with_passes(1, 100, names=1000)]
+    lines = compare(runs, runs, status=PASS).stdout.splitlines()
+    assert len(lines) < 30 and any(line.startswith("pass.Light 999.gpu.avg") for line in lines)
+
+
+def test_only_the_main_stream_is_compared(compare):
+    builder = run()
+    builder.frames([100] * 3, builder.stream(GAME, 2))
+    found = metrics(compare([run()], [builder], arguments=["--format=json"]))
+    assert found["frame.fps"]["new"] == 50
+
+
+def test_a_compute_job_is_compared_by_its_submissions(compare):
+    def job(gpu_ms):
+        builder = TraceBuilder()
+        for i in range(20):
+            builder.stage(builder.stream(GAME, 1, "vulkan"), i / 100, gpu_ms)
+        return builder
+    compare(*([job(ms * noise) for noise in (0.999, 1, 1.001)] for ms in (5, 6)),
+            "submission.gpu_per_second.avg > +10%", status=FAIL)
+
+
+@pytest.mark.parametrize("name", ["frequency", "game:memory", "Battery power", "battery_power",
+                                  "game:worker 7.load"])
+def test_a_rule_takes_keys_and_counters_that_are_no_gpus(compare, name):
+    def scaled(scale):
+        builder = run(mhz=800 * scale, mib=500 * scale)
+        builder.system_counter("Battery power", [(0, 4 * scale)], "W")
+        builder.system_counter("Load", [(0, 40 * scale)], pid=GAME, tid=7)
+        return builder
+    compare(*([scaled(scale * noise) for noise in (0.999, 1, 1.001)] for scale in (1, 1.2)),
+            f"{name}.avg > +10%", status=FAIL)
+
+
+def test_a_mean_that_is_withheld_is_not_compared(compare):
+    builder = run()
+    builder.counter("Reads", [(0, 0), (0.1, 5), (0.2, math.nan), (0.4, 5)], "B/s", gpu_id=0,
+                    gputap_is_rate=True)
+    found = metrics(compare([builder], [builder], arguments=["--format=json"]))
+    assert "Reads.max" in found and "Reads.avg" not in found
 
 
 def trials(compare, slowdown, *rules):

@@ -12,6 +12,7 @@ UNITS = {"": ([], []), "%": ([37], []), "C": ([34], []), "W": ([29], []), "Hz": 
          "B": ([7], []), "B/s": ([7], [22]), "/s": ([], [22]), "Pixel/s": ([26], [22])}
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 MIB = 1 << 20
+GAME, OTHER = 100, 200
 
 
 class TraceBuilder:
@@ -19,6 +20,7 @@ class TraceBuilder:
         self.origin_ns = origin_ns
         self.trace = trace_pb2.Trace()
         self._counter_ids = {}
+        self._stage_ids = {}
         self._tracks = {}
 
     def ns(self, seconds):
@@ -127,12 +129,40 @@ class TraceBuilder:
             "unit_name": unit, "gputap_key": name.lower().replace(" ", "_")})
         self._values(track, samples)
 
-    def frame(self, pid, seconds, cpu_ms, gpu_ms=None, interval_ms=None, pass_name=None, **notes):
+    def stream(self, pid, id, api="gl", **texts):
+        """Returns the track of a stream. `texts` are its renderer and driver."""
+        parent = self._track(pid, process={"pid": pid})
+        return self._track((parent, "stream", id), name="Frames", parent_uuid=parent,
+                           gputap_stream={"id": id, "api": api, **texts})
+
+    def frame(self, pid, seconds, cpu_ms, gpu_ms=None, interval_ms=None, pass_name=None,
+              track=None, **notes):
         """A frame whose CPU side begins at `seconds`."""
         times = {"cpu_ns": cpu_ms, "gpu_ns": gpu_ms, "interval_ns": interval_ms}
-        self._slice(seconds, seconds + cpu_ms / 1e3, "pass" if pass_name else "frame",
-                    pass_name or "Frame", self._child_track(pid, pass_name or "Frames"), **notes,
+        self._slice(seconds, seconds + (cpu_ms or 0) / 1e3, "pass" if pass_name else "frame",
+                    pass_name or "Frame", track or self._child_track(pid, pass_name or "Frames"),
+                    **notes,
                     **{key: round(ms * 1e6) for key, ms in times.items() if ms is not None})
+
+    def frames(self, intervals_ms, track=None, seconds=0, pid=GAME):
+        """Frames with only their intervals, as a display gives. Returns when the last ends."""
+        for interval_ms in intervals_ms:
+            seconds += interval_ms / 1e3
+            self.frame(pid, seconds, None, None, interval_ms, track=track)
+        return seconds
+
+    def stage(self, stream, seconds, gpu_ms, name="Submission", kind="submission", queue=1,
+              **extras):
+        """Work on a queue of a Vulkan stream."""
+        is_new = (name, kind) not in self._stage_ids
+        iid = self._stage_ids.setdefault((name, kind), 2 * len(self._stage_ids) + 2)
+        packet = self.packet(seconds, gpu_render_stage_event={
+            "event_id": len(self.trace.packet), "context": stream, "hw_queue_iid": queue,
+            "stage_iid": iid, "duration": None if gpu_ms is None else round(gpu_ms * 1e6),
+            "extra_data": [{"name": key, "value": str(value)} for key, value in extras.items()]})
+        if is_new:
+            packet.interned_data.gpu_specifications.add(
+                iid=iid, name=name, category=("submission", "pass", "dispatch").index(kind))
 
     def mark(self, seconds, name):
         self.event(seconds, "mark", name)
@@ -171,9 +201,6 @@ class Phase:
     def at(self, share):
         return Phase(*(value[0] + (value[1] - value[0]) * share if isinstance(value, tuple)
                        else value for value in dataclasses.astuple(self)))
-
-
-GAME, OTHER = 100, 200
 
 
 def game_run(*phases, seed=1, noise=0.02, period=0.1, without=(), name="game"):
