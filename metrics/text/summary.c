@@ -143,7 +143,7 @@ void summary_print_text(const struct run *run, bool in_full, FILE *out)
 	page_line(&page, "%s", run->verdict);
 	fputc('\n', out);
 	print_heading(&page);
-	if (run->tracks.size == 0 && run->frames.size == 0)
+	if (run->tracks.size == 0 && run->frames.size == 0 && run->submissions.size == 0)
 		fputs("No GPU counters, frequency, memory or frames are in it.\n", out);
 	print_findings(&page);
 	page_print_frames(&page);

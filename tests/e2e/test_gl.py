@@ -34,7 +34,10 @@ def column(events, name):
 
 
 def frame_counts(folder):
-    return sorted(process["count"] for process in summary(folder / "t.pftrace")["frames"])
+    """Of each process, in all its streams."""
+    streams = summary(folder / "t.pftrace")["frames"]
+    return sorted(sum(stream["count"] for stream in streams if stream["pid"] == pid)
+                  for pid in {stream["pid"] for stream in streams})
 
 
 def test_durations_agree_with_wall_time_and_grow_with_the_work():
