@@ -20,6 +20,8 @@
 #define APART_RATIO 3
 
 #define LEAST_REGULAR 5
+#define LEAST_BEAT 8 /* regular hitches that are stutter for that alone; fewer may be chance */
+#define LEAST_BEAT_FRAME_NS (12 * NS_PER_MS)
 #define REGULAR_TOLERANCE 0.15
 #define REGULAR_SHARE 0.7
 
@@ -147,7 +149,8 @@ static bool find_stutter(struct hitch_study *study, const struct hitch *const *h
 		study->count = major + (has_all ? not_kept : 0);
 		study->minor_count = count + not_kept - study->count;
 		study->period_ns = find_period_ns(&study->stutter, !has_all || not_kept == 0);
-		if (study->period_ns || reach_a_level(&study->stutter))
+		bool has_beat = study->period_ns && major >= LEAST_BEAT && hitches[major / 2]->frame.interval_ns >= LEAST_BEAT_FRAME_NS;
+		if (has_beat || reach_a_level(&study->stutter))
 			return true;
 		array_finish(&study->stutter);
 		if (has_all)
