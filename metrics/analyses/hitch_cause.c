@@ -7,6 +7,8 @@
 
 /* Threads are sampled this often, and a wait shows in the one or two samples that it touches. */
 #define THREAD_PERIOD_NS (200 * NS_PER_MS)
+#define QUIET_PERCENTILE 25
+#define MOST_STRETCH 6
 
 const struct hitch_wording hitch_wordings[HITCH_CAUSE_COUNT] = {
 	[HITCH_COMPILE] = { "compiling shaders", "Compile shaders and pipelines while loading, or "
@@ -61,19 +63,36 @@ static bool clock_fell(const struct workload *app, const struct hitch *hitch, en
 	return 2 * higher > app->grid.count;
 }
 
-static bool lacked_core(const struct workload *app, const struct hitch *hitch)
+/* How much longer than in a quiet stretch the thread that draws waited for a core. */
+static int64_t core_wait_ns(const struct workload *app, const struct hitch *hitch)
 {
 	array_for_each(struct track *const, each, &app->grid.run->system_tracks) {
 		const struct track *track = *each;
 		if (track->role != ROLE_THREAD_WAITING || track->pid != app->pid ||
 		    track->tid != hitch->frame.tid)
 			continue;
-		double percent = tally_max(tally_during(track, hitch, THREAD_PERIOD_NS)) -
-				 tally_mean(track->series.total) / 2;
-		return 2 * percent / 100 * THREAD_PERIOD_NS >=
-		       (double)MIN(hitch_excess_ns(hitch), THREAD_PERIOD_NS);
+		struct tally around = tally_during(track, hitch, THREAD_PERIOD_NS / 2);
+		double quiet = histogram_percentile(&track->series.histogram, QUIET_PERCENTILE);
+		/* A long run's buckets hold far more than the hitch, so the highest sample limits
+		 * it. */
+		double waited_ns =
+			fmin(around.sum - quiet * around.weight,
+			     (tally_max(around) - quiet) *
+				     (double)(hitch->frame.interval_ns + THREAD_PERIOD_NS)) /
+			100;
+		return (int64_t)fmin(fmax(waited_ns, 0), (double)hitch->frame.interval_ns);
 	}
-	return false;
+	return 0;
+}
+
+/* Extra work takes several times as long on a core that is shared, and is still the cause. */
+static bool thread_worked(const struct hitch *hitch, int64_t waited_ns)
+{
+	int64_t thread_ns = hitch->frame.thread_cpu_ns, usual_ns = hitch->usual_thread_cpu_ns;
+	int64_t extra_ns = thread_ns - MAX(usual_ns, 0);
+	return explains(hitch, thread_ns, usual_ns) ||
+	       (extra_ns > usual_ns && MOST_STRETCH * extra_ns >= hitch_excess_ns(hitch) &&
+		explains(hitch, thread_ns + waited_ns, usual_ns));
 }
 
 enum hitch_cause hitch_find_cause(const struct workload *app, const struct hitch *hitch)
@@ -83,13 +102,13 @@ enum hitch_cause hitch_find_cause(const struct workload *app, const struct hitch
 		return HITCH_COMPILE;
 
 	/* Some drivers spin while they wait for the GPU. A software driver's time is the CPU's. */
-	bool thread_worked = explains(hitch, frame->thread_cpu_ns, hitch->usual_thread_cpu_ns);
 	bool gpu_worked = explains(hitch, hitch->recent_gpu_ns, hitch->usual_gpu_ns);
 	if (gpu_worked && !app->software_driver)
 		return clock_fell(app, hitch, ROLE_FREQUENCY) ? HITCH_CLOCK : HITCH_GPU_WORK;
-	if (thread_worked)
+	int64_t waited_ns = core_wait_ns(app, hitch);
+	if (thread_worked(hitch, waited_ns))
 		return HITCH_CPU_WORK;
-	if (lacked_core(app, hitch))
+	if (explains(hitch, waited_ns, 0))
 		return HITCH_NO_CORE;
 	if (gpu_worked)
 		return HITCH_GPU_WORK;

@@ -19,7 +19,6 @@
 /* Hitches that differ in length by this much are not taken for one thing. */
 #define APART_RATIO 3
 
-#define LEAST_REGULAR 5
 #define LEAST_BEAT 8 /* regular hitches that are stutter for that alone; fewer may be chance */
 #define LEAST_BEAT_FRAME_NS (12 * NS_PER_MS)
 #define REGULAR_TOLERANCE 0.15
@@ -48,7 +47,8 @@ static bool is_expected(const struct hitch *hitch)
 {
 	int64_t interval_ns = hitch->frame.interval_ns;
 	return hitch->frames_before < WARM_UP_FRAMES ||
-	       ((double)hitch->frames_before * (double)hitch->usual_ns < WARM_UP_NS && interval_ns < STALL_NS) ||
+	       ((double)hitch->frames_before * (double)hitch->usual_ns < WARM_UP_NS &&
+		interval_ns < STALL_NS) ||
 	       (changes_scene(hitch) && interval_ns < SCENE_PAUSE_NS);
 }
 
@@ -104,7 +104,7 @@ static int64_t find_period_ns(const struct array *hitches, bool are_all_kept)
 {
 	const struct hitch *const *all = hitches->data;
 	size_t count = array_count(hitches, const struct hitch *), regular = 0;
-	if (count < LEAST_REGULAR)
+	if (count < HITCHES_LEAST_REGULAR)
 		return 0;
 	int64_t *gaps_ns = xcalloc(count - 1, sizeof(*gaps_ns));
 	for (size_t i = 1; i < count; i++)
@@ -149,7 +149,8 @@ static bool find_stutter(struct hitch_study *study, const struct hitch *const *h
 		study->count = major + (has_all ? not_kept : 0);
 		study->minor_count = count + not_kept - study->count;
 		study->period_ns = find_period_ns(&study->stutter, !has_all || not_kept == 0);
-		bool has_beat = study->period_ns && major >= LEAST_BEAT && hitches[major / 2]->frame.interval_ns >= LEAST_BEAT_FRAME_NS;
+		bool has_beat = study->period_ns && major >= LEAST_BEAT &&
+				hitches[major / 2]->frame.interval_ns >= LEAST_BEAT_FRAME_NS;
 		if (has_beat || reach_a_level(&study->stutter))
 			return true;
 		array_finish(&study->stutter);

@@ -4,6 +4,9 @@
 
 #include "metrics/pacing.h"
 
+/* Fewer hitches than this are neither regular nor irregular. */
+#define HITCHES_LEAST_REGULAR 4
+
 struct hitch_study {
 	const struct hitch *stall; /* one freeze that stands alone, or NULL */
 

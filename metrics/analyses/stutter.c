@@ -80,7 +80,7 @@ static void say_hitches(struct finding *finding, const struct hitch_study *study
 	if (study->period_ns)
 		finding_say(finding, ", regularly, one every %s",
 			    pretty_duration(study->period_ns).text);
-	else if (study->count > 3)
+	else if (study->count >= HITCHES_LEAST_REGULAR)
 		finding_say(finding, ", at irregular times");
 	if (study->minor_count)
 		finding_say(finding, ", and %" PRIu64 " much shorter", study->minor_count);

@@ -130,7 +130,8 @@ def test_intervals_alone_are_judged_as_a_user_would(path, intervals, wanted):
 @pytest.mark.parametrize("cause, words", [
     ("compile", "compiling shaders"), ("work", "own CPU work"), ("sleep", "was asleep"),
     ("gpu", "work on the GPU"), ("spinning for the gpu", "work on the GPU"),
-    ("clock", "clock that had fallen"), ("core", "waiting for a CPU core")])
+    ("clock", "clock that had fallen"), ("core", "waiting for a CPU core"),
+    ("work on a shared core", "own CPU work")])
 def test_what_filled_the_hitches_is_named(path, cause, words):
     builder, now = TraceBuilder(), 0
     builder.frequency(0, 800)
@@ -140,10 +141,11 @@ def test_what_filled_the_hitches_is_named(path, cause, words):
         if extra_ms and cause in ("clock", "sleep"):
             builder.frequency(now, 100)
             builder.frequency(now + 0.07, 800)
-        if extra_ms and cause == "core":
+        if extra_ms and "core" in cause:
             waiting += [(now - 0.05, 27), (now + 0.15, 0)]
         now += interval_ms / 1e3
         thread_ms = 3 + extra_ms * (cause in ("compile", "work", "spinning for the gpu"))
+        thread_ms += extra_ms / 3 * ("shared" in cause)
         builder.frame(GAME, now - 0.004, 4, 8 + extra_ms * ("gpu" in cause or cause == "clock"),
                       interval_ms, tid=7, thread_cpu_ns=round(thread_ms * 1e6),
                       compile_ns=round(extra_ms * 1e6) if cause == "compile" else None)
