@@ -15,7 +15,7 @@ struct frames_csv {
 void frames_csv_print_titles(FILE *out);
 
 /* A read_request's `list_frame`, whose data is a struct frames_csv. */
-void frames_csv_print_row(void *csv, const struct run *run, const struct frames *stream,
+void frames_csv_print_row(void *data, const struct run *run, const struct frames *stream,
 			  const struct frame_times *frame, bool is_hitch);
 
 /* Call it after each file. */

@@ -174,6 +174,17 @@ static struct json_object *put_timed(struct json_object *document, const char *k
 	return row;
 }
 
+static void put_display(struct json_object *row, const struct frames_display *display)
+{
+	json_put_text(row, "layer", display->layer);
+	json_put_integer(row, "dropped", (int64_t)display->dropped);
+	if (!display->has_jank_types)
+		return;
+	struct json_object *types = json_put_object(row, "jank_types");
+	for (unsigned bit = 0; bit < DISPLAY_JANK_TYPES; bit++)
+		json_put_integer(types, display_jank_key(bit), (int64_t)display->janks[bit]);
+}
+
 static void put_stream(struct json_object *row, const struct run *run, const struct frames *stream)
 {
 	put_statistics(json_put_object(row, "thread_cpu_ms"), &stream->thread_cpu_ms);
@@ -181,6 +192,8 @@ static void put_stream(struct json_object *row, const struct run *run, const str
 	json_put_integer(row, "stream", (int64_t)stream->stream);
 	put_renderer(row, stream);
 	put_pacing(row, run, stream);
+	if (stream->api == FRAME_API_DISPLAY)
+		put_display(row, &stream->display);
 }
 
 static void put_pass(struct json_object *row, const struct frames *pass)

@@ -132,6 +132,9 @@ void frames_add(struct reader *reader, struct frames *frames, const struct frame
 	times->interval_ns = frames_checked_ns(frame->interval_ns);
 	times->thread_cpu_ns = frames_checked_ns(frame->thread_cpu_ns);
 	times->compile_ns = frames_checked_ns(frame->compile_ns);
+	/* A recorder that timed the thread also looked for compiles, so only then is 0 known. */
+	if (times->compile_ns == 0 && times->thread_cpu_ns == FRAME_UNKNOWN)
+		times->compile_ns = FRAME_UNKNOWN;
 	/* An interval that reaches back past --from holds what was to be left out. */
 	if (plan->begin_ns > 0 && end_ns - times->interval_ns < plan->begin_ns)
 		times->interval_ns = times->thread_cpu_ns = FRAME_UNKNOWN;

@@ -196,9 +196,6 @@ static void read_timed(struct reader *reader, const struct own_event *event, str
 		else if (bytes_equal(note->name, "no_gpu_reason") && note->text.next)
 			no_gpu_reason = store_text(reader->run, note->text);
 	}
-	/* A recorder that timed the thread also looked for compiles, and leaves out a 0. */
-	if (frame.thread_cpu_ns == FRAME_UNKNOWN && frame.compile_ns == 0)
-		frame.compile_ns = FRAME_UNKNOWN;
 	if (frames->api == FRAME_API_DISPLAY)
 		layers_add_polled(reader, frames, &frame);
 	else

@@ -67,8 +67,9 @@ static void print_other_streams(const struct page *page, const struct array *str
 	size_t listed = page_shown(page, count, SHORT_STREAMS);
 	for (size_t i = 0; i < listed; i++)
 		page_line(page, "  Another stream (%s): %" PRIu64 " frame%s%s",
-			  frame_api_name(all[i]->api), all[i]->count, all[i]->count == 1 ? "" : "s",
-			  pretty_rate(all[i]).text);
+			  all[i]->display.layer ? all[i]->display.layer
+						: frame_api_name(all[i]->api),
+			  all[i]->count, all[i]->count == 1 ? "" : "s", pretty_rate(all[i]).text);
 	page_print_rest(page, count - listed, "streams");
 }
 
@@ -122,9 +123,14 @@ static void print_app(const struct page *page, const struct ranked_app *app)
 		format_into(rate, sizeof(rate), ": %" PRIu64 "%s", first->count,
 			    pretty_rate(first).text);
 	fputc('\n', page->out);
-	page_line(page, "%s%s%s%s%s", first->pass ? "Passes" : "Frames", first->pid ? " of " : "",
-		  first->pid ? process_label(first->process, first->pid).text : "",
-		  first->is_judged ? "" : ", not started by the command", rate);
+	bool is_named = first->pid || first->process;
+	const char *standing = first->display.is_bystander ? ", not the main app"
+			       : first->is_judged          ? ""
+							   : ", not started by the command";
+	page_line(page, "%s%s%s%s%s", first->pass ? "Passes" : "Frames", is_named ? " of " : "",
+		  is_named ? process_label(first->process, first->pid).text : "", standing, rate);
+	if (first->display.is_bystander && !page->in_full)
+		return;
 
 	struct array timed = { 0 }, streams = { 0 }, passes = { 0 };
 	for (size_t i = 0; i < app->count; i++) {
