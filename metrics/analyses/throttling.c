@@ -35,6 +35,9 @@ static bool is_forced_down(const struct change *change)
 	const double *after = change->after.of;
 	bool has_strong_reason = is_flagged_hot(after) || after[TEMPERATURE] >= VERY_HOT_CELSIUS ||
 				 system_reports_heat(after) || raised_power_flag(change);
+	if (isnan(after[BUSY]))
+		return has_strong_reason && change_rose(change, INTERVAL) && !thread_is_busy(after);
+
 	/* A GPU that just misses the display's refresh is idle until the next one. */
 	bool has_as_much_to_do = change_ratio(change, BUSY) > 1 / NOTABLE_RATIO ||
 				 gpu_work_ms(after) > change->before.of[INTERVAL];
@@ -165,7 +168,7 @@ static void say_throttling(struct finding *finding, const struct change *change)
 	else
 		finding_say(finding, "the frequency fell %s under %sload",
 			    pretty_span(change, FREQUENCY).text,
-			    change->after.of[BUSY] < SATURATED_PERCENT ? "" : "full ");
+			    gpu_is_saturated(change->after.of) ? "full " : "");
 	if (!isnan(celsius))
 		finding_say(finding, " at %.0f C", celsius);
 	if (change_ratio(change, GPU_TIME) >= NOTABLE_CLOCK_RATIO) {

@@ -3,6 +3,7 @@
 #include "metrics/analyses/wording.h"
 
 #define RECORD_MORE "Run `gputap doctor` to see what would turn that on."
+#define RECORD_THREADS "Use `gputap record` with its default counters, which have those."
 
 struct missing_evidence {
 	const char *text, *advice;
@@ -29,7 +30,7 @@ static struct missing_evidence what_is_missing(const struct change *change)
 			"alike",
 			"Record on a GPU, or with GALLIUM_DRIVER=softpipe."
 		};
-	if (isnan(after[GPU_TIME]))
+	if (isnan(after[GPU_TIME]) && !change_clock_fell(change, FREQUENCY))
 		return (struct missing_evidence){ "the trace has no GPU time per frame",
 						  RECORD_MORE };
 	if (is_on_gpu(change) && change->workload->software_driver)
@@ -53,15 +54,21 @@ static struct missing_evidence what_is_missing(const struct change *change)
 			"Record the slow scene again on a cool device: throttling would then be "
 			"gone."
 		};
-	if (isnan(after[THREAD_RUNNING]) && !is_on_gpu(change))
+	if (isnan(after[THREAD_RUNNING]) && change_clock_fell(change, CPU_FREQUENCY_LIMIT))
+		return (struct missing_evidence){
+			"the CPU's frequency limit fell too, but the trace has no thread times to "
+			"show that the app needed more",
+			RECORD_THREADS
+		};
+	if (isnan(after[THREAD_RUNNING]) && !is_on_gpu(change) && !isnan(after[GPU_TIME]))
 		return (struct missing_evidence){
 			"without the times of its threads, CPU work and waiting look alike",
-			"Record again with the default counters, which have those."
+			RECORD_THREADS
 		};
 	if (change_clock_fell(change, FREQUENCY))
 		return (struct missing_evidence){
 			"the GPU's frequency fell too, which may be the cause or the effect",
-			"Record again with the GPU's clock fixed."
+			"Record again with the GPU's busy time, temperature and frequency limit."
 		};
 	if (gpu_is_saturated(after) || thread_is_busy(after))
 		return (struct missing_evidence){

@@ -81,6 +81,10 @@ CHANGES = {
     "both times rise, no busy counter": ("unknown", then(megacycles=20, cpu_ms=23), ("GPU busy",)),
     "slow game logic, no thread times": ("unknown", then(cpu_ms=25), ("threads",)),
     "phone throttles": ("throttling", then(**HOT), PHONE),
+    "phone overheats, only its clock":
+        ("throttling", then(mhz=510, celsius=88), (*PHONE, "GPU busy", "GPU frequency limit")),
+    "phone slows, only its clock":
+        ("unknown", then(mhz=510), (*PHONE, "GPU busy", "GPU frequency limit")),
     "phone, heavier scene": ("more_work", then(megacycles=17), PHONE),
     "phone, slow game logic": ("cpu_bound", then(cpu_ms=25), PHONE),
     "phone, frame limiter": ("unknown", then(vsync_ms=1000 / 30), PHONE),

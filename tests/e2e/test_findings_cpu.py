@@ -40,6 +40,7 @@ def game(*stretches):
                 ("CPU frequency limit", it.cap_mhz * 1e6, "Hz", ()),
                 ("CPU top frequency", 3e9, "Hz", ())):
             builder.system_counter(name, [(start, value)], unit, *owner)
+    builder.finish_recording(now)
     return builder
 
 
