@@ -10,6 +10,7 @@ from support.harness import summary, wait_until, write_files
 from support.phone import DEVFREQ, MACHINE, SHELL, Phone
 from support.streams import render_stages, streams
 from support.trace import Trace
+from system.phone import game
 from system.test_adb import APP, start_recording, stop_on_the_device, traces_on
 
 FOLDER = f"user/0/{APP}"
@@ -19,8 +20,7 @@ FOLDER = f"user/0/{APP}"
 def phone(tmp_path):
     layers = android_layers(MACHINE)
     with Phone(tmp_path, apis="gles vulkan") as booted:
-        for name in GLES_LAYER, VULKAN_LIBRARY:
-            shutil.copy(layers / name, booted.products)
+        shutil.copytree(layers, booted.products, dirs_exist_ok=True)
         yield booted
 
 
@@ -96,6 +96,19 @@ def test_both_apis_are_timed_and_the_settings_are_put_back(phone):
     assert [path.name for path in (phone.data / FOLDER).iterdir()] == [VULKAN_LIBRARY]
 
 
+def test_the_displays_frames_are_a_stream_of_their_own(tmp_path):
+    (tmp_path / "data/user/0" / game.PACKAGE).mkdir(parents=True)
+    game.change(tmp_path / "data/game.json", vsyncs=2)
+    with Phone(tmp_path, sources=["android.surfaceflinger.frame"], apis="vulkan") as phone:
+        shutil.copytree(android_layers(MACHINE), phone.products, dirs_exist_ok=True)
+        phone.gputap("record", "--app", game.PACKAGE, "-d", "3s", "-o", "run.pftrace")
+    rows = summary(phone.work / "run.pftrace")["frames"]
+    assert sorted(row["api"] for row in rows) == ["display", "vulkan"]
+    row = {row["api"]: row for row in rows}
+    assert row["display"]["interval_ms"]["p50"] == pytest.approx(33.3, abs=0.1)
+    assert row["vulkan"]["gpu_ms"]["p50"] == 3
+
+
 def test_the_user_in_the_foreground_and_the_games_own_launcher_are_chosen(phone):
     folder = phone.data / f"user/10/{APP}"
     folder.mkdir(parents=True)
@@ -158,6 +171,16 @@ def test_what_a_reboot_leaves_is_harmless_and_the_next_gputap_removes_it(phone):
                                   "gpu_debug_layers_gles": GLES_LAYER}
     check_streams(pull(phone))
     assert settings_of(phone) == {}
+
+
+def test_a_long_recordings_frames_are_fetched_whole(phone):
+    """The file is larger than adb may answer at once, and begins with frames that do not count."""
+    kill_a_recording(phone)
+    phone.gputap("stop")
+    (file,) = phone.pushed.glob("*.frames")
+    early = frames.batch(1, b"early", [frames.frame_record(1, origin=frames.LAYER)] * 256)
+    file.write_bytes(early * (310 * 2**20 // len(early)) + file.read_bytes())
+    check_streams(pull(phone))
 
 
 def test_a_command_may_start_the_app_again(phone):
