@@ -53,6 +53,7 @@ static void describe_counters(struct pool *pool, const struct source *source, st
 		counter->source = (char *)source->name;
 		counter->is_default = (spec->flags & COUNTER_DEFAULT) != 0;
 		counter->is_per_process = (spec->flags & COUNTER_PER_PROCESS) != 0;
+		SET_OPTIONAL(counter, groups, spec->groups);
 		array_add_pointer(list, counter);
 	}
 }
