@@ -35,6 +35,7 @@ struct sample {
 	bool gpu_was_reset;     /* the driver says so; implies restarted */
 	bool has_more;          /* read again at once: more samples are queued */
 
+	bool is_extra; /* for the probe to read: a recording starts or stops at this moment */
 	size_t value_count;
 	unsigned char *rows;
 	size_t row_count;

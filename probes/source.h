@@ -119,6 +119,8 @@ struct source {
 	 * gap.
 	 */
 	bool reports_changes;
+	/* Its samples trail the clock, so it is always read when a recording starts or stops. */
+	bool holds_samples_back;
 	bool reports_resets; /* it sets sample.gpu_was_reset, if any of its counters is read */
 
 	/* Optional, from open or read: why it failed, where strerror would mislead. A constant. */

@@ -147,6 +147,7 @@ static int read_once(struct sampler_task *task, int64_t *cost_ns)
 	sample->restarted = sample->gpu_was_reset = sample->has_more = false;
 	sample->has_restarted_inputs = false;
 	sample->row_count = 0;
+	sample->is_extra = task->is_extra;
 	sampled->source->failure = NULL;
 
 	int result = sampled->source->ops->read(sampled->source, &sampled->opened, sample);
@@ -339,7 +340,8 @@ void task_run_extra(struct sampler_task *task, struct ring *ring)
 	task->now_ns = clock_now_ns();
 	int64_t gap_ns = sampled->source->min_period_ns / 4 * 3;
 	int64_t since_ns = task->now_ns - atomic_load(&sampled->last_read_ns);
-	if (!gap_ns || (since_ns >= gap_ns && task->request.period_ns - since_ns >= gap_ns)) {
+	if (!gap_ns || sampled->source->holds_samples_back ||
+	    (since_ns >= gap_ns && task->request.period_ns - since_ns >= gap_ns)) {
 		task->is_extra = true;
 		atomic_store(&sampled->busy_since_ns, task->now_ns);
 		sample_source(task, ring);

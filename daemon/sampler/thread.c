@@ -95,12 +95,15 @@ static bool answer_call(struct sampler_thread *thread, bool is_first)
 	set_timer(thread, thread->next_tick_ns, thread->period_ns);
 	pthread_mutex_unlock(&thread->lock);
 
+	array_for_each(struct sampler_task, task, &thread->tasks) {
+		if (order == ORDER_RUN ||
+		    (order != ORDER_END && task->sampled->source->holds_samples_back))
+			task_run_extra(task, &thread->ring);
+	}
 	if (order != ORDER_RUN) {
 		tick(thread, 1, is_first ? 0 : shortest_interval_ns(thread->period_ns, true));
 		return false;
 	}
-	array_for_each(struct sampler_task, task, &thread->tasks)
-		task_run_extra(task, &thread->ring);
 	atomic_store(&thread->calls_answered, calls);
 	return true;
 }

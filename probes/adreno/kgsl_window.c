@@ -32,6 +32,7 @@ struct window_reader {
 	double known_ns;   /* with an estimate for the open window up to its first slumber */
 	double sampled_ns; /* what the samples have given of that */
 	int64_t sampled_at_ns;
+	int64_t ended_at_ns; /* the last window, or else when the file was first read */
 };
 
 static int open_window(struct source *source, const struct source_request *request)
@@ -90,24 +91,36 @@ static int read_window(struct source *source, const struct source_request *reque
 		return 0;
 
 	int64_t last_busy_us = reader->busy_us, last_total_us = reader->total_us;
-	int64_t elapsed_ns = now_ns - reader->sampled_at_ns;
+	int64_t elapsed_ns = now_ns - reader->ended_at_ns;
 	reader->busy_us = busy_us;
 	reader->total_us = total_us;
 	reader->has_slumbered |= !total_us;
-	if (!reader->sampled_at_ns)
+	if (!reader->sampled_at_ns) {
+		reader->ended_at_ns = now_ns;
 		return give_sample(reader, now_ns, sample);
+	}
 	if (total_us && (busy_us != last_busy_us || total_us != last_total_us)) {
 		end_window(reader, busy_us, total_us, elapsed_ns, sample);
+		reader->ended_at_ns = now_ns;
 		return give_sample(reader, now_ns, sample);
 	}
 	/* The open window may never end, so its work so far is taken to be like the last one's. */
 	if (!total_us && last_total_us) {
-		reader->known_ns +=
+		reader->known_ns =
+			reader->finished_ns +
 			at_ratio(last_busy_us, last_total_us, elapsed_ns - SLUMBER_SEEN_AFTER_NS);
 		return give_sample(reader, now_ns, sample);
 	}
+	/* A mean that left out the last second would be off by much in a short recording. */
+	if (sample->is_extra &&
+	    (reader->has_seen_an_end || (!total_us && elapsed_ns > WINDOW_NS))) {
+		if (total_us)
+			reader->known_ns =
+				reader->finished_ns + at_ratio(busy_us, total_us, elapsed_ns);
+		return give_sample(reader, now_ns, sample);
+	}
 	/* A wake does not show. Only a window's length later is it known that no work followed. */
-	if (!total_us && elapsed_ns > WINDOW_NS)
+	if (!total_us && now_ns - reader->sampled_at_ns > WINDOW_NS)
 		return give_sample(reader, now_ns - WINDOW_NS, sample);
 	return SOURCE_NO_SAMPLE;
 }
@@ -138,6 +151,7 @@ void kgsl_add_busy_window(struct gpu *gpu)
 	struct source *source =
 		source_create(gpu, SOURCE_NAME, &ops, xcalloc(1, sizeof(struct window_reader)));
 	source->min_period_ns = source->max_period_ns = PERIOD_NS;
+	source->holds_samples_back = true;
 	source_add_input(source, "busy_ns", (struct source_input){ .kind = INPUT_TOTAL });
 	source_add_counters(source, &busy, 1);
 }

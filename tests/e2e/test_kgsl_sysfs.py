@@ -111,8 +111,9 @@ def test_windows_are_not_late_and_slumber_counts_as_idle(tmp_path):
         time.sleep(0.4)
         gpu.set_load(0)
         wait_for(gpu, "window_reads", 40)
+        end_ns = now_ns()
     samples = Trace(path).samples("GPU busy")
-    assert samples[-1][1] == 0
+    assert samples[-1][1] == 0 and samples[-1][0] > end_ns - 20e6
     assert samples[1][1] == pytest.approx(20, abs=1)
     assert samples[2][1] > 70 and samples[2][0] == pytest.approx(second_end_ns, abs=0.3e9)
     done = gpu.worked_seconds() - gpu.worked_seconds(samples[0][0])
@@ -132,10 +133,12 @@ def test_a_short_run_that_starts_in_slumber_has_no_mean_but_right_values(tmp_pat
         gpu.set_load(60)
         wait_for(gpu, "windows", 1)
         wait_for(gpu, "window_reads", 2)
+        end_ns = now_ns()
     trace = Trace(path)
     assert averages(path)["GPU busy"] is None
     assert any("before the recording" in gap.name for gap in trace.events("gap"))
-    assert busy_seconds(trace.samples("GPU busy")) == pytest.approx(
+    up_to_the_last_window = [sample for sample in trace.samples("GPU busy") if sample[0] < end_ns]
+    assert busy_seconds(up_to_the_last_window) == pytest.approx(
         gpu.cells["window_busy_us"] / 1e6 - 0.9, abs=0.02)
 
 
