@@ -1,8 +1,10 @@
 #include "probes/intel/igt.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/util.h"
 
 #define SUBSLICE_MASK_BYTES ((size_t)IGT_MAX_SLICES * IGT_MAX_SUBSLICES / 8)
@@ -87,36 +89,49 @@ static bool find_layout(struct igt *igt)
 	return false;
 }
 
+/* IGT 1.27 leaks each set's registers when it frees them, so a chip's sets are made only once. */
+static const struct igt_perf *make_once(igt_create_function create, const struct igt_chip *chip)
+{
+	struct made {
+		struct igt_chip chip;
+		const struct igt_perf *perf;
+	};
+	static struct array all;
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	const struct igt_perf *perf = NULL;
+	pthread_mutex_lock(&lock);
+	array_for_each(const struct made, made, &all) {
+		if (made->chip.device_id == chip->device_id &&
+		    made->chip.revision == chip->revision &&
+		    memcmp(made->chip.topology.bytes, chip->topology.bytes,
+			   sizeof(chip->topology)) == 0)
+			perf = made->perf;
+	}
+	/* Only the equations of times and clock rates need the frequencies, and none is used. */
+	if (!perf &&
+	    (perf = create(chip->device_id, chip->revision, 0, 0, 0, &chip->topology.info)))
+		array_append(&all, &(struct made){ *chip, perf }, sizeof(struct made));
+	pthread_mutex_unlock(&lock);
+	return perf;
+}
+
 const struct igt_failure *igt_init(struct igt *igt, const struct igt_chip *chip)
 {
 	*igt = (struct igt){ 0 };
 	void *library = dlopen(IGT_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
 	if (!library)
 		return &not_loaded;
-	struct igt_perf *(*create)(uint32_t device_id, uint32_t revision, uint64_t timestamp_hz,
-				   uint64_t lowest_hz, uint64_t highest_hz,
-				   const struct drm_i915_query_topology_info *topology);
-	create = (__typeof__(create))dlsym(library, "intel_perf_for_devinfo");
-	igt->free = (__typeof__(igt->free))dlsym(library, "intel_perf_free");
-	igt->subtract = (__typeof__(igt->subtract))dlsym(library, "intel_perf_accumulate_reports");
+	igt_create_function create = (igt_create_function)dlsym(library, "intel_perf_for_devinfo");
+	igt->subtract = (igt_subtract_function)dlsym(library, "intel_perf_accumulate_reports");
 	dlclose(library);
-	if (!create || !igt->free || !igt->subtract)
+	if (!create || !igt->subtract)
 		return &unknown_layout;
 
-	/* Only the equations of times and clock rates need the frequencies, and none is used. */
-	if (fits_library(&chip->topology.info))
-		igt->perf = create(chip->device_id, chip->revision, 0, 0, 0, &chip->topology.info);
-	if (!igt->perf)
+	if (!fits_library(&chip->topology.info) || !(igt->perf = make_once(create, chip)))
 		return &unknown_chip;
 	bool is_known = igt->perf->device.device_id == chip->device_id && find_layout(igt);
 	return is_known ? NULL : &unknown_layout;
-}
-
-void igt_finish(struct igt *igt)
-{
-	if (igt->perf)
-		igt->free(igt->perf);
-	igt->perf = NULL;
 }
 
 double igt_evaluate(const struct igt *igt, struct igt_counter counter,

@@ -5,7 +5,6 @@
 #ifndef PROBES_INTEL_IGT_H
 #define PROBES_INTEL_IGT_H
 
-#include <i915_drm.h>
 #include <stddef.h>
 
 #include "probes/intel/igt_abi.h"
@@ -13,8 +12,8 @@
 #define IGT_LIBRARY "libi915_perf.so.1.5"
 
 union igt_topology {
-	struct drm_i915_query_topology_info info;
 	unsigned char bytes[1024];
+	struct drm_i915_query_topology_info info;
 };
 
 struct igt_chip {
@@ -30,12 +29,9 @@ struct igt_failure {
 
 /* The library's metric sets for one chip. */
 struct igt {
-	struct igt_perf *perf;
+	const struct igt_perf *perf;
 	size_t counter_size;
-	void (*free)(struct igt_perf *perf);
-	void (*subtract)(struct igt_deltas *deltas, const struct igt_perf *perf,
-			 const struct igt_set *set, const void *earlier_record,
-			 const void *later_record);
+	igt_subtract_function subtract;
 };
 
 struct igt_counter {
@@ -46,9 +42,8 @@ struct igt_counter {
 /* The most units that the library can describe, all present. */
 void igt_topology_init_full(union igt_topology *topology);
 
-/* Returns NULL, or a constant that says why not. igt_finish may follow either. */
+/* Returns NULL, or a constant that says why not. What it gives lasts as long as the process. */
 const struct igt_failure *igt_init(struct igt *igt, const struct igt_chip *chip);
-void igt_finish(struct igt *igt);
 
 /* Gives the first set after NULL, and NULL after the last. */
 const struct igt_set *igt_next_set(const struct igt *igt, const struct igt_set *set);

@@ -5,6 +5,7 @@
 #ifndef PROBES_INTEL_IGT_ABI_H
 #define PROBES_INTEL_IGT_ABI_H
 
+#include <i915_drm.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -118,5 +119,14 @@ struct igt_counter_1_28 {
 	bool (*is_available)(const struct igt_perf *perf);
 	struct igt_counter_tail tail;
 };
+
+/* Returns NULL for a chip that the library does not know. */
+typedef struct igt_perf *(*igt_create_function)(
+	uint32_t device_id, uint32_t revision, uint64_t timestamp_hz, uint64_t lowest_hz,
+	uint64_t highest_hz, const struct drm_i915_query_topology_info *topology);
+
+typedef void (*igt_subtract_function)(struct igt_deltas *deltas, const struct igt_perf *perf,
+				      const struct igt_set *set, const void *earlier_record,
+				      const void *later_record);
 
 #endif

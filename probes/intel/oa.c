@@ -88,7 +88,6 @@ static void close_oa(struct source *source)
 {
 	struct oa *oa = source->data;
 	close_fd(&oa->stream.fd);
-	igt_finish(&oa->igt);
 }
 
 static int open_oa(struct source *source, const struct source_request *request)
@@ -233,5 +232,4 @@ void intel_attach_oa(struct gpu *gpu)
 				       NOT_PERMITTED);
 	else if (!failure)
 		add_source(gpu, &igt);
-	igt_finish(&igt);
 }

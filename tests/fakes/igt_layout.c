@@ -54,11 +54,6 @@ struct igt_perf *intel_perf_for_devinfo(uint32_t device_id)
 	return &metrics->perf;
 }
 
-void intel_perf_free(struct igt_perf *perf)
-{
-	free(perf);
-}
-
 /* No stream is opened with this library. */
 void intel_perf_accumulate_reports(void)
 {
