@@ -167,7 +167,7 @@ void analyse_run(struct run *run)
 	struct array apps = { 0 };
 	array_for_each(struct frames *const, frames, &run->frames) {
 		if (frames_are_main(*frames) && (*frames)->count >= VERDICT_LEAST_FRAMES &&
-		    run_judges(run, (*frames)->pid))
+		    (*frames)->is_judged)
 			array_add_pointer(&apps, *frames);
 	}
 	array_sort(&apps, sizeof(struct frames *), compare_time_taken);
@@ -175,7 +175,7 @@ void analyse_run(struct run *run)
 
 	struct map gpus = { 0 };
 	array_for_each(struct frames *const, frames, &apps) {
-		int32_t gpu_id = gpu_of_process(run, (*frames)->pid);
+		int32_t gpu_id = gpu_of_frames(run, *frames);
 		map_enter(&gpus, MAP_KEY(gpu_id, 0));
 		analyse_workload(run, gpu_id, *frames);
 	}

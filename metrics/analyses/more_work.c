@@ -56,9 +56,13 @@ static void say_more_work(struct finding *finding, const struct change *change)
 	else if (isnan(change->after.of[OWN_BUSY]))
 		finding_say(finding,
 			    " The trace has no busy time per process to rule out another one.");
-	finding->advice = has_passes(change->workload)
-				  ? "Compare the passes before and after, with --to and --from."
-				  : "Record that scene with --passes to see which pass grew.";
+	if (has_passes(change->workload))
+		finding->advice = "Compare the passes before and after, with --to and --from.";
+	else if (change->workload->frames->api == FRAME_API_DISPLAY)
+		finding->advice =
+			"Compare the GPU's counters before and after, with --to and --from.";
+	else
+		finding->advice = "Record that scene with --passes to see which pass grew.";
 }
 
 const struct analysis more_work_analysis = {

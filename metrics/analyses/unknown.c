@@ -2,7 +2,7 @@
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
-#define RECORD_MORE "Run `gputap doctor` to see what would turn that on."
+#define RECORD_MORE "Run `gputap doctor` on that device to see what it can record."
 #define RECORD_THREADS "Use `gputap record` with its default counters, which have those."
 
 struct missing_evidence {
@@ -31,8 +31,10 @@ static struct missing_evidence what_is_missing(const struct change *change)
 			"Record on a GPU, or with GALLIUM_DRIVER=softpipe."
 		};
 	if (isnan(after[GPU_TIME]) && !change_clock_fell(change, FREQUENCY))
-		return (struct missing_evidence){ "the trace has no GPU time per frame",
-						  RECORD_MORE };
+		return (struct missing_evidence){
+			"the trace has neither GPU time per frame nor the GPU's busy time",
+			RECORD_MORE
+		};
 	if (is_on_gpu(change) && change->workload->software_driver)
 		return (struct missing_evidence){
 			"the driver draws on the CPU, so more work and a slower CPU look alike",

@@ -82,8 +82,7 @@ static void say_how_app_ran(struct finding *line, const struct run *run, const s
 	} else if (run->command.ending == COMMAND_EXITED && run->command.status != 0) {
 		finding_say(line, ", but the command failed with status %d", run->command.status);
 	} else {
-		struct workload *workload =
-			workload_create(run, gpu_of_process(run, app->pid), app);
+		struct workload *workload = workload_create(run, gpu_of_frames(run, app), app);
 		say_pace(line, workload);
 		free(workload);
 	}

@@ -86,6 +86,16 @@ int32_t gpu_of_process(const struct run *run, int32_t pid)
 	return count && tracks[0]->gpu_id == tracks[count - 1]->gpu_id ? tracks[0]->gpu_id : NO_GPU;
 }
 
+int32_t gpu_of_frames(const struct run *run, const struct frames *frames)
+{
+	/* A phone has one GPU, though a Pixel's traces give its second clock as another. */
+	int32_t gpu_id = gpu_of_process(run, frames->pid);
+	struct track *const *tracks = run->tracks.data;
+	return gpu_id == NO_GPU && frames->api == FRAME_API_DISPLAY && run->tracks.size
+		       ? tracks[0]->gpu_id
+		       : gpu_id;
+}
+
 static const struct track *early_heaviest_process(const struct grid *grid, int32_t gpu_id)
 {
 	const struct track *heaviest = NULL;

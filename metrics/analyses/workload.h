@@ -59,6 +59,7 @@ const char *software_driver_of(const struct frames *frames);
 
 /* The GPU that a process draws on, or NO_GPU if the trace cannot say. */
 int32_t gpu_of_process(const struct run *run, int32_t pid);
+int32_t gpu_of_frames(const struct run *run, const struct frames *frames);
 
 /* The usual value of each measure over a stretch. NaN fails every comparison, as it should. */
 struct levels {

@@ -319,3 +319,13 @@ def test_findings_come_first_in_the_text(tmp_path):
     trace = game_run(CALM, then(**HOT)).write(tmp_path / "run.pftrace")
     text = gputap("summary", trace).stdout
     assert text.index("the frequency limit fell") < text.index("Frames of")
+
+
+def test_a_phones_second_clock_does_not_hide_its_gpu(findings):
+    builder = game_run(CALM, then(**HOT), without=(*PHONE, "GPU memory"))
+    builder.frequency(0, 900, gpu_id=1)
+    for packet in builder.trace.packet:
+        if packet.track_descriptor.name == "Frames":
+            packet.track_descriptor.gputap_stream.api = "display"
+    [found] = findings(builder, without=PHONE)
+    assert (found["kind"], found["gpu_id"], found["pid"]) == ("throttling", 0, GAME)
