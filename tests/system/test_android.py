@@ -94,16 +94,26 @@ def test_only_what_bionic_has_at_api_29_is_called(name):
 
 
 # What the DRM headers of Android 12 have, and the recorder uses.
-OLD_LIBDRM = {"AMDGPU_INFO_READ_MMR_REG", "DRM_AMDGPU_INFO", "drm_amdgpu_info", "DRM_I915_QUERY",
-              "drm_i915_query", "drm_i915_query_item"}
+OLD_LIBDRM = """
+AMDGPU_INFO_READ_MMR_REG DRM_AMDGPU_INFO drm_amdgpu_info DRM_I915_PERF_PROP_OA_EXPONENT
+DRM_I915_PERF_PROP_OA_FORMAT DRM_I915_PERF_PROP_OA_METRICS_SET DRM_I915_PERF_PROP_SAMPLE_OA
+DRM_I915_PERF_RECORD_OA_BUFFER_LOST DRM_I915_PERF_RECORD_SAMPLE DRM_I915_QUERY
+DRM_I915_QUERY_TOPOLOGY_INFO DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM DRM_IOCTL_I915_GETPARAM
+DRM_IOCTL_I915_PERF_ADD_CONFIG DRM_IOCTL_I915_PERF_OPEN DRM_IOCTL_I915_QUERY I915_CONTEXT_PARAM_SSEU
+I915_PARAM_CHIPSET_ID I915_PARAM_CS_TIMESTAMP_FREQUENCY I915_PARAM_REVISION I915_PERF_FLAG_DISABLED
+I915_PERF_FLAG_FD_CLOEXEC I915_PERF_FLAG_FD_NONBLOCK I915_PERF_IOCTL_ENABLE
+drm_i915_gem_context_param drm_i915_gem_context_param_sseu drm_i915_getparam drm_i915_perf_oa_config
+drm_i915_perf_open_param drm_i915_perf_record_header drm_i915_query drm_i915_query_item
+drm_i915_query_topology_info
+""".split()
 
 
 def test_nothing_is_taken_from_a_newer_libdrm_than_androids():
-    used = set()
-    for path in REPO.glob("probes/**/*.[ch]"):
-        code = re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
-        for header in re.findall(r"#include <(\w+_drm\.h)>", code):
-            offered = re.findall(r"^(?:#define|struct|enum)?\s+((?:drm|DRM|I915|AMDGPU)_\w+)",
-                                 (pathlib.Path("/usr/include/libdrm") / header).read_text(), re.M)
-            used |= {*offered} & {*re.findall(r"\w+", code)}
-    assert used and used <= OLD_LIBDRM
+    code = "".join(re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+                   for path in REPO.glob("probes/**/*.[ch]"))
+    headers = "".join((pathlib.Path("/usr/include/libdrm") / name).read_text()
+                      for name in re.findall(r"#include <(\w+_drm\.h)>", code))
+    offered = re.findall(r"^(?:#define|struct|enum)?\s+((?:drm|DRM|I915|AMDGPU)_\w+)",
+                         headers, re.M)
+    used = {*offered} & {*re.findall(r"\w+", code)}
+    assert "DRM_I915_QUERY" in used and not used - {*OLD_LIBDRM}
