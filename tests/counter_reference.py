@@ -125,7 +125,8 @@ def nvml(**readings):
 
 # Heading, a note, and the families in order. One that has several fakes offers what any does.
 VENDORS = [
-    ("Adreno", "The upstream msm driver has no bus counters, so no total bandwidth.", {
+    ("Adreno", "The upstream msm driver has no bus counters, so no total bandwidth or bus "
+     "utilization.", {
         "a6xx": [lambda root: FakeKgsl(root, "650"), msm("650")],
         "a7xx": [lambda root: FakeKgsl(root, "740"), msm("740")],
         "a8xx": [lambda root: FakeKgsl(root, "830"), msm("830")]}),

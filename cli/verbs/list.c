@@ -185,7 +185,7 @@ static int run(const struct call *call)
 }
 
 static const struct verb_option list_options[] = {
-	{ "group", 0, "NAME", "Only " GROUP_NAMES },
+	{ "group", 0, "NAME", "only the counters of this group" },
 	{ 0 },
 };
 
@@ -195,7 +195,8 @@ const struct verb list_verb = {
 	.max_operands = SIZE_MAX,
 	.purpose = "List the GPUs and their counters",
 	.details = "A pattern is a key, a glob such as '*bandwidth', or any part of a name or a\n"
-		   "description. Without one, a GPU that has many counters shows its defaults.\n",
+		   "description. Without one, a GPU that has many counters shows its defaults.\n"
+		   "A group is " GROUP_NAMES ".\n",
 	.options = { list_options, daemon_options, root_options, format_options },
 	.run = run,
 };

@@ -22,7 +22,10 @@
 static bool parse_mhz(const char *text, int64_t *hz)
 {
 	int64_t mhz;
-	return parse_positive(text, &mhz) && !__builtin_mul_overflow(mhz, 1000000, hz);
+	if (!parse_positive(text, &mhz) || mhz > INT32_MAX)
+		return false;
+	*hz = mhz * 1000000;
+	return true;
 }
 
 static const struct file_input clock_file = { "hz", DEVICE "/gpuclk", .parse = parse_positive };
