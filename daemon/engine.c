@@ -13,6 +13,7 @@
 #define STOPPING_POLL_NS NS_PER_MS
 #define PROMPT_DRAIN_NS (250 * NS_PER_MS)
 #define APPS_JOIN_NS (400 * NS_PER_MS)
+#define DISPLAY_PATIENCE_NS (2 * NS_PER_S)
 #define CONSUMER_PATIENCE_NS (5 * NS_PER_S)
 #define SHORTEST_SUSPEND_NS (100 * NS_PER_MS)
 
@@ -233,6 +234,16 @@ static int64_t drain_period_ns(const struct engine *engine, const struct recordi
 	return MIN(engine->sampler.drain_period_ns, is_prompt ? PROMPT_DRAIN_NS : INT64_MAX);
 }
 
+static bool awaits_display(const struct engine *engine, struct recording *recording, int64_t now_ns)
+{
+	if (display_poller_is_settled(engine->display))
+		return false;
+	if (now_ns - recording->stop_ns < DISPLAY_PATIENCE_NS)
+		return true;
+	processes_note_refusal(&recording->processes, 0, "", DISPLAY_IS_LATE);
+	return false;
+}
+
 /* Returns when it next needs attention, or 0 once it is complete. */
 static int64_t advance(struct engine *engine, struct recording *recording, bool is_settled)
 {
@@ -243,7 +254,8 @@ static int64_t advance(struct engine *engine, struct recording *recording, bool 
 		if (now_ns < end_ns && !recording->consumer->has_failed)
 			return MIN(end_ns, now_ns + drain_period_ns(engine, recording));
 		engine_stop(engine, recording);
-	} else if (recording->state == RECORDING_AWAITS_SAMPLES && is_settled) {
+	} else if (recording->state == RECORDING_AWAITS_SAMPLES && is_settled &&
+		   !awaits_display(engine, recording, now_ns)) {
 		recording_end(recording);
 	}
 	if (recording->state == RECORDING_AWAITS_CONSUMER && is_complete(recording, now_ns))
@@ -273,8 +285,7 @@ static void on_timer(void *data, uint32_t events)
 	 * A recording that stops in the loop below asks the sampler for last readings. Those that
 	 * stopped earlier have had theirs, and must not wait for the new ones too.
 	 */
-	bool is_settled =
-		sampler_is_settled(&engine->sampler) && display_poller_is_settled(engine->display);
+	bool is_settled = sampler_is_settled(&engine->sampler);
 	int64_t next_ns = INT64_MAX;
 	for (size_t i = 0; i < array_count(&engine->recordings, struct recording *);) {
 		struct recording *recording = ((struct recording **)engine->recordings.data)[i];

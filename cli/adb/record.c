@@ -11,7 +11,6 @@
 #include "cli/adb/daemon.h"
 #include "cli/adb/parts.h"
 #include "cli/adb/tracer.h"
-#include "cli/offline/input.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
@@ -40,6 +39,7 @@ struct remote {
 	bool is_away;
 	bool is_hung;
 	bool has_ended;
+	bool saw_no_frames;
 	bool is_forgotten; /* the daemon that now answers never knew it */
 	bool is_lost;      /* the device no longer has its file */
 	bool is_partial;   /* it ended before it should have */
@@ -163,6 +163,7 @@ static void take_status(struct remote *self, const Gputap__Recording *ours)
 		return;
 	}
 	self->has_ended = ours->is_finished;
+	self->saw_no_frames = ours->is_finished && !ours->frames;
 	if (!ours->is_finished) {
 		progress_show(&self->progress, ours->bytes);
 	} else if (ours->error) {
@@ -220,8 +221,7 @@ static bool pause_for(struct remote *self, int64_t timeout_ns)
 	return is_interrupted;
 }
 
-/* Until the recording has ended, its daemon hangs, or we are interrupted while the device is away.
- */
+/* Until the recording ends, its daemon hangs, or we are interrupted while the device is away. */
 static void follow(struct remote *self)
 {
 	while (!self->has_ended && !self->is_hung) {
@@ -259,24 +259,14 @@ static bool start_work(struct remote *self, struct problem *problem)
 	       command_start(self->command, problem);
 }
 
-/* A daemon that is gone after the end may have been idle, or have died while the device was away.
- */
-static void check_completeness(struct remote *self)
-{
-	const char *path = self->trace->written_path;
-	struct run *run = path[0] ? input_read(path, &(struct read_request){ 0 }) : NULL;
-	if (run && !run->recorder.finished)
-		note_daemon_death(self);
-	run_destroy(run);
-}
-
 static bool add_parts(struct remote *self, struct problem *problem)
 {
-	if (self->is_forgotten && !self->is_partial)
-		check_completeness(self);
 	struct parts_found found;
 	if (!parts_add(self->device, self->trace_name, self->trace, &found, problem))
 		return false;
+	/* A daemon that is gone after the end may have been idle, or have died unseen. */
+	if (self->is_forgotten && !self->is_partial && found.is_cut_short)
+		note_daemon_death(self);
 	self->has_no_data &= !found.has_layer_frames && !found.has_tracer_frames;
 	struct problem no_frames = self->no_data;
 	if (self->app.takes_layers && !found.has_layer_frames) {
@@ -287,6 +277,10 @@ static bool add_parts(struct remote *self, struct problem *problem)
 	}
 	if (self->has_no_data)
 		note_failure(self, &no_frames);
+	else if (self->saw_no_frames && !found.has_layer_frames && !found.has_tracer_frames)
+		log_info("no frame of %s reached the screen; it must be in front, with the screen "
+			 "on",
+			 self->app.package ? self->app.package : "any app");
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/random.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "cli/adb/join.h"
 
 /* Policy lets perfetto write nowhere else. */
@@ -105,13 +106,16 @@ bool tracer_join(struct adb_device *device, const char *trace_name, int64_t unti
 	if (!adb_shell(device, problem,
 		       "test -s %s || exit 0; { flock 0; read -r key omissions path; " STOP
 		       "; } <%s; printf %%.2s $omissions; "
-		       "test ! -e " TRACES "/$key || cat " TRACES "/$key",
+		       "test ! -r " TRACES "/$key || cat " TRACES "/$key",
 		       file, file))
 		return adb_explain(device, problem, "cannot fetch what Android's tracer recorded");
 	const struct array *output = &device->tool.output;
 	if (output->size < 2)
 		return true;
 
+	if (output->size == 2)
+		log_info("%s: Android's tracer left nothing that the shell may read",
+			 device->serial);
 	const uint8_t *bytes = output->data;
 	struct join join = { .frequency_until_ns = bytes[0] == '1' ? until_ns : 0,
 			     .total_memory_until_ns = bytes[1] == '1' ? until_ns : 0 };

@@ -72,7 +72,7 @@ static void deliver(const struct display_poller *poller)
 	if (poller->error)
 		listener->refused(poller->data, 0, "",
 				  poller->error == -ETIMEDOUT
-					  ? "SurfaceFlinger did not answer in time"
+					  ? DISPLAY_IS_LATE
 					  : "SurfaceFlinger did not give its history of frames");
 }
 

@@ -5,6 +5,8 @@
 #include "daemon/frames/listener.h"
 #include "daemon/loop.h"
 
+#define DISPLAY_IS_LATE "SurfaceFlinger did not answer in time"
+
 struct display_poller;
 
 /* NULL unless this is Android and its compositor answers this user. The rest accept NULL. */

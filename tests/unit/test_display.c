@@ -1,4 +1,5 @@
 /* The frames of Android's display, from a SurfaceFlinger that runs on a made-up clock. */
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include "tests/support/unit.h"
 
 #define GAME "SurfaceView[com.a.game/com.a.Main](BLAST)"
+#define SENSELESS INT64_C(-2) /* is printed as words */
 #define HZ_60 INT64_C(16666667)
 #define HZ_120 INT64_C(8333333)
 
@@ -68,7 +70,8 @@ static size_t drawn(size_t index)
 static void add_row(struct array *text, int64_t present_ns)
 {
 	char row[64];
-	format_into(row, sizeof(row), "1\t%" PRId64 "\t1\n", present_ns);
+	format_into(row, sizeof(row), "1\t%" PRId64 "\t%s\n", present_ns,
+		    present_ns == SENSELESS ? "n/a" : "1");
 	array_append(text, row, strlen(row));
 }
 
@@ -274,6 +277,31 @@ static void game_is_found_while_another_surface_draws(void **state)
 	assert_in_range(phone.streams[2].secondaries, 0, 2 * 127);
 }
 
+static void still_layers_are_seldom_asked(void **state)
+{
+	(void)state;
+	begin(false, "");
+	create(0, "com.a.home/com.a.Home#3", 0);
+	create(1, "com.a.mail/com.a.Inbox#4", 0);
+	create(2, "com.a.maps/com.a.Map#5", 0);
+	run_for(10);
+	phone.calls = 0;
+	run_for(90);
+	assert_in_range(phone.calls, 90, 90 + 3 * 10);
+}
+
+static void layer_with_a_senseless_history_loses_only_itself(void **state)
+{
+	(void)state;
+	begin(false, "");
+	create(0, "com.a.odd/com.a.Odd#3", 0);
+	array_append(&phone.layers[0].presents_ns, &(int64_t){ SENSELESS }, sizeof(int64_t));
+	create(1, GAME "#7", HZ_60);
+	pass_time(NS_PER_S);
+	assert_int_equal(display_poll(&phone.display), -EBADMSG);
+	assert_int_equal(array_count(&phone.display.events, struct display_event), drawn(1));
+}
+
 static void named_package_is_the_only_one_asked_about(void **state)
 {
 	(void)state;
@@ -356,6 +384,8 @@ int main(void)
 		cmocka_unit_test_teardown(launcher_pauses_without_stalling_and_a_game_is_soon_found,
 					  end),
 		cmocka_unit_test_teardown(game_is_found_while_another_surface_draws, end),
+		cmocka_unit_test_teardown(still_layers_are_seldom_asked, end),
+		cmocka_unit_test_teardown(layer_with_a_senseless_history_loses_only_itself, end),
 		cmocka_unit_test_teardown(named_package_is_the_only_one_asked_about, end),
 		cmocka_unit_test(layers_are_known_in_the_list_of_every_version),
 		cmocka_unit_test(fence_that_never_signals_breaks_the_history),

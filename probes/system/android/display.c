@@ -34,8 +34,10 @@ struct layer {
 	struct layer_line line;
 	int32_t pid;
 	uint32_t stream;    /* 0 until it draws */
-	int64_t present_ns; /* of its latest frame; these two are on CLOCK_MONOTONIC */
-	int64_t polled_ns;
+	int64_t present_ns; /* of its latest frame; these four are on CLOCK_MONOTONIC */
+	int64_t listed_ns;  /* since when it has been listed, or 0 */
+	int64_t asked_ns;
+	int64_t known_ns; /* no frame was missed from its latest one until then */
 	size_t run_frames;
 	bool is_game; /* so its pauses are stalls */
 	bool is_listed;
@@ -155,9 +157,9 @@ static void add_frames(struct display *display, struct layer *layer,
 	}
 }
 
-/* The history is of some moment between the two times. */
+/* The history is of some moment between the layer's asked_ns and `answered_ns`. */
 static void take_history(struct display *display, struct layer *layer,
-			 const struct layer_history *history, int64_t asked_ns, int64_t answered_ns)
+			 const struct layer_history *history, int64_t answered_ns)
 {
 	size_t first = 0;
 	while (first < history->count && history->presents_ns[first] <= layer->present_ns)
@@ -165,11 +167,11 @@ static void take_history(struct display *display, struct layer *layer,
 	bool overlaps = first > 0 && history->presents_ns[first - 1] == layer->present_ns;
 	/* A shared history forgets a stalled layer's last frame while other layers draw. */
 	bool is_unbroken = overlaps || (!history->is_the_layers_own &&
-					answered_ns - layer->polled_ns < history_span_ns(history));
+					answered_ns - layer->known_ns < history_span_ns(history));
 	bool was_drawing = layer->is_drawing;
 	layer->is_drawing = first < history->count;
 	if (is_unbroken || layer->is_drawing)
-		layer->polled_ns = asked_ns;
+		layer->known_ns = layer->asked_ns;
 	if (!layer->is_drawing)
 		return;
 
@@ -194,13 +196,19 @@ static bool is_main_game(const struct display *display, const struct layer *laye
 
 static int poll_layer(struct display *display, struct layer *layer)
 {
-	int64_t asked_ns = display->platform->now_ns();
+	layer->asked_ns = display->platform->now_ns();
 	int error =
 		display->platform->dumpsys(&display->text, SERVICE, "--latency", layer->line.name);
+	if (error)
+		return error;
+	/* The other layers may still make sense, and this one gets another try after a search. */
 	struct layer_history history;
-	if (error || !dump_parse_history(display->text.data, &history))
-		return error ? error : -EBADMSG;
-	take_history(display, layer, &history, asked_ns, display->platform->now_ns());
+	if (!dump_parse_history(display->text.data, &history)) {
+		layer->is_listed = layer->is_drawing = false;
+		display->has_bad_answer = true;
+		return 0;
+	}
+	take_history(display, layer, &history, display->platform->now_ns());
 	layer->is_drawing |= history.has_pending && layer->stream;
 	if (layer->is_drawing || is_main_game(display, layer))
 		display->period_ns = MIN(display->period_ns, history_span_ns(&history) / 2);
@@ -268,27 +276,14 @@ static bool has_listed_layer(const struct display *display, const char *package)
 static void let_go(struct display *display, struct layer *layer)
 {
 	layer->is_drawing = false;
-	layer->polled_ns = 0;
+	layer->known_ns = layer->listed_ns = 0;
 	if (layer->stream == display->main_stream)
 		display->main_lead = 0;
-	if (layer->pid && !has_listed_layer(display, layer->line.package)) {
+	if (layer->pid &&
+	    (!has_listed_layer(display, layer->line.package) || process_has_exited(layer->pid))) {
 		add_event(display, DISPLAY_LEFT, layer, 0);
 		layer->pid = 0;
 	}
-}
-
-static int search(struct display *display)
-{
-	int error = read_list(display);
-	array_for_each(struct layer, layer, &display->layers) {
-		if (!layer->is_listed)
-			let_go(display, layer);
-	}
-	array_for_each(struct layer, layer, &display->layers) {
-		if (!error && layer->is_listed && !layer->is_drawing)
-			error = poll_layer(display, layer);
-	}
-	return error;
 }
 
 static bool has_game_drawing(const struct display *display)
@@ -300,8 +295,40 @@ static bool has_game_drawing(const struct display *display)
 	return false;
 }
 
-/* Only a suspend moves it. With the jitter of each reading, one overdue frame would seem several.
- */
+/* Every app in the background has layers, so those that have long been still are seldom asked. */
+static bool is_worth_asking(const struct layer *layer, int64_t now_ns)
+{
+	return layer->asked_ns < now_ns &&
+	       (now_ns - MAX(layer->listed_ns, layer->present_ns) < SEARCH_PERIOD_NS ||
+		now_ns - layer->asked_ns >= SEARCH_PERIOD_NS - IDLE_SEARCH_PERIOD_NS);
+}
+
+static int search(struct display *display, int64_t now_ns)
+{
+	int error = read_list(display);
+	array_for_each(struct layer, layer, &display->layers) {
+		if (!layer->is_listed)
+			let_go(display, layer);
+		else if (!layer->listed_ns)
+			layer->listed_ns = now_ns;
+	}
+	array_for_each(struct layer, layer, &display->layers) {
+		if (!error && layer->is_listed && is_worth_asking(layer, now_ns))
+			error = poll_layer(display, layer);
+	}
+	/* Polls come a little early or late, and must not miss their search by that. */
+	display->next_search_ns =
+		now_ns +
+		(has_game_drawing(display) ? SEARCH_PERIOD_NS : IDLE_SEARCH_PERIOD_NS * 9 / 10);
+	array_for_each(struct layer, layer, &display->layers) {
+		if (!error && is_main_game(display, layer) && !layer->is_drawing)
+			add_event(display, DISPLAY_OVERDUE, layer,
+				  layer->present_ns + display->offset_ns);
+	}
+	return error;
+}
+
+/* Only a suspend moves it. The readings' jitter would make one overdue frame seem several. */
 static void update_offset(struct display *display)
 {
 	int64_t offset_ns = clock_offset_ns(CLOCK_MONOTONIC);
@@ -314,6 +341,7 @@ int display_poll(struct display *display)
 	update_offset(display);
 	int64_t now_ns = display->platform->now_ns();
 	display->events.size = 0;
+	display->has_bad_answer = false;
 	display->period_ns = IDLE_SEARCH_PERIOD_NS;
 	bool had_game = has_game_drawing(display);
 	array_for_each(struct layer, layer, &display->layers) {
@@ -325,15 +353,6 @@ int display_poll(struct display *display)
 
 	/* Only the list tells a game that has stopped from one whose surface has gone. */
 	bool has_stopped = had_game && !has_game_drawing(display);
-	if (!has_stopped && now_ns < display->next_search_ns)
-		return 0;
-	int error = search(display);
-	display->next_search_ns =
-		now_ns + (has_game_drawing(display) ? SEARCH_PERIOD_NS : IDLE_SEARCH_PERIOD_NS);
-	array_for_each(struct layer, layer, &display->layers) {
-		if (!error && is_main_game(display, layer) && !layer->is_drawing)
-			add_event(display, DISPLAY_OVERDUE, layer,
-				  layer->present_ns + display->offset_ns);
-	}
-	return error;
+	int error = has_stopped || now_ns >= display->next_search_ns ? search(display, now_ns) : 0;
+	return !error && display->has_bad_answer ? -EBADMSG : error;
 }

@@ -48,6 +48,7 @@ struct display {
 	uint32_t last_stream;
 	uint32_t main_stream;
 	size_t main_lead;
+	bool has_bad_answer;
 };
 
 /* Earlier frames are left out. */

@@ -89,9 +89,10 @@ bool dump_parse_history(const char *text, struct layer_history *history)
 	*history = (struct layer_history){ 0 };
 	text = parse_leading_integer(text, &history->refresh_ns);
 	size_t line_count = 0, known_count = 0;
-	for (int64_t latest_ns = 0, present_ns; text && text[text_indent(text)]; line_count++) {
-		text = parse_present(text, &present_ns);
-		if (!text || line_count == HISTORY_MAX_FRAMES)
+	/* Two layers of one name give their histories in turn, and the first is taken. */
+	for (int64_t latest_ns = 0, present_ns;
+	     text && text[text_indent(text)] && line_count < HISTORY_MAX_FRAMES; line_count++) {
+		if (!(text = parse_present(text, &present_ns)))
 			return false;
 		history->has_pending = present_ns == INT64_MAX;
 		if (present_ns < 0 || present_ns > LATEST_PRESENT_NS) {

@@ -14,7 +14,7 @@ WINDOW = f"{PACKAGE}/{PACKAGE}.Main$it's; `id`"
 # A change is announced this long ahead, so that no service has answered from the old phase.
 NOTICE_NS = 300_000_000
 
-FIRST = {"vsyncs": 1, "layer_id": 70, "khz": 0, "status": 0, "celsius": 47.3}
+FIRST = {"vsyncs": 1, "layer_id": 70, "khz": 0, "busy": 80, "status": 0, "celsius": 47.3}
 
 
 def phases(path="/data/game.json"):

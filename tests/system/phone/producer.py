@@ -1,6 +1,6 @@
-"""SurfaceFlinger's FrameTracer and traced_probes' ftrace, as producers of the real traced.
+"""SurfaceFlinger's FrameTracer and traced_probes, as producers of the real traced.
 
-No kernel event is enabled: both only tell of the game in game.py.
+No kernel event is enabled: they only tell of the game in game.py.
 """
 import array
 import mmap
@@ -20,6 +20,7 @@ PAGE = 4096
 ONE_COMPLETE_CHUNK = 1 << 28 | 3
 MONOTONIC = 3
 DEQUEUE, QUEUE, ACQUIRE_FENCE, LATCH, PRESENT_FENCE = 1, 2, 4, 5, 8
+GPU_FREQUENCY, GPU_MEM_TOTAL, THERMAL_TEMPERATURE, GPU_WORK_PERIOD = 332, 340, 341, 488
 TOTAL_BYTES, GAME_BYTES = 400 << 20, 250 << 20
 
 
@@ -49,15 +50,27 @@ def frame_packets(known, since_ns, until_ns):
 def ftrace_packets(known, since_ns, until_ns):
     """A governor moves the clock often, and each event here says where it is."""
     boot_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME) - time.monotonic_ns()
-    pid = int(open("/data/game.pid").read())
-    bodies = [(340, message((1, 0), (2, 0), (3, TOTAL_BYTES))),
-              (340, message((1, 0), (2, pid), (3, GAME_BYTES))),
-              (332, message((1, 0), (2, game.phase_at(known, until_ns)["khz"])))]
+    raw_ns = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW) - time.monotonic_ns()
+    pid, phase = int(open("/data/game.pid").read()), game.phase_at(known, until_ns)
+    bodies = [
+        (GPU_MEM_TOTAL, message((1, 0), (2, 0), (3, TOTAL_BYTES))),
+        (GPU_MEM_TOTAL, message((1, 0), (2, pid), (3, GAME_BYTES))),
+        (GPU_FREQUENCY, message((1, 0), (2, phase["khz"]))),
+        (THERMAL_TEMPERATURE, message((1, 7), (2, round(phase["celsius"] * 1000)), (4, b"G3D"))),
+        (GPU_WORK_PERIOD, message((1, 0), (2, game.UID), (3, since_ns + raw_ns),
+                                  (4, until_ns + raw_ns),
+                                  (5, (until_ns - since_ns) * phase["busy"] // 100))),
+    ]
     events = [(2, message((1, until_ns + boot_ns), (2, pid), body)) for body in bodies]
     yield message((1, message((1, 0), *events)))
 
 
-SOURCES = {"android.surfaceflinger.frame": frame_packets, "linux.ftrace": ftrace_packets}
+def package_packets(known, since_ns, until_ns):
+    yield message((47, message((1, message((1, game.PACKAGE.encode()), (2, game.UID))))))
+
+
+SOURCES = {"android.surfaceflinger.frame": frame_packets, "linux.ftrace": ftrace_packets,
+           "android.packages_list": package_packets}
 
 
 class Producer:
