@@ -117,6 +117,27 @@ double frames_low_fps(const struct frames *frames, double percent)
 	return series_low_fps(&frames->interval_ms, percent);
 }
 
+double frames_energy_mj(const struct run *run, const struct frames *frames)
+{
+	if (!frames_are_main(frames) || !frames->is_judged)
+		return NAN;
+	const struct track *power = run_track(run, NO_GPU, 0, ROLE_BATTERY_POWER);
+	const struct timeline *intervals = &frames->interval_ms.timeline;
+	const struct tally *buckets = intervals->buckets.data;
+	double energy_mj = 0, count = 0;
+	for (size_t i = 0; power && i < array_count(&intervals->buckets, *buckets); i++) {
+		int64_t index = intervals->first + (int64_t)i;
+		double watts = tally_mean(timeline_tally(&power->series.timeline,
+							 index << intervals->shift,
+							 (index + 1) << intervals->shift));
+		if (!isnan(watts)) {
+			energy_mj += watts * buckets[i].sum;
+			count += buckets[i].weight;
+		}
+	}
+	return count > 0 ? energy_mj / count : NAN;
+}
+
 bool frames_are_main(const struct frames *frames)
 {
 	return frames->main == frames;

@@ -228,6 +228,9 @@ double frames_per_second(const struct frames *frames);
 double frames_low_fps(const struct frames *frames, double percent);
 double series_low_fps(const struct series *interval_ms, double percent);
 
+/* What the whole device took from its battery for each frame, while not charging. May be NaN. */
+double frames_energy_mj(const struct run *run, const struct frames *frames);
+
 /* The one stream of a process that findings and comparisons are about. */
 bool frames_are_main(const struct frames *frames);
 

@@ -192,6 +192,7 @@ static void put_stream(struct json_object *row, const struct run *run, const str
 	json_put_integer(row, "stream", (int64_t)stream->stream);
 	put_renderer(row, stream);
 	put_pacing(row, run, stream);
+	json_put_number(row, "energy_mj", frames_energy_mj(run, stream));
 	if (stream->api == FRAME_API_DISPLAY)
 		put_display(row, &stream->display);
 }

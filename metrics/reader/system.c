@@ -42,11 +42,14 @@ void system_destroy(struct system_reader *system)
 	free(system);
 }
 
-ALWAYS_INLINE void note_thread(struct reader *reader, uint64_t tid, int64_t time_ns)
+ALWAYS_INLINE void note_ftrace_span(struct reader *reader, int64_t first_ns, int64_t last_ns)
 {
-	struct system_reader *system = reader->system;
-	system->ftrace_first_ns = MIN(system->ftrace_first_ns, time_ns);
-	reader->last_ns = MAX(reader->last_ns, time_ns);
+	reader->system->ftrace_first_ns = MIN(reader->system->ftrace_first_ns, first_ns);
+	reader->last_ns = MAX(reader->last_ns, last_ns);
+}
+
+ALWAYS_INLINE void note_thread(struct system_reader *system, uint64_t tid, int64_t time_ns)
+{
 	if (tid >= TID_LIMIT)
 		return;
 	int64_t **page = &system->threads[tid / TIDS_PER_PAGE];
@@ -92,12 +95,19 @@ static struct sorted_event frequency_event(uint64_t gpu_id, uint64_t freq_khz)
 				      .value = (uint32_t)freq_khz };
 }
 
-static struct sorted_event memory_event(const struct wire_record *total)
+/* A game makes thousands of these a second, and a struct wire_record is slow to fill. */
+static bool decode_memory(struct bytes in, struct sorted_event *event)
 {
-	return (struct sorted_event){ .kind = EVENT_MEMORY,
-				      .gpu_id = (int32_t)total->numbers[MEM_TOTAL_GPU_ID],
-				      .pid = (int32_t)total->numbers[MEM_TOTAL_PID],
-				      .value = (double)total->numbers[MEM_TOTAL_SIZE] };
+	*event = (struct sorted_event){ .kind = EVENT_MEMORY };
+	for (struct wire_field field; wire_next(&in, &field);) {
+		if (field.tag == VARINT(MEM_TOTAL_GPU_ID))
+			event->gpu_id = (int32_t)field.number;
+		else if (field.tag == VARINT(MEM_TOTAL_PID))
+			event->pid = (int32_t)field.number;
+		else if (field.tag == VARINT(MEM_TOTAL_SIZE))
+			event->value = (double)field.number;
+	}
+	return in.next == in.end;
 }
 
 static struct sorted_event name_event(struct reader *reader, enum sorted_event_kind kind,
@@ -172,8 +182,8 @@ static bool read_kgsl_frequency(struct reader *reader, struct bytes in, int64_t 
 
 static bool read_gpu_memory(struct reader *reader, struct bytes in, int64_t time_ns)
 {
-	struct wire_record total;
-	return decode_record(in, &total) && add_from_ftrace(reader, memory_event(&total), time_ns);
+	struct sorted_event total;
+	return decode_memory(in, &total) && add_from_ftrace(reader, total, time_ns);
 }
 
 /* Each returns false if its event had to be left out. */
@@ -197,12 +207,18 @@ static bool (*const ftrace_readers[])(struct reader *reader, struct bytes event,
 static void read_compact_columns(struct reader *reader, struct bytes times, struct bytes tids,
 				 uint64_t offset_ns)
 {
+	struct system_reader *system = reader->system;
 	uint64_t timestamp = offset_ns;
+	int64_t first_ns = TIME_LIMIT_NS, last_ns = NO_TIME;
 	for (uint64_t step, tid; wire_varint(&times, &step) && wire_varint(&tids, &tid);) {
 		timestamp += step;
-		if (timestamp < TIME_LIMIT_NS)
-			note_thread(reader, tid, (int64_t)timestamp);
+		if (timestamp >= TIME_LIMIT_NS)
+			continue;
+		first_ns = MIN(first_ns, (int64_t)timestamp);
+		last_ns = MAX(last_ns, (int64_t)timestamp);
+		note_thread(system, tid, (int64_t)timestamp);
 	}
+	note_ftrace_span(reader, first_ns, last_ns);
 }
 
 /* What a bundle says apart from its events. Returns false if it is malformed or has no clock. */
@@ -259,7 +275,8 @@ bool system_read_ftrace(struct reader *reader, const struct decoded_packet *pack
 			is_whole = false;
 			continue;
 		}
-		note_thread(reader, event.pid, time_ns);
+		note_ftrace_span(reader, time_ns, time_ns);
+		note_thread(reader->system, event.pid, time_ns);
 		if (event.payload_field < ARRAY_LEN(ftrace_readers) &&
 		    ftrace_readers[event.payload_field])
 			is_whole &=
@@ -363,9 +380,8 @@ bool system_read_sys_stats(struct reader *reader, const struct decoded_packet *p
 
 bool system_read_memory(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
 {
-	struct wire_record total;
-	return decode_record(packet->payload, &total) &&
-	       add_at(reader, memory_event(&total), time_ns);
+	struct sorted_event total;
+	return decode_memory(packet->payload, &total) && add_at(reader, total, time_ns);
 }
 
 bool system_read_frequency(struct reader *reader, const struct decoded_packet *packet,

@@ -60,6 +60,32 @@ static void print_pacing(const struct page *page, const struct frames *frames)
 			  compile->samples == 1 ? "" : "s");
 }
 
+static void print_jank_types(const struct page *page, const struct frames_display *display)
+{
+	char list[DISPLAY_JANK_TYPES * 64] = "";
+	for (unsigned bit = DISPLAY_NO_JANK + 1; bit < DISPLAY_JANK_TYPES; bit++) {
+		size_t length = strlen(list);
+		if (display->janks[bit])
+			format_into(list + length, sizeof(list) - length, "%s%s %" PRIu64,
+				    length ? ", " : "", display_jank_key(bit), display->janks[bit]);
+	}
+	for (char *gap = list; (gap = strchr(gap, '_'));)
+		*gap = ' ';
+	if (list[0])
+		page_paragraph(page, "  ", "    ", "Jank, by SurfaceFlinger's reason: %s", list);
+}
+
+static void print_android(const struct page *page, const struct frames *frames)
+{
+	if (frames->display.dropped)
+		page_line(page, "  Drawn and never shown: %" PRIu64, frames->display.dropped);
+	print_jank_types(page, &frames->display);
+	double energy_mj = frames_energy_mj(page->run, frames);
+	if (!isnan(energy_mj))
+		page_line(page, "  Energy from the battery, for the whole device: %s mJ a frame",
+			  pretty_number(energy_mj).text);
+}
+
 static void print_other_streams(const struct page *page, const struct array *streams)
 {
 	struct frames *const *all = streams->data;
@@ -151,6 +177,7 @@ static void print_app(const struct page *page, const struct ranked_app *app)
 	if (timed.data)
 		print_times(page, &timed);
 	print_pacing(page, first);
+	print_android(page, first);
 	if (streams.data)
 		print_other_streams(page, &streams);
 	if (passes.size > 0 && timed.size > 0)

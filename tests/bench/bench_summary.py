@@ -13,7 +13,7 @@ import tempfile
 import time
 import zlib
 
-from support import big_traces
+from support import android_trace, big_traces
 from support.big_traces import field
 from support.fake_adreno import FakeKgsl
 from support.fake_gpu import recording
@@ -87,6 +87,8 @@ def main(folder):
     measure("recorded on the fake Adreno 740", record(FakeKgsl(folder / "adreno", "740"), 100 * MB))
     measure("recorded on the fake Mali-G715", record(FakeKbase(folder / "mali", "G715"), 100 * MB))
     measure("frames", make(big_traces.frame_packets(), 100 * MB))
+    measure("Android's frames", make(android_trace.frame_packets(), 100 * MB))
+    measure("render stages", make(android_trace.stage_packets(), 100 * MB))
     measure("system trace", make(system(), 2 * MB))
     measure("system trace", make(system(), 100 * MB))
     measure("system trace, nearly all GPU memory", make(system(memory_share=0.99), 100 * MB))

@@ -1,10 +1,13 @@
 """What `summary` makes of Android's own data sources."""
+import json
+
 import pytest
 from pytest import approx
 
+from support.android_answers import EXAMPLE, EXAMPLE_ANSWERS, of_gputap
 from support.android_trace import (GAME, GAME_PID, VSYNC, AndroidTrace, steady,
                                    surface_view, window)
-from support.harness import counters, summary
+from support.harness import counters, gputap, summary
 from support.trace_builder import TraceBuilder
 
 LAUNCHER = "com.android.launcher3"
@@ -14,7 +17,7 @@ LAUNCHER = "com.android.launcher3"
 def trace():
     trace = AndroidTrace()
     trace.app()
-    trace.ftrace(0, 3, {2: "The trace starts here."})
+    trace.ftrace(0, 3, {2: "C|4100|started|1"})
     return trace
 
 
@@ -48,6 +51,10 @@ def shares(report):
     return {(c["process"], c["pid"]): c["avg"] for c in report["process_counters"]}
 
 
+def test_frames_and_stages_equal_the_trace_processors():
+    assert of_gputap(EXAMPLE) == json.loads(EXAMPLE_ANSWERS.read_text())
+
+
 def test_the_game_is_the_layer_that_drew_most(trace, read):
     trace.app(LAUNCHER, 900, 10090)
     trace.buffers(window(LAUNCHER), steady(1, 3))
@@ -55,6 +62,7 @@ def test_the_game_is_the_layer_that_drew_most(trace, read):
     trace.buffers(surface_view(), steady(1, 11))
     game, its_window, launcher = read(trace)["frames"]
     assert (game["process"], game["pid"], game["judged"]) == (GAME, GAME_PID, True)
+    assert (game["api"], game["layer"]) == ("display", f"SurfaceView[{GAME}/{GAME}.Main](BLAST)")
     assert (game["count"], game["fps"]) == (597, approx(60))
     assert (its_window["count"], its_window["pid"]) == (97, GAME_PID)
     assert (launcher["process"], launcher["judged"]) == (LAUNCHER, False)
@@ -63,7 +71,7 @@ def test_the_game_is_the_layer_that_drew_most(trace, read):
 def test_a_frame_that_was_never_shown_leaves_a_longer_interval(trace, read):
     trace.buffers(surface_view(), steady(1, 3), dropped={50, 51, 90})
     [game] = read(trace)["frames"]
-    assert game["count"] == 120 - 3 - 3
+    assert (game["count"], game["dropped"]) == (120 - 3 - 3, 3)
     assert game["interval_ms"]["max"] == approx(50)
 
 
@@ -112,7 +120,9 @@ def test_the_frame_timeline_gives_when_each_frame_was_shown(trace, read):
     trace.timeline(window(), GAME_PID, 2.3 - VSYNC, took=0.3, jank=64 | 128)
     trace.timeline(window(), GAME_PID, 5)  # after the app was idle
     [app] = read(trace)["frames"]
-    assert (app["process"], app["count"]) == (GAME, 62)
+    assert (app["process"], app["count"], app["dropped"]) == (GAME, 62, 1)
+    assert {name: count for name, count in app["jank_types"].items() if count} == {
+        "none": 61, "dropped": 1, "app_deadline_missed": 1, "buffer_stuffing": 1}
     assert app["interval_ms"]["max"] == approx(300)
 
 
@@ -120,7 +130,8 @@ def test_a_frame_in_both_of_surfaceflingers_sources_counts_once(trace, read):
     trace.buffers(window(), steady(1, 5))
     for shown in steady(1, 5):
         trace.timeline(window(), GAME_PID, shown)
-    assert [stream["count"] for stream in read(trace)["frames"]] == [237]
+    [app] = read(trace)["frames"]
+    assert (app["count"], app["jank_types"]["none"]) == (237, 240)
 
 
 @pytest.mark.parametrize("ours, theirs, count", [
@@ -247,6 +258,45 @@ def test_a_battery_on_a_charger_gives_no_power(trace, read, currents, filling):
     for second in range(30):
         trace.battery(second, currents[second % len(currents)], 4000000 + filling * second, 4000000)
     assert read(trace)["system_counters"] == []
+
+
+def test_energy_is_of_the_frames_that_were_drawn_off_the_charger(trace, read):
+    trace.buffers(surface_view(), steady(0, 19) + steady(19, 60, fps=30))
+    for second in range(61):
+        trace.battery(second, 500000 if second < 12 else -1500000, voltage_uv=4000000)
+    assert read(trace)["frames"][0]["energy_mj"] == approx(6 * 1000 / 30)
+
+
+def test_without_a_voltage_the_battery_gives_only_its_current(trace, read):
+    trace.buffers(surface_view(), steady(0, 2))
+    trace.battery(0, -1500000)
+    report = read(trace)
+    assert [(c["key"], c["avg"]) for c in report["system_counters"]] == [("battery_current", 1.5)]
+    assert report["frames"][0]["energy_mj"] is None
+
+
+def test_the_text_of_a_busy_phone_stays_short(trace, tmp_path):
+    for i, shown in enumerate(steady(1, 3)):
+        trace.timeline(window(), GAME_PID, shown, jank=64 if i == 70 else 1, is_dropped=i == 9)
+    trace.battery(0, -1500000, voltage_uv=4000000)
+    for i in range(100):
+        trace.app(f"com.example.app{i}", 5000 + i, 10200 + i)
+        trace.buffers(window(f"com.example.app{i}"), steady(1, 1.2))
+        trace.work(1, 2, 0.001, uid=10200 + i)
+        trace.zone(1, f"cpu-{i}", 50)
+    text = gputap("summary", trace.write(tmp_path / "busy.pftrace")).stdout
+    assert len(text.splitlines()) < 60
+    for words in ("Drawn and never shown: 1", "reason: app deadline missed 1", "101 mJ a frame",
+                  "com.example.app0 (5000), not the main app: 9 at 60 fps"):
+        assert words in text
+
+
+def test_what_is_past_a_limit_is_counted_as_skipped(trace, read):
+    for uid in range(1030):
+        trace.work(1, 2, 0.001, uid=20000 + uid)
+    trace.work(-20, 2, 0.5, uid=20000)
+    report = read(trace)
+    assert (len(shares(report)), report["recording"]["skipped_packets"]) == (1024, 7)
 
 
 def test_rails_are_summed_by_subsystem(trace, read):

@@ -11,6 +11,7 @@ MONOTONIC, MONOTONIC_RAW, BOOTTIME = 3, 5, 6
 BEHIND_NS = {BOOTTIME: 0, MONOTONIC: 300 * 10**9, MONOTONIC_RAW: 301 * 10**9}
 DEQUEUE, QUEUE, ACQUIRE, LATCH, PRESENT = 1, 2, 4, 5, 8
 BUFFERS = 3
+STAGES = 10
 VSYNC = 1 / 60
 
 GAME, GAME_PID, GAME_UID = "com.example.game", 4100, 10150
@@ -157,3 +158,58 @@ class AndroidTrace:
             self.packet(seconds, {40: {2: [
                 {1: i, 2: self.ns(seconds) // 10**6, 3: round((50 + seconds) * power * 1e6)}
                 for i, power in enumerate(watts.values())]}})
+
+
+def example():
+    """A little of every source. tests/android has it, with the trace processor's answers."""
+    trace = AndroidTrace()
+    trace.app()
+    trace.app("com.example.chat", 900, 10090)
+    trace.ftrace(0, 3, {2: "C|4100|started|1"})
+    trace.buffers(surface_view(), steady(0.1, 0.4), dropped={7})
+    trace.buffers(surface_view(number=15), steady(0.6, 1, fps=30))
+    for index, shown in enumerate(steady(0.2, 0.35)):
+        trace.timeline(window("com.example.chat"), 900, shown, jank=64 if index == 5 else 1,
+                       is_dropped=index == 4)
+    trace.describe_stages(["Binning", "Render"], GAME_PID)
+    for shown in steady(0.1, 0.2):
+        trace.stage(shown, 1, 1 + shown)
+        trace.stage(shown + 0.002, 2, 40 * shown)
+    trace.work(0, 0.4, 0.7, late=0.01)
+    trace.work(0.5, 0.9, 0.4, late=0.01)
+    trace.work(0, 0.9, 0.05, uid=1000, late=0.01, is_generic=True)
+    trace.cpu_info([1800, 3000])
+    trace.cpu_limit(0.1, 1, 2000)
+    trace.cooling(0.1, "thermal-gpufreq-0", 1)
+    for seconds in 0.1, 0.5, 0.9:
+        trace.cpu_clock(seconds, [0, 1], round(2000 * seconds))
+        trace.gpu_clock(seconds, round(500 * (seconds - 0.1)))
+        trace.zone(seconds, "gpuss-0", 60 + seconds)
+        trace.battery(seconds, -1500000, 4000000, 3900000)
+    trace.rails([0.1, 0.5, 0.9], {"GPU": 2, "CPU(BIG)": 1})
+    return trace
+
+
+def _for_ever(add_second):
+    """Yields the packets of a game at 125 frames a second, for big_traces.chunks."""
+    trace = AndroidTrace()
+    trace.app()
+    trace.describe_stages([f"Stage {i}" for i in range(STAGES)], GAME_PID)
+    for second in itertools.count(1):
+        add_second(trace, second, steady(second, second + 1, fps=125))
+        yield from trace.packets
+        trace.packets.clear()
+
+
+def frame_packets():
+    def add_second(trace, second, times):
+        trace.buffers(surface_view(), times, first_number=125 * second)
+        trace.work(second, second + 1, 0.8)
+    return _for_ever(add_second)
+
+
+def stage_packets():
+    def add_second(trace, second, times):
+        for shown, stage in itertools.product(times, range(STAGES)):
+            trace.stage(shown + stage * 0.0007, 1 + stage, 0.4 + shown * 37 % 0.2)
+    return _for_ever(add_second)
