@@ -25,13 +25,21 @@ static void draw_pass(const struct headless *headless, struct gputap_gl_timer *t
 	gputap_gl_timer_stop(timer);
 }
 
+/* Before the first frame, gputap's layer would take each glFinish for the end of one. */
+static void wait_for_gpu(EGLDisplay display)
+{
+	EGLSync fence = eglCreateSync(display, EGL_SYNC_FENCE, NULL);
+	eglClientWaitSync(display, fence, EGL_SYNC_FLUSH_COMMANDS_BIT, EGL_FOREVER);
+	eglDestroySync(display, fence);
+}
+
 static int64_t time_drawing_ns(const struct headless *headless, int steps)
 {
 	int64_t least_ns = INT64_MAX;
 	for (int i = 0; i < 3; i++) {
 		int64_t begin_ns = clock_now_ns();
 		headless_draw(headless, steps);
-		glFinish();
+		wait_for_gpu(headless->display);
 		int64_t took_ns = clock_now_ns() - begin_ns;
 		least_ns = MIN(least_ns, took_ns);
 	}
