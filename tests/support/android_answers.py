@@ -1,6 +1,6 @@
 """The frames and render stages of an Android trace, from gputap and from the trace processor.
 
-Each gives `shown`, the times at which frames reached the display, from the start of the trace.
+Each gives `shown`, the times at which frames reached the display, on the boot clock.
 """
 import csv
 
@@ -10,7 +10,7 @@ EXAMPLE = REPO / "tests/android/example.pftrace"
 EXAMPLE_ANSWERS = EXAMPLE.with_suffix(".json")
 
 SHOWN = """
-    select ts - trace_start() from (
+    select ts from (
         select ts from frame_slice where name = 'PresentFenceSignaled'
         union all
         select display.ts + display.dur
@@ -25,16 +25,15 @@ STAGES = "select name, count(*), sum(dur) from gpu_slice group by name order by 
 
 
 def of_perfetto(ui):
-    return {"duration_ns": ui.query("select trace_dur()")[0][0],
-            "shown": [time_ns for time_ns, in ui.query(SHOWN)],
+    return {"shown": [time_ns for time_ns, in ui.query(SHOWN)],
             "app_deadline_missed": ui.query(MISSED)[0][0], "stages": ui.query(STAGES)}
 
 
 def of_gputap(trace):
     report = summary(trace)
     rows = csv.DictReader(gputap("summary", "--frames", trace).stdout.splitlines())
-    return {"duration_ns": report["recording"]["duration_ns"],
-            "shown": sorted(int(row["time_ns"]) for row in rows),
+    origin_ns = report["recording"]["origin_ns"]
+    return {"shown": sorted(origin_ns + int(row["time_ns"]) for row in rows),
             "app_deadline_missed": sum(stream.get("jank_types", {}).get("app_deadline_missed", 0)
                                        for stream in report["frames"]),
             "stages": sorted([p["name"], p["count"], round(p["count"] * p["gpu_ms"]["avg"] * 1e6)]
