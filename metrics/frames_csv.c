@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/table.h"
+#include "metrics/memory_stream.h"
 
 void frames_csv_print_titles(FILE *out)
 {
@@ -28,15 +29,13 @@ static char *format_stream(const struct run *run, const struct frames *stream)
 	table_add(&table, "%s", frame_api_name(stream->api));
 	table_add(&table, "%zu", stream->stream);
 
-	char *cells;
-	size_t size;
-	FILE *memory = or_exit(open_memstream(&cells, &size));
+	struct array cells = { 0 };
+	FILE *memory = memory_stream_open(&cells);
 	table_print_csv(&table, false, memory);
-	if (fclose(memory) != 0)
-		exit_out_of_memory();
+	fclose(memory);
 	table_finish(&table);
-	cells[size - 1] = '\0';
-	return cells;
+	((char *)cells.data)[cells.size - 1] = '\0';
+	return cells.data;
 }
 
 void frames_csv_print_row(void *data, const struct run *run, const struct frames *stream,

@@ -99,14 +99,28 @@ static bool can_allocate(size_t size)
 	return has_memory;
 }
 
-void json_write(struct json_object *document, bool is_in_html, FILE *out)
+static const char *serialize(struct json_object *value)
 {
 	/* json-c leaves out what it has no memory to print, and says so only through errno. */
 	errno = 0;
-	const char *text = json_object_to_json_string_ext(document, JSON_C_TO_STRING_NOSLASHESCAPE);
+	const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 	if (!text || (errno == ENOMEM && !can_allocate(2 * strlen(text))))
 		exit_out_of_memory();
+	return text;
+}
 
+void json_compact_last_row(struct json_object *parent, const char *key)
+{
+	struct json_object *list = json_put_list(parent, key);
+	size_t last = json_object_array_length(list) - 1;
+	/* A number made this way prints as its text, whatever that is. */
+	const char *text = serialize(json_object_array_get_idx(list, last));
+	json_object_array_put_idx(list, last, or_exit(json_object_new_double_s(0, text)));
+}
+
+void json_write(struct json_object *document, bool is_in_html, FILE *out)
+{
+	const char *text = serialize(document);
 	const char *written = text;
 	for (; *text; text++) {
 		/* Without a "<", no text can end an HTML element or start a comment. */

@@ -32,6 +32,10 @@ struct json_object *json_put_object(struct json_object *parent, const char *key)
 struct json_object *json_put_list(struct json_object *parent, const char *key);
 struct json_object *json_put_row(struct json_object *parent, const char *key);
 
+/* Keeps only the text of a list's last row, in a tenth of the memory. It can then only be printed.
+ */
+void json_compact_last_row(struct json_object *parent, const char *key);
+
 /* Characters that a terminal would act on are escaped, and for a script element "<" too. */
 void json_write(struct json_object *document, bool is_in_html, FILE *out);
 

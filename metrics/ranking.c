@@ -64,3 +64,18 @@ struct array rank_drawing_apps(const struct run *run)
 	array_sort(&apps, sizeof(struct ranked_app), compare_apps);
 	return apps;
 }
+
+const struct frames *rank_first_renderer(const struct run *run)
+{
+	const struct array *lists[] = { &run->frames, &run->submissions };
+	const struct frames *best = NULL;
+	for (size_t i = 0; i < ARRAY_LEN(lists) && !best; i++) {
+		array_for_each(struct frames *const, each, lists[i]) {
+			const struct frames *frames = *each;
+			if (frames->is_judged && frames->renderer && !frames->pass &&
+			    (!best || frames->count > best->count))
+				best = frames;
+		}
+	}
+	return best;
+}

@@ -21,4 +21,7 @@ struct ranked_app {
 /* Those that are judged first, and then by their number of frames. */
 struct array rank_drawing_apps(const struct run *run);
 
+/* The busiest of the judged that name their renderer, with streams before submissions; or NULL. */
+const struct frames *rank_first_renderer(const struct run *run);
+
 #endif

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "metrics/ranking.h"
 #include "metrics/summary_output.h"
 
 static void put_gpu(struct json_object *object, int32_t gpu_id)
@@ -206,7 +207,7 @@ static void put_pass(struct json_object *row, const struct frames *pass)
 	json_put_number(row, "gpu_ms_per_frame", runs * tally_mean(pass->gpu_ms.total));
 }
 
-static void put_frames(struct json_object *document, const struct run *run)
+static void put_frames(struct json_object *document, const struct run *run, bool is_final)
 {
 	json_put_list(document, "frames");
 	json_put_list(document, "passes");
@@ -225,6 +226,8 @@ static void put_frames(struct json_object *document, const struct run *run)
 			put_pass(row, frames);
 		else
 			put_stream(row, run, frames);
+		if (is_final)
+			json_compact_last_row(document, frames->pass ? "passes" : "frames");
 	}
 
 	json_put_list(document, "submissions");
@@ -233,22 +236,6 @@ static void put_frames(struct json_object *document, const struct run *run)
 		json_put_number(row, "gpu_ms_per_second", frames_gpu_ms_per_second(*submissions));
 		put_renderer(row, *submissions);
 	}
-}
-
-/* The busiest of the judged that name their renderer, with streams before submissions. */
-static const struct frames *find_renderer(const struct run *run)
-{
-	const struct array *lists[] = { &run->frames, &run->submissions };
-	const struct frames *best = NULL;
-	for (size_t i = 0; i < ARRAY_LEN(lists) && !best; i++) {
-		array_for_each(struct frames *const, each, lists[i]) {
-			const struct frames *frames = *each;
-			if (frames->is_judged && frames->renderer && !frames->pass &&
-			    (!best || frames->count > best->count))
-				best = frames;
-		}
-	}
-	return best;
 }
 
 static void put_findings(struct json_object *document, const struct run *run)
@@ -355,7 +342,7 @@ static void put_command(struct json_object *recording, const struct run_command 
 	json_put_number(recording, "signal", command->ending == COMMAND_SIGNALLED ? status : NAN);
 }
 
-struct json_object *summary_to_json(const struct run *run)
+static struct json_object *describe(const struct run *run, bool is_final)
 {
 	struct json_object *document = or_exit(json_object_new_object());
 	json_put_text(document, "file", run->path);
@@ -370,7 +357,7 @@ struct json_object *summary_to_json(const struct run *run)
 	put_tracks(document, &run->tracks);
 	put_tracks(document, &run->system_tracks);
 	put_sleeps(document, run);
-	put_frames(document, run);
+	put_frames(document, run, is_final);
 	put_findings(document, run);
 	put_events(document, run);
 
@@ -381,10 +368,20 @@ struct json_object *summary_to_json(const struct run *run)
 	json_put_flag(recording, "truncated", run->truncated);
 	json_put_integer(recording, "skipped_packets", (int64_t)run->skipped);
 	put_command(recording, &run->command);
-	put_renderer(recording, find_renderer(run));
+	put_renderer(recording, rank_first_renderer(run));
 	if (run->recorder.is_present || run->gpus.size)
 		put_device(recording, run);
 	if (run->recorder.is_present)
 		put_recorder(recording, run);
 	return document;
+}
+
+struct json_object *summary_to_json(const struct run *run)
+{
+	return describe(run, false);
+}
+
+struct json_object *summary_to_compact_json(const struct run *run)
+{
+	return describe(run, true);
 }

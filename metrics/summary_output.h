@@ -12,7 +12,8 @@ void summary_print_text(const struct run *run, bool in_full, FILE *out);
 
 void summary_print_csv(const struct run *run, bool with_titles, FILE *out);
 
-/* The caller owns the result. */
+/* The caller owns the result. The second takes less memory, but its rows cannot be added to. */
 struct json_object *summary_to_json(const struct run *run);
+struct json_object *summary_to_compact_json(const struct run *run);
 
 #endif

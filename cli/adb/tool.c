@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/quantity.h"
 #include "base/text.h"
 #include "base/util.h"
 
@@ -59,7 +60,8 @@ static bool collect(struct pollfd *pipes, struct array *const *texts, struct pro
 			if (size <= 0)
 				close_fd(&pipes[i].fd);
 			else if (texts[i]->size > MAX_OUTPUT_BYTES)
-				return problem_set(problem, false, "adb gave more than 300 MiB");
+				return problem_set(problem, false, "adb gave more than %s",
+						   pretty_size(MAX_OUTPUT_BYTES).text);
 			else
 				array_append(texts[i], bytes, (size_t)size);
 		}

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/destination.h"
 #include "cli/offline/input.h"
+#include "metrics/memory_stream.h"
 #include "metrics/report/report.h"
 
 static const struct verb_option options[] = {
@@ -25,16 +26,14 @@ static char *page_path(const struct call *call, const char *trace)
 
 static bool write_page(const struct run *run, struct destination *page, struct problem *problem)
 {
-	char *text;
-	size_t size;
-	FILE *memory = or_exit(open_memstream(&text, &size));
+	struct array text = { 0 };
+	FILE *memory = memory_stream_open(&text);
 	report_write(run, memory);
-	if (ferror(memory) || fclose(memory) != 0 || !text)
-		exit_out_of_memory();
+	fclose(memory);
 
-	bool is_written =
-		destination_open(page, problem) && destination_write(page, text, size, problem);
-	free(text);
+	bool is_written = destination_open(page, problem) &&
+			  destination_write(page, text.data, text.size, problem);
+	array_finish(&text);
 	return destination_close(page, is_written ? DESTINATION_WHOLE : DESTINATION_UNWANTED,
 				 problem) &&
 	       is_written;

@@ -30,7 +30,7 @@ static bool print_summary(struct printer *printer, const char *path)
 		summary_print_text(run, printer->in_full, stdout);
 		break;
 	case FORMAT_JSON:
-		json_print(summary_to_json(run), stdout);
+		json_print(summary_to_compact_json(run), stdout);
 		break;
 	case FORMAT_CSV:
 		summary_print_csv(run, is_first, stdout);

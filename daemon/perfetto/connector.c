@@ -23,7 +23,7 @@
 #define MAX_PLACES 2
 
 /* The deepest folder that exists on the way to a socket, and the name that it lacks. */
-struct lookout {
+struct folder_watch {
 	int watch_id;
 	char awaited[NAME_MAX + 1];
 };
@@ -33,8 +33,8 @@ struct traced_connector {
 	void *data;
 	struct loop_watch *timer;
 	struct loop_watch *changes; /* NULL without inotify */
-	struct lookout lookouts[MAX_PLACES];
-	size_t lookout_count;
+	struct folder_watch folder_watches[MAX_PLACES];
+	size_t folder_watch_count;
 	int64_t retry_ns;
 	int reported_error;
 };
@@ -55,21 +55,22 @@ static size_t list_places(const char *places[MAX_PLACES])
 #endif
 }
 
-static bool add_lookout(struct traced_connector *connector, const char *place)
+static bool add_folder_watch(struct traced_connector *connector, const char *place)
 {
 	if (!connector->changes || place[0] == '@')
 		return false;
-	struct lookout *lookout = &connector->lookouts[connector->lookout_count];
+	struct folder_watch *folder_watch =
+		&connector->folder_watches[connector->folder_watch_count];
 	char path[PATH_MAX];
 	format_into(path, sizeof(path), "%s%s", place[0] == '/' ? "/." : "./", place);
 	bool awaits_socket = true;
 	for (char *slash; (slash = strrchr(path, '/')); awaits_socket = false) {
 		*slash = '\0';
-		format_into(lookout->awaited, sizeof(lookout->awaited), "%s", slash + 1);
-		lookout->watch_id = inotify_add_watch(watch_fd(connector->changes), path,
-						      IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
-		if (lookout->watch_id >= 0) {
-			connector->lookout_count++;
+		format_into(folder_watch->awaited, sizeof(folder_watch->awaited), "%s", slash + 1);
+		folder_watch->watch_id = inotify_add_watch(watch_fd(connector->changes), path,
+							   IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
+		if (folder_watch->watch_id >= 0) {
+			connector->folder_watch_count++;
 			/* A folder that was made just now came too early to be reported. */
 			*slash = '/';
 			return awaits_socket || access(path, F_OK) < 0;
@@ -80,11 +81,12 @@ static bool add_lookout(struct traced_connector *connector, const char *place)
 	return false;
 }
 
-static void remove_lookouts(struct traced_connector *connector)
+static void remove_folder_watches(struct traced_connector *connector)
 {
-	for (size_t i = 0; i < connector->lookout_count; i++)
-		inotify_rm_watch(watch_fd(connector->changes), connector->lookouts[i].watch_id);
-	connector->lookout_count = 0;
+	for (size_t i = 0; i < connector->folder_watch_count; i++)
+		inotify_rm_watch(watch_fd(connector->changes),
+				 connector->folder_watches[i].watch_id);
+	connector->folder_watch_count = 0;
 }
 
 /* Returns the socket to try, and whether we will be told of a change. */
@@ -92,10 +94,10 @@ static const char *watch_places(struct traced_connector *connector, bool *is_wat
 {
 	const char *places[MAX_PLACES];
 	size_t count = list_places(places);
-	remove_lookouts(connector);
+	remove_folder_watches(connector);
 	*is_watched = true;
 	for (size_t i = 0; i < count; i++)
-		*is_watched &= add_lookout(connector, places[i]);
+		*is_watched &= add_folder_watch(connector, places[i]);
 	return places[count - 1];
 }
 
@@ -107,7 +109,7 @@ static void on_timer(void *data, uint32_t events)
 	const char *place = watch_places(connector, &is_watched);
 	int fd = socket_connect(place, SOCK_STREAM | SOCK_NONBLOCK);
 	if (fd >= 0) {
-		remove_lookouts(connector);
+		remove_folder_watches(connector);
 		connector->reported_error = 0;
 		connector->handler(connector->data, fd, place);
 		return;
@@ -126,13 +128,13 @@ static void on_timer(void *data, uint32_t events)
 
 static bool is_news(const struct traced_connector *connector, const struct inotify_event *event)
 {
-	for (size_t i = 0; i < connector->lookout_count; i++) {
-		const struct lookout *lookout = &connector->lookouts[i];
+	for (size_t i = 0; i < connector->folder_watch_count; i++) {
+		const struct folder_watch *folder_watch = &connector->folder_watches[i];
 		if (event->mask & IN_Q_OVERFLOW)
 			return true;
-		if (event->wd == lookout->watch_id &&
+		if (event->wd == folder_watch->watch_id &&
 		    (event->mask & IN_IGNORED ||
-		     (event->len && strcmp(event->name, lookout->awaited) == 0)))
+		     (event->len && strcmp(event->name, folder_watch->awaited) == 0)))
 			return true;
 	}
 	return false;

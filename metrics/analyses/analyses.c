@@ -37,6 +37,16 @@ static const struct analysis *cause_of_change(const struct change *change)
 	return NULL;
 }
 
+const char *analyses_find_kind(const char *name, size_t length)
+{
+	for (size_t i = 0; i < ARRAY_LEN(analyses); i++) {
+		const char *kind = analyses[i]->kind;
+		if (strlen(kind) == length && strncasecmp(kind, name, length) == 0)
+			return kind;
+	}
+	return NULL;
+}
+
 static bool matters(const struct change *change)
 {
 	if (change->cause->matters)

@@ -7,4 +7,7 @@
 /* Adds the findings, in time order, and the verdict. */
 void analyse_run(struct run *run);
 
+/* The kind of finding that has this name in any letter case, or NULL. */
+const char *analyses_find_kind(const char *name, size_t length);
+
 #endif

@@ -88,7 +88,8 @@ def test_a_detached_daemon_exits_when_idle_but_not_while_recording(tmp_path, roo
 
 def test_a_daemon_that_takes_no_frames_refuses_frame_rules(tmp_path, root):
     with Daemon(tmp_path, "--root", root, "--frames", "no") as daemon:
-        assert "--app" in daemon.run("watch", "--on", "frame > 1s", status=1).stderr
+        complaint = daemon.run("watch", "--on", "frame > 1s", status=1).stderr
+    assert "this daemon takes none" in complaint and "--socket pushed" in complaint
 
 
 def test_a_file_as_people_type_it_sets_up_a_flight_recorder(tmp_path, root):
