@@ -2,6 +2,7 @@
 
 #include "metrics/label.h"
 #include "metrics/residency.h"
+#include "metrics/sort.h"
 
 #define HISTOGRAM_MAX_BARS 100
 #define RESIDENCY_MAX_BARS 16
@@ -49,5 +50,41 @@ struct json_object *chart_residency(const struct track *track)
 		json_append(rows, row);
 	}
 	array_finish(&bands);
+	return rows;
+}
+
+static int compare_longest_first(const void *left, const void *right)
+{
+	const struct hitch *a = left, *b = right;
+	return (a->frame.interval_ns < b->frame.interval_ns) -
+	       (a->frame.interval_ns > b->frame.interval_ns);
+}
+
+static void put_known_ms(struct json_object *row, const char *key, int64_t ns)
+{
+	if (ns != FRAME_UNKNOWN)
+		json_put_number(row, key, (double)ns / 1e6);
+}
+
+struct json_object *chart_hitches(const struct run *run, const struct frames *stream, size_t most)
+{
+	struct json_object *rows = or_exit(json_object_new_array());
+	struct array longest = { 0 };
+	array_for_each(const struct hitch, hitch, &stream->pacing.hitches)
+		array_append(&longest, hitch, sizeof(*hitch));
+	array_sort(&longest, sizeof(struct hitch), compare_longest_first);
+	longest.size = MIN(longest.size, most * sizeof(struct hitch));
+	array_for_each(const struct hitch, hitch, &longest) {
+		const struct frame_times *frame = &hitch->frame;
+		struct json_object *row = or_exit(json_object_new_object());
+		json_put_integer(row, "time_ns", run_frame_start_ns(run, frame) - run->origin_ns);
+		put_known_ms(row, "interval_ms", frame->interval_ns);
+		put_known_ms(row, "gpu_ms", frame->gpu_ns);
+		put_known_ms(row, "cpu_ms", frame->cpu_ns);
+		put_known_ms(row, "thread_cpu_ms", frame->thread_cpu_ns);
+		put_known_ms(row, "compile_ms", frame->compile_ns);
+		json_append(rows, row);
+	}
+	array_finish(&longest);
 	return rows;
 }

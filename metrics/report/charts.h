@@ -14,4 +14,7 @@ struct json_object *chart_histogram(const struct series *series, double range);
 /* Rows of {low_khz, high_khz, ns}, rising. A clock with many steps is put in bands. */
 struct json_object *chart_residency(const struct track *track);
 
+/* The longest of a stream's hitches, as rows of {time_ns, interval_ms, gpu_ms, cpu_ms, ...}. */
+struct json_object *chart_hitches(const struct run *run, const struct frames *stream, size_t most);
+
 #endif

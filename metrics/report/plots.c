@@ -104,7 +104,8 @@ static void put_buckets(struct writer *writer, const struct timeline *timeline)
 	}
 }
 
-static void put_plot(struct writer *writer, size_t budget)
+/* Returns whether it had to average. */
+static bool put_plot(struct writer *writer, size_t budget)
 {
 	const struct series *series = writer->plot->series;
 	int64_t begin_ns = writer->run->begin_ns, end_ns = writer->run->end_ns;
@@ -114,7 +115,7 @@ static void put_plot(struct writer *writer, size_t budget)
 		start(writer, offset, timeline_shift_for(begin_ns, end_ns, FINEST_STEPS));
 		put_spans(writer);
 		if (writer->bytes->size - offset <= budget)
-			return;
+			return false;
 	}
 
 	size_t capacity = MAX(budget / USUAL_BUCKET_BYTES, LEAST_BUCKETS);
@@ -130,6 +131,7 @@ static void put_plot(struct writer *writer, size_t budget)
 		put_buckets(writer, timeline);
 	} while (writer->bytes->size - offset > budget && shift++ < widest);
 	timeline_finish(&own);
+	return true;
 }
 
 static size_t need_per_share(const struct plot *plot)
@@ -158,7 +160,7 @@ void plots_encode(struct array *plots, const struct run *run, size_t budget, str
 	array_for_each(const struct plot, plot, plots) {
 		struct writer writer = { .plot = plot, run, bytes };
 		size_t begin = bytes->size, left = budget - MIN(begin, budget);
-		put_plot(&writer, left / MAX(shares, 1) * plot->shares);
+		bool is_averaged = put_plot(&writer, left / MAX(shares, 1) * plot->shares);
 		shares -= plot->shares;
 
 		int64_t start_ns = run->begin_ns >> writer.shift << writer.shift;
@@ -166,5 +168,6 @@ void plots_encode(struct array *plots, const struct run *run, size_t budget, str
 		json_put_integer(plot->place, "end", (int64_t)bytes->size);
 		json_put_integer(plot->place, "start_ns", start_ns - run->origin_ns);
 		json_put_integer(plot->place, "step_ns", INT64_C(1) << writer.shift);
+		json_put_flag(plot->place, "averaged", is_averaged);
 	}
 }

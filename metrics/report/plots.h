@@ -18,7 +18,7 @@ struct plot {
 	bool is_of_frames;
 	size_t shares; /* of the bytes, when they are short */
 	double divisor;
-	struct json_object *place; /* gets begin and end in the bytes, start_ns and step_ns */
+	struct json_object *place; /* gets begin, end (in the bytes), start_ns, step_ns, averaged */
 };
 
 /* Sorts the array of plots. Those that would not fit in the budget get wider steps. */

@@ -17,6 +17,9 @@
 /* The page shows so many of the processes that drew, and as many of those that used a GPU. */
 #define MOST_PROCESSES 100
 
+/* The streams that had hitches share so many places for their longest. */
+#define MOST_HITCHES 2000
+
 /* Takes the next of the summary's JSON rows under a key, which are in the order of its arrays. */
 struct rows {
 	const char *key;
@@ -66,16 +69,25 @@ static void add_tracks(struct json_object *document, const struct run *run, stru
 
 static void add_frames(struct json_object *document, const struct run *run, struct array *plots)
 {
-	static const char *const keys[] = { "interval_ms", "gpu_ms", "cpu_ms" };
+	static const char *const keys[] = { "interval_ms", "gpu_ms", "cpu_ms", "thread_cpu_ms" };
+	size_t hitching_count = 0;
+	array_for_each(struct frames *const, frames, &run->frames)
+		hitching_count += (*frames)->pacing.hitch_count > 0;
+
 	struct rows whole = { .key = "frames" }, passes = { .key = "passes" };
 	array_for_each(struct frames *const, each, &run->frames) {
 		const struct frames *frames = *each;
 		const struct series *all[] = { &frames->interval_ms, &frames->gpu_ms,
-					       &frames->cpu_ms };
+					       &frames->cpu_ms, &frames->thread_cpu_ms };
 		struct json_object *row = next_row(document, frames->pass ? &passes : &whole);
+		if (!frames->pass)
+			json_put(row, "longest_hitches",
+				 chart_hitches(run, frames, MOST_HITCHES / MAX(hitching_count, 1)));
 		double range_ms = frames->pass ? NAN : chart_range(all, ARRAY_LEN(all));
 		for (size_t i = frames->pass ? 1 : 0; i < ARRAY_LEN(all); i++) {
 			struct json_object *times = json_object_object_get(row, keys[i]);
+			if (!times)
+				continue;
 			if (!frames->pass)
 				json_put(times, "histogram", chart_histogram(all[i], range_ms));
 			struct plot plot = { all[i], .is_of_frames = true,

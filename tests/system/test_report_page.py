@@ -1,12 +1,16 @@
 """The page of gputap report, used in Chromium."""
+import base64
 import itertools
 import math
+import re
+import subprocess
 
 import pytest
 
 from support import big_traces
 from support.browser import chromium
 from support.harness import REPO, gputap, wait_until
+from support.system import need_programs
 from support.trace_builder import GAME, Phase, TraceBuilder, game_run
 
 pytest.importorskip("selenium")
@@ -261,3 +265,159 @@ def test_every_sample_trace_makes_a_page(page):
         text = page.text("body")
         assert "gputap" in page.text("footer"), trace.name
         assert not any(word in text for word in ("NaN", "undefined", "null")), trace.name
+
+
+def throttled_run():
+    builder = game_run(Phase(seconds=30, limit_mhz=1100),
+                       Phase(seconds=20, mhz=400, limit_mhz=400, celsius=80))
+    builder.mark(40, "boss")
+    return builder
+
+
+@pytest.fixture
+def phone(page):
+    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+        "width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": True})
+    page.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    yield page
+    page.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": False})
+    page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_on_paper_an_event_lies_under_its_time_and_tables_are_whole(page, tmp_path):
+    need_programs("pdftotext", "pdftoppm")
+    builder = throttled_run()
+    for i in range(20):
+        builder.mark(1 + i / 10, f"lap{i}")
+    page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+        "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
+    try:
+        page.open(builder)
+        printed = page.browser.execute_cdp_cmd("Page.printToPDF", {})
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
+    pdf = tmp_path / "run.pdf"
+    pdf.write_bytes(base64.b64decode(printed["data"]))
+
+    boxes = subprocess.check_output(["pdftotext", "-bbox", pdf, "-"], text=True)
+    words = re.findall(r'<word xMin="([\d.]+)"[^>]*>([^<]*)<', boxes)
+    first_x = {word: float(x) for x, word in reversed(words)}
+    assert first_x["boss"] == pytest.approx(first_x["0:40"], abs=2)
+    assert "lap19" in first_x and "Show" not in first_x
+
+    grey = subprocess.check_output(["pdftoppm", "-gray", "-r", "20", "-l", "1", pdf])
+    assert sum(grey) / len(grey) > 200
+
+
+def test_on_a_phone_no_figure_is_cut_or_overprinted(phone):
+    phone.open(throttled_run())
+    assert phone.browser.execute_script("""
+        const all = selector => [...document.querySelectorAll(selector)].filter(n => n.offsetWidth);
+        const box = node => node.getBoundingClientRect();
+        const cut = all('body, section, .tile, .reading, .statistics td')
+          .filter(node => node.scrollWidth > node.clientWidth || box(node).right > 390);
+        const overprinted = all('.ticks > *, #axis > *').filter((node, i, list) =>
+          list[i + 1]?.parentNode == node.parentNode && box(node).right > box(list[i + 1]).left);
+        return [...cut, ...overprinted].map(node => node.textContent.slice(0, 40));""") == []
+    assert phone.lane("GPU frequency").size["width"] > 340
+
+
+def test_a_tap_reads_a_value_a_pinch_zooms_and_a_finger_pans(phone):
+    phone.open(clock_steps())
+    box = phone.lane("GPU frequency").rect
+
+    def touch(*steps):
+        for i, shares in enumerate([*steps, ()]):
+            phone.browser.execute_cdp_cmd("Input.dispatchTouchEvent", {
+                "type": "touchMove" if i and shares else "touchStart" if shares else "touchEnd",
+                "touchPoints": [{"id": finger, "x": box["x"] + share * box["width"],
+                                 "y": box["y"] + 20} for finger, share in enumerate(shares)]})
+            phone.settle()
+
+    touch([0.2])
+    assert "719 MHz" in phone.text("#tooltip")
+    touch([0.4, 0.6], [0.3, 0.7], [0.1, 0.9])
+    assert (37.5, 62.5) == phone.view()
+    touch([0.8], [0.6], [0.4])
+    assert (47.5, 72.5) == phone.view()
+
+
+def test_the_keyboard_reads_values(page):
+    page.open(clock_steps())
+
+    def press(*keys):
+        ActionChains(page.browser, 0).send_keys(*keys).perform()
+        return page.text("#tooltip").splitlines()
+
+    page.find("#zoom-all").click()
+    assert press(Keys.TAB, Keys.TAB, Keys.RIGHT)[:2] == ["GPU frequency", "300 MHz"]
+    assert press(Keys.LEFT)[1] == "719 MHz"
+    assert press(Keys.RIGHT, "w")[1] == "300 MHz"
+    assert (8, 88) == page.view()
+    assert press(Keys.ESCAPE) == []
+
+
+def test_slow_frames_stay_exact_where_the_rest_are_averaged(page):
+    builder = TraceBuilder()
+    builder.start_recording()
+    builder.process(GAME, "game")
+    builder.frames([16, 17] * 17000 + [31] + [16, 17] * 17000 + [90] + [16] * 20)
+    page.open(builder)
+    for row, value in (2, "31 ms"), (1, "90 ms"):
+        page.find(f"#tables tbody tr:nth-child({row}) button").click()
+        assert page.text("#tooltip").splitlines()[1] == value
+        assert page.text("#tooltip").endswith(f"for {value}")
+        assert page.text(".remark").startswith("averaged over ")
+    assert "90 ms hitch" in page.text("#tables") and "Hitches: 1." in page.text("#tables")
+
+
+def test_links_back_and_search(page):
+    page.open(throttled_run(), view="#0:10,0:22.5")
+    assert (10, 22.5) == page.view()
+    assert page.browser.execute_script("return scrollY") > 0
+    tops = [page.lane(name).text for name in ("GPU frequency", "GPU frequency limit")]
+    assert tops[0] == tops[1]
+
+    page.find("#filter").send_keys("nothing")
+    assert page.text("#no-match") == "No track matches “nothing”."
+    page.find(".finding button").click()
+    assert page.lane("GPU frequency").is_displayed() and (10, 22.5) != page.view()
+    page.browser.back()
+    wait_until(lambda: (10, 22.5) == page.view())
+
+
+def test_a_search_finds_a_row_far_down_a_table(page):
+    builder = TraceBuilder()
+    for i in range(20):
+        builder.counter(f"Unit {i}", [(0, 1), (1, 2)], "%")
+    page.open(builder)
+    page.find("#filter").send_keys("unit 19")
+    assert page.text(".statistics tbody").startswith("Unit 19 2 ")
+    page.settle()
+    assert page.lane("Unit 19").text == "100 %"
+
+
+def test_what_is_missing_does_not_look_complete(page):
+    builder = TraceBuilder()
+    builder.start_recording()
+    builder.system_counter("Late", [(5, 1), (10, 1)])
+    page.open(builder)
+    assert "before the recording ended" in page.text("header")
+    assert "of any GPU" in page.text("header") and "0 ticks" not in page.text("footer")
+    assert page.browser.execute_script("""
+        const canvas = arguments[0].querySelector('canvas');
+        const {data} = canvas.getContext('2d').getImageData(20, 20, 30, 1);
+        return data.filter((alpha, i) => i % 4 == 3 && alpha).length;""", page.lane("Late")) > 4
+
+    builder.counter("Broken", [(0, math.nan), (10, math.nan)])
+    page.open(builder)
+    page.find("#filter").send_keys("broken")
+    wait_until(lambda: page.lane("Broken").text == "never had a value")
+
+
+def test_passes_are_ranked_by_gpu_time(page):
+    builder = game_run(Phase(seconds=1))
+    for name, gpu_ms in ("sky", 1), ("shadows", 3):
+        builder.frame(GAME, 0.5, 0.1, gpu_ms, pass_name=name)
+    page.open(builder)
+    assert re.search(r"Passes by GPU time.*\n.*\nshadows timer .* 3 ms\nsky ", page.text("#tables"))

@@ -35,8 +35,33 @@ class Plot {
       if (continues && !isOfFrames && !isPartial && !last.isPartial)
         Object.assign(last, {end, weight: last.weight + weight});
       else
-        this.stretches.push({begin, end, mean, min, max, weight, isPartial});
+        this.stretches.push({begin, end, mean, min, max, weight, isPartial,
+                             isAveraged: place.averaged && min < max});
     }
+  }
+
+  // Takes a frame out of the steps that it was averaged into, and gives it a stretch of its own.
+  restoreFrame(begin, end, value) {
+    const all = this.stretches, first = this.search(begin);
+    let count = 0;
+    while (all[first + count]?.begin < end) count++;
+    if (!count) return;
+    const rest = (step, from, to) => {
+      if (from >= to) return [];
+      const overlap = Math.max(Math.min(step.end, end) - Math.max(step.begin, begin), 0);
+      const share = overlap / (end - begin), weight = step.weight - share;
+      if (weight < 1e-4) return [];
+      const mean = clamp((step.mean * step.weight - value * share) / weight, step.min, step.max);
+      return {...step, begin: from, end: to, mean,
+              max: step.max == Math.fround(value) ? mean : step.max,
+              weight: weight * (to - from) / (step.end - step.begin - overlap)};
+    };
+    const before = all[first], after = all[first + count - 1];
+    all.splice(first, count, ...[
+      rest(before, before.begin, begin),
+      {begin, end, mean: value, min: value, max: value, weight: 1},
+      rest(after, end, after.end),
+    ].flat());
   }
 
   // The index of the first stretch that reaches past a time, or is an instant at it.
@@ -68,11 +93,5 @@ class Plot {
     hasHole &&= !this.isOfFrames;
     if (i - first <= 1) return i == first ? null : {...all[first], hasHole};
     return {begin, end, min, max, mean: sum / weight, weight, hasHole};
-  }
-
-  // Whether there is data on both sides of a time. The time between frames is no gap.
-  surrounds(time) {
-    const all = this.stretches;
-    return !this.isOfFrames && all.length > 0 && all[0].begin < time && time < all.at(-1).end;
   }
 }

@@ -32,6 +32,13 @@ const formatCount = (count, noun) =>
 const programName = row => row.process?.replace(/^\.{0,2}\/(.*\/)?(?=.)/, '');
 const formatProcess = row => row.process ? `${programName(row)} (${row.pid})` : `pid ${row.pid}`;
 
+// "1.5 M" or "20 MB". A unit that has a prefix already gets no other.
+function formatLarge(value, unit = '') {
+  const prefixes = unit.length > 1 ? [] : [[1e9, 'G'], [1e6, 'M'], [1e3, 'k']];
+  const [size, prefix] = prefixes.find(([least]) => value >= least) ?? [1, ''];
+  return formatQuantity(value / size, prefix + unit);
+}
+
 function formatDuration(ns) {
   const units = [[7200e9, 3600e9, 'h'], [120e9, 60e9, 'min'], [1e9, 1e9, 's'], [1e6, 1e6, 'ms']];
   const [, size, unit] = units.find(([least]) => ns >= least) ?? [0, 1e3, 'µs'];
@@ -47,6 +54,10 @@ function formatMoment(ns, stepNs) {
   if (minutes < 60) return `${minutes}:${seconds}`;
   return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, '0')}:${seconds}`;
 }
+
+// Nanoseconds from seconds, "10:40" or "1:10:40". Anything else is NaN.
+const parseMoment = text => /^(\d+:){0,2}\d*\.?\d+$/.test(text)
+  ? 1e9 * text.split(':').reduce((seconds, part) => 60 * seconds + Number(part), 0) : NaN;
 
 // The least of `steps` times a power of ten that is not below a positive value.
 function roundUp(value, steps) {

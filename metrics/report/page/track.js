@@ -7,16 +7,18 @@ const TOP_MARGIN = 4;
 const cssColor = name => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
 class Track {
-  constructor(row, name, color, isOfFrames = false) {
-    Object.assign(this, {row, name, color, isOfFrames});
+  // `slowFrames` have a time_ns, an end_ns, a value and isHitch, and stay exact among averages.
+  constructor(row, name, color, isOfFrames = false, slowFrames = []) {
+    Object.assign(this, {row, name, color, isOfFrames, slowFrames, axisMax: row.max});
     this.canvas = element('canvas', {width: 0, height: 0});
     this.reading = element('span.reading');
     this.scale = element('span.scale');
+    this.remark = element('span.remark');
     this.highlight = element('div.highlight', {hidden: true});
     this.lane = element('div.lane', {style: {color: `var(--${color})`}},
-                        this.canvas, this.highlight, this.scale);
+                        this.canvas, this.highlight, this.scale, this.remark);
     const title = [name, row.description].filter(Boolean).join('\n');
-    this.node = element('div.track.row', {track: this},
+    this.node = element('div.track.row', {track: this, tabIndex: 0, role: 'group', ariaLabel: name},
                         element('div.label', {title}, element('b', name), this.reading), this.lane);
   }
 
@@ -26,10 +28,10 @@ class Track {
 
   // The axis starts at 0, and follows what is in view unless it is a clock's or a percentage.
   axisFor(inView) {
-    const {unit, divisor, max, p99} = this.row;
+    const {unit, divisor, p99} = this.row, max = this.axisMax;
     const bottom = inView?.min < 0 ? -roundUp(-inView.min, AXIS_STEPS) : 0;
     if (unit == 'Hz' && max > 0) return {bottom, top: roundUp(max / divisor, QUARTER_STEPS)};
-    if (unit == '%' && max > 10 && max <= 100) return {bottom, top: 100};
+    if (unit == '%') return {bottom, top: max > 100.5 ? roundUp(max, AXIS_STEPS) : 100};
     let most = inView?.max ?? 0;
     // One stall must not flatten all other frames, so it runs off the top and is flagged there.
     if (this.isOfFrames && inView?.weight > 100)
@@ -37,12 +39,25 @@ class Track {
     return {bottom, top: most > 0 ? roundUp(most, AXIS_STEPS) : bottom ? 0 : 1};
   }
 
+  decode(timeline) {
+    const plot = new Plot(timeline.bytes, this.row.plot, this.isOfFrames, timeline.whole);
+    if (this.row.plot.averaged)
+      this.slowFrames.forEach(frame => plot.restoreFrame(frame.time_ns, frame.end_ns, frame.value));
+    return plot;
+  }
+
   draw(timeline) {
-    this.plot ??= new Plot(timeline.bytes, this.row.plot, this.isOfFrames, timeline.whole);
+    this.plot ??= this.decode(timeline);
     const {width, view} = timeline, height = this.lane.clientHeight;
     this.inView = this.plot.tally(view.begin, view.end);
     const {bottom, top} = this.axisFor(this.inView);
-    this.scale.textContent = (bottom ? `${formatNumber(bottom)} to ` : '') + this.format(top, 4);
+    this.scale.textContent = !this.inView ? ''
+      : (bottom ? `${formatNumber(bottom)} to ` : '') + this.format(top, 4);
+    const {averaged, step_ns} = this.row.plot;
+    const showsSteps = averaged && step_ns > 2 * timeline.length / width;
+    this.remark.textContent = !this.plot.stretches.length ? 'never had a value'
+      : !showsSteps ? '' : `averaged over ${formatDuration(step_ns)}` +
+        (this.slowFrames.length ? ', but for the slowest frames' : '');
     this.showReading();
 
     this.canvas.width = width * devicePixelRatio;
@@ -55,10 +70,14 @@ class Track {
     // A column more on each side keeps the line from dropping where only the view ends.
     const columns = Array.from({length: width + 2}, (_, x) => this.tallyAt(timeline, x - 1));
     pen.translate(-1, 0);
-    this.drawGaps(pen, timeline, columns, height);
+    this.drawGaps(pen, columns, height);
     this.drawValues(pen, columns, y);
     pen.fillStyle = cssColor('alarm');
     columns.forEach((column, x) => column?.max > top * 1.001 && pen.fillRect(x - 1, 0, 3, 4));
+    for (const {time_ns, end_ns, isHitch} of this.slowFrames) {
+      const left = timeline.xOf(time_ns);
+      if (isHitch) pen.fillRect(left, height - 3, Math.max(timeline.xOf(end_ns) - left, 3), 3);
+    }
   }
 
   release() {
@@ -85,12 +104,13 @@ class Track {
     pen.setLineDash([]);
   }
 
-  // A gap is hatched. One that is narrower than a pixel leaves a notch at the top.
-  drawGaps(pen, timeline, columns, height) {
+  // A gap is hatched. One that is narrower than a pixel leaves a notch at the top. The time
+  // between frames is no gap.
+  drawGaps(pen, columns, height) {
     const gaps = new Path2D();
     pen.fillStyle = pen.strokeStyle = cssColor('faint');
     columns.forEach((column, x) => {
-      if (!column && this.plot.surrounds(timeline.timeAt(x - 1))) gaps.rect(x, 0, 1, height);
+      if (!column && !this.isOfFrames) gaps.rect(x, 0, 1, height);
       else if (column?.hasHole) pen.fillRect(x, 0, 1, 3);
     });
     pen.save();
@@ -155,6 +175,7 @@ class Track {
       element('span', element('b', this.format(tally.mean, 4)), isMixed && note),
       isMixed && `from ${formatNumber(tally.min, 4)} to ${this.format(tally.max, 4)}`,
       faint(`${timeline.moment(tally.begin)}, for ${formatDuration(tally.end - tally.begin)}`),
+      tally.isAveraged && faint('The page keeps no finer detail here; report --from and --to does'),
       ...tally.hasHole ? [faint('Part of this time has no data'), ...reasons()] : [],
     ];
   }
