@@ -53,7 +53,6 @@ enum role {
 	ROLE_VERTEX_QUEUE,   /* or binning's; on a Job Manager, with compute */
 	ROLE_COMPUTE_QUEUE,
 	ROLE_TILER,
-	ROLE_INTERRUPT_PENDING,
 
 	/* Shaders and their units, in percent. */
 	ROLE_SHADER_BUSY,    /* of the GPU's active cycles */
@@ -68,7 +67,6 @@ enum role {
 	ROLE_COMPUTE_SHARE,
 	ROLE_OCCUPANCY,
 	ROLE_HIGH_REGISTER_WARPS,
-	ROLE_FRAGMENT_SUPPLY, /* low if the stages before shading starve it */
 
 	/* Stalls and memory, in percent. A stall is a cycle in which no request could be made. */
 	ROLE_SHADER_STALL,
@@ -77,7 +75,6 @@ enum role {
 	ROLE_MEMORY_STALL, /* Adreno's */
 	ROLE_READ_STALL,   /* Mali's, as is the next */
 	ROLE_WRITE_STALL,
-	ROLE_BUS_BUSY,
 	ROLE_TEXTURE_L1_MISSES,
 	ROLE_TEXTURE_L2_MISSES,
 
@@ -85,11 +82,8 @@ enum role {
 	ROLE_VISIBLE_PRIMITIVES, /* percent, as are the next two */
 	ROLE_REJECTED_PRIMITIVES,
 	ROLE_TINY_PRIMITIVES,
-	ROLE_PRIMITIVE_AREA,
-	ROLE_VERTICES_PER_PRIMITIVE,
 	ROLE_OVERDRAW,
 	ROLE_SAMPLES_PER_FRAGMENT,
-	ROLE_OPERATIONS_PER_FRAGMENT,
 
 	/* NVIDIA's GPM, in percent of wall time. */
 	ROLE_SM_ACTIVITY,
@@ -139,7 +133,6 @@ enum role {
 #define NAME_VERTEX_QUEUE "Vertex queue utilization"
 #define NAME_COMPUTE_QUEUE "Compute queue utilization"
 #define NAME_TILER "Tiler utilization"
-#define NAME_INTERRUPT_PENDING "Interrupt pending rate"
 #define NAME_SHADER_BUSY "Shader busy rate"
 #define NAME_SHADER_RUNNING "Shader core utilization"
 #define NAME_ARITHMETIC "Arithmetic unit utilization"
@@ -152,24 +145,19 @@ enum role {
 #define NAME_COMPUTE_SHARE "Compute shading share"
 #define NAME_OCCUPANCY "Wave occupancy"
 #define NAME_HIGH_REGISTER_WARPS "High-register warp rate"
-#define NAME_FRAGMENT_SUPPLY "Fragment buffer utilization"
 #define NAME_SHADER_STALL "Shader stall rate"
 #define NAME_TEXTURE_STALL "Texture stall rate"
 #define NAME_VERTEX_STALL "Vertex fetch stall rate"
 #define NAME_MEMORY_STALL "Memory stall rate"
 #define NAME_READ_STALL "Memory read stall rate"
 #define NAME_WRITE_STALL "Memory write stall rate"
-#define NAME_BUS_BUSY "Memory bus utilization"
 #define NAME_TEXTURE_L1_MISSES "Texture L1 miss rate"
 #define NAME_TEXTURE_L2_MISSES "Texture L2 miss rate"
 #define NAME_VISIBLE_PRIMITIVES "Visible primitive rate"
 #define NAME_REJECTED_PRIMITIVES "Primitive rejection rate"
 #define NAME_TINY_PRIMITIVES "Sample cull rate"
-#define NAME_PRIMITIVE_AREA "Fragments per primitive"
-#define NAME_VERTICES_PER_PRIMITIVE "Vertices per primitive"
 #define NAME_OVERDRAW "Fragments per pixel"
 #define NAME_SAMPLES_PER_FRAGMENT "Texture samples per fragment"
-#define NAME_OPERATIONS_PER_FRAGMENT "ALU operations per fragment"
 #define NAME_SM_ACTIVITY "SM activity"
 #define NAME_SM_OCCUPANCY "SM occupancy"
 #define NAME_TENSOR_ACTIVITY "Tensor activity"

@@ -37,7 +37,7 @@ const struct mali_row mali_fragment_rows[] = {
 	    GROUP_FRAGMENTS,
 	    "Cycles in which a quad stood ready for shading.",
 	    AT(G71, G1, SHADER, 7)),
-	DEFAULT(FragFPKBUtil, NAME_FRAGMENT_SUPPLY, UNIT_PERCENT, GROUP_FRAGMENTS,
+	ARM(FragFPKBUtil, "Fragment buffer utilization", UNIT_PERCENT, GROUP_FRAGMENTS,
 	    "Share of fragment cycles in which a quad stood ready for shading.",
 	    IS(G71, G715, "min(100, 100 * FragFPKActiveCy / FragActiveCy)"),
 	    IS(G720, G1, "min(100, 100 * FragFPKActiveCy / MainActiveCy)")),

@@ -12,7 +12,7 @@ const struct mali_row mali_frontend_rows[] = {
 	    AT(G71, G78, FRONTEND, 6), AT(G710, G710, FRONTEND, 4),
 	    IS(G715, G715, "GPUAnyQueueActiveCy"), AT(G720, G1, FRONTEND, 4)),
 	TERM(GPUIRQActiveCy, AT(G71, G78, FRONTEND, 7), AT(G710, G1, FRONTEND, 10)),
-	DEFAULT(GPUIRQUtil, NAME_INTERRUPT_PENDING, UNIT_PERCENT, GROUP_SYSTEM,
+	ARM(GPUIRQUtil, "Interrupt pending rate", UNIT_PERCENT, GROUP_SYSTEM,
 	    "Cycles spent waiting for the CPU to take an interrupt, against the GPU's active "
 	    "cycles.",
 	    IS(G71, G1, "min(100, 100 * GPUIRQActiveCy / GPUActiveCy)")),

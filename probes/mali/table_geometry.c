@@ -109,7 +109,7 @@ const struct mali_row mali_geometry_rows[] = {
 	DEFAULT(GeomPosShadThread, NAME_VERTICES, PER_SECOND(UNIT_VERTEX), GROUP_VERTICES,
 	    "Vertices whose position was shaded.",
 	    IS(G71, G1, "GeomPosShadTask * GPUGeomTaskSize")),
-	DEFAULT(GeomPosShadThreadPerPrim, NAME_VERTICES_PER_PRIMITIVE,
+	ARM(GeomPosShadThreadPerPrim, "Vertices per primitive",
 	    UNIT_VERTEX | PER(UNIT_PRIMITIVE), GROUP_VERTICES,
 	    "Positions shaded for each primitive. Reusing vertices lowers it.",
 	    IS(G71, G1, "GeomPosShadThread / GeomTotalPrim")),

@@ -9,7 +9,7 @@ const struct mali_row mali_shader_rows[] = {
 	ARM(AnyActiveCy, "Shader core busy cycles", PER_SECOND(UNIT_NONE), GROUP_SYSTEM,
 	    "Cycles in which a shader core had work of any kind.",
 	    AT(G78, G1, SHADER, 53)),
-	DEFAULT(AnyUtil, NAME_SHADER_BUSY, UNIT_PERCENT, GROUP_SYSTEM,
+	ARM(AnyUtil, NAME_SHADER_BUSY, UNIT_PERCENT, GROUP_SYSTEM,
 	    "Share of the GPU's active cycles in which the average shader core had work.",
 	    IS(G78, G1, "min(100, 100 * AnyActiveCy / cores / GPUActiveCy)")),
 	ARM(CoreActiveCy, "Shader core running cycles", PER_SECOND(UNIT_NONE), GROUP_SYSTEM,

@@ -104,7 +104,7 @@ static void a_vendors_counter_is_scaled_to_its_role(void **state)
 		{ "Pre-clipped Polygons/Second", "", ROLE_PRIMITIVES, 1 },
 		{ "Total input primitives", "", ROLE_PRIMITIVES, 50 },
 		{ "Total input primitives", "%", ROLE_PRIMITIVES, 0 },
-		{ "Average Polygon Area", "", ROLE_PRIMITIVE_AREA, 1 },
+		{ "Textures / Fragment", "", ROLE_SAMPLES_PER_FRAGMENT, 1 },
 		{ "Read Total (Bytes/sec)", "B", ROLE_READ_BANDWIDTH, 1 },
 		{ "Read Total (Bytes/sec)", "MB/s", ROLE_READ_BANDWIDTH, 0 },
 		{ "Output external read bytes", "B", ROLE_READ_BANDWIDTH, 50 },
