@@ -13,7 +13,8 @@ struct evidence {
 };
 
 struct finding {
-	const char *kind; /* "throttling" and so on; docs/findings.md lists them */
+	const char *kind;  /* "throttling" and so on; docs/findings.md lists them */
+	const char *limit; /* of a bottleneck: "texture" and so on; otherwise NULL */
 	int64_t time_ns;
 	int32_t gpu_id; /* or NO_GPU */
 	int32_t pid;    /* or 0 */

@@ -16,6 +16,7 @@
 #include "base/role.h"
 #include "metrics/display.h"
 #include "metrics/finding.h"
+#include "metrics/frame_work.h"
 #include "metrics/map.h"
 #include "metrics/pacing.h"
 #include "metrics/series.h"
@@ -93,6 +94,7 @@ struct frames {
 	 */
 	struct series gpu_ms, cpu_ms, interval_ms, thread_cpu_ms, compile_ms;
 	struct pacing pacing; /* of a stream */
+	struct frame_work work;
 	/* Each run of a pass weighs 1. A main stream has the sum of its passes, and a mean a frame.
 	 */
 	struct frames_display display; /* for FRAME_API_DISPLAY */

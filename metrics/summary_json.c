@@ -186,6 +186,17 @@ static void put_display(struct json_object *row, const struct frames_display *di
 		json_put_integer(types, display_jank_key(bit), (int64_t)display->janks[bit]);
 }
 
+static void put_work(struct json_object *row, const struct frame_work *work, double energy_mj)
+{
+	struct json_object *object = json_put_object(row, "per_frame");
+	for (enum frame_amount i = 0; i < AMOUNT_COUNT; i++)
+		json_put_number(object, frame_amounts[i].key,
+				work->is_measured ? work->of[i] : NAN);
+	json_put_number(object, "energy_mj", energy_mj);
+	json_put_number(object, "target_fps", work->is_measured ? work->target_fps : NAN);
+	json_put_number(object, "budget_cycles", work->is_measured ? work->budget_cycles : NAN);
+}
+
 static void put_stream(struct json_object *row, const struct run *run, const struct frames *stream)
 {
 	put_statistics(json_put_object(row, "thread_cpu_ms"), &stream->thread_cpu_ms);
@@ -193,7 +204,9 @@ static void put_stream(struct json_object *row, const struct run *run, const str
 	json_put_integer(row, "stream", (int64_t)stream->stream);
 	put_renderer(row, stream);
 	put_pacing(row, run, stream);
-	json_put_number(row, "energy_mj", frames_energy_mj(run, stream));
+	double energy_mj = frames_energy_mj(run, stream);
+	json_put_number(row, "energy_mj", energy_mj);
+	put_work(row, &stream->work, energy_mj);
 	if (stream->api == FRAME_API_DISPLAY)
 		put_display(row, &stream->display);
 }
@@ -244,6 +257,8 @@ static void put_findings(struct json_object *document, const struct run *run)
 	array_for_each(const struct finding, finding, &run->findings) {
 		struct json_object *row = json_put_row(document, "findings");
 		json_put_text(row, "kind", finding->kind);
+		if (finding->limit)
+			json_put_text(row, "limit", finding->limit);
 		json_put_integer(row, "time_ns", finding->time_ns - run->origin_ns);
 		put_gpu(row, finding->gpu_id);
 		put_process(row, finding->process, finding->pid);

@@ -2,6 +2,7 @@
 
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/change_search.h"
+#include "metrics/analyses/per_frame.h"
 #include "metrics/analyses/verdict.h"
 #include "metrics/analyses/wording.h"
 #include "metrics/sort.h"
@@ -20,6 +21,7 @@ static const struct analysis *const analyses[] = {
 	&more_work_analysis,      /* frames asked more of the GPU */
 	&gpu_bound_analysis,      /* the app's own work filled the GPU */
 	&unknown_analysis,        /* frames got worse for none of those reasons */
+	&bottleneck_analysis,     /* what bound a GPU that was the limit */
 	&stall_analysis,          /* one very long frame */
 	&stutter_analysis,        /* many hitches, or uneven pacing */
 	&hang_analysis,           /* a frame that never ended */
@@ -95,7 +97,7 @@ static void tell_steady_limit(struct run *run, const struct workload *app)
 {
 	struct levels levels = workload_levels(app, (struct segment){ 0, app->grid.count });
 	/* Waiting for a display can look like work, since some drivers spin meanwhile. */
-	bool lacks_frames = levels.of[INTERVAL] > FAST_ENOUGH_MS && !frames_are_paced(levels.of);
+	bool lacks_frames = frames_fall_short(levels.of);
 	struct change whole = {
 		.workload = app,
 		.before = levels,
@@ -133,9 +135,11 @@ static void head_findings(struct run *run, const struct analysis *analysis)
 	}
 }
 
-static void analyse_workload(struct run *run, int32_t gpu_id, const struct frames *frames)
+static void analyse_workload(struct run *run, int32_t gpu_id, struct frames *frames)
 {
 	struct workload *workload = workload_create(run, gpu_id, frames);
+	if (frames)
+		frames->work = per_frame_work(workload);
 	struct array changes = changes_find(workload, cause_of_change);
 	size_t told = 0;
 	array_for_each(const struct change, change, &changes) {
@@ -144,8 +148,8 @@ static void analyse_workload(struct run *run, int32_t gpu_id, const struct frame
 	}
 	if (!told)
 		tell_steady_limit(run, workload);
-	for (size_t i = 0; frames && i < ARRAY_LEN(analyses); i++) {
-		if (analyses[i]->find_in_app)
+	for (size_t i = 0; i < ARRAY_LEN(analyses); i++) {
+		if (analyses[i]->find_in_app && (frames || analyses[i]->subject == ABOUT_GPU))
 			analyses[i]->find_in_app(run, workload);
 		head_findings(run, analyses[i]);
 	}

@@ -27,7 +27,8 @@ struct analysis {
 		ABOUT_CPU, /* its findings name no GPU */
 	} subject;
 
-	/* These two add findings of their own. */
+	/* These two add findings of their own. The app has frames, unless the subject is the GPU.
+	 */
 	void (*find_in_app)(struct run *run, const struct workload *app);
 	void (*find_in_run)(struct run *run);
 };
@@ -39,6 +40,7 @@ extern const struct analysis cpu_bound_analysis;
 extern const struct analysis other_process_analysis;
 extern const struct analysis more_work_analysis;
 extern const struct analysis gpu_bound_analysis;
+extern const struct analysis bottleneck_analysis;
 extern const struct analysis unknown_analysis;
 extern const struct analysis stall_analysis;
 extern const struct analysis stutter_analysis;

@@ -1,6 +1,7 @@
 #include "metrics/analyses/change.h"
 
 #define NOTABLE_BUDGET_SHARE 0.15
+#define PACING_TOLERANCE 0.005
 #define LEAST_BUDGET_MS (1000.0 / 120)
 
 bool change_slowed_frames(const struct change *change)
@@ -61,6 +62,12 @@ bool gpu_is_saturated(const double *level)
 	return level[BUSY] >= SATURATED_PERCENT;
 }
 
+/* A timer also counts the GPU's waits, so the busy counter has to agree with it. */
+bool gpu_fills_frames(const double *level)
+{
+	return gpu_is_saturated(level) && level[GPU_TIME] >= MOST * level[INTERVAL];
+}
+
 /* A timer also counts the GPU's waits for the CPU, so the busy counter is the better witness. */
 double gpu_work_ms(const double *level)
 {
@@ -88,12 +95,23 @@ bool system_reports_heat(const double *level)
 	return level[THERMAL_STATUS] >= 1;
 }
 
-bool frames_are_paced(const double *level)
+double display_rate_aimed_at(double interval_ms)
 {
 	static const double rates[] = { 30, 60, 72, 75, 90, 120, 144, 165, 240 };
 	for (size_t i = 0; i < ARRAY_LEN(rates); i++) {
-		if (fabs(level[INTERVAL] * rates[i] / 1000 - 1) < 0.005)
-			return true;
+		if (interval_ms * rates[i] / 1000 > 1 - PACING_TOLERANCE)
+			return rates[i];
 	}
-	return false;
+	return NAN;
+}
+
+bool frames_are_paced(const double *level)
+{
+	return level[INTERVAL] * display_rate_aimed_at(level[INTERVAL]) / 1000 <
+	       1 + PACING_TOLERANCE;
+}
+
+bool frames_fall_short(const double *level)
+{
+	return level[INTERVAL] > FAST_ENOUGH_MS && !frames_are_paced(level);
 }

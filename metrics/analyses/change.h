@@ -65,11 +65,16 @@ bool change_left_cpu_limiting(const struct change *change);
 
 /* These take the `of` of a struct levels. */
 bool gpu_is_saturated(const double *level);
+bool gpu_fills_frames(const double *level);
 double gpu_work_ms(const double *level);
 bool thread_is_busy(const double *level); /* it ran, or tried to, nearly all the time */
 double thread_work_ms(const double *level);
 bool app_fills_its_cores(const double *level);
 bool system_reports_heat(const double *level);
-bool frames_are_paced(const double *level); /* they keep to a common rate of displays */
+bool frames_are_paced(const double *level);  /* they keep to a common rate of displays */
+bool frames_fall_short(const double *level); /* they are not paced, and more could be shown */
+
+/* The lowest common rate of displays that frames at this interval do not exceed, or NaN. */
+double display_rate_aimed_at(double interval_ms);
 
 #endif

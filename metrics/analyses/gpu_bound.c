@@ -2,11 +2,9 @@
 #include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
-/* A timer also counts the GPU's waits, so the busy counter has to agree with it. */
 static bool was_gpu_bound(const struct change *whole)
 {
-	const double *level = whole->after.of;
-	return gpu_is_saturated(level) && level[GPU_TIME] >= MOST * level[INTERVAL];
+	return gpu_fills_frames(whole->after.of);
 }
 
 static void say_gpu_bound(struct finding *finding, const struct change *whole)

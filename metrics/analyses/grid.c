@@ -27,3 +27,9 @@ struct tally grid_tally(const struct grid *grid, const struct series *series,
 	return timeline_tally(&series->timeline, grid_time(grid, segment.first),
 			      grid_time(grid, segment.end));
 }
+
+double grid_reading(const struct grid *grid, const struct track *track, size_t index)
+{
+	struct segment bucket = { index, index + 1 };
+	return track->role_scale * tally_mean(grid_tally(grid, &track->series, bucket));
+}

@@ -26,4 +26,7 @@ int64_t grid_time(const struct grid *grid, size_t index);
 struct tally grid_tally(const struct grid *grid, const struct series *series,
 			struct segment segment);
 
+/* The mean of a track in one bucket, in the unit of its role. */
+double grid_reading(const struct grid *grid, const struct track *track, size_t index);
+
 #endif

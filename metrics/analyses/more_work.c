@@ -1,5 +1,6 @@
 /* Each frame began to ask more cycles of the GPU. */
 #include "metrics/analyses/analysis.h"
+#include "metrics/analyses/per_frame.h"
 #include "metrics/analyses/wording.h"
 
 /* A software driver has no clock, but time that it did not spend on a core is no work. */
@@ -40,12 +41,36 @@ static bool has_passes(const struct workload *app)
 	return false;
 }
 
+/* Cycles are left out, since they are what the finding has already told. */
+static void say_what_grew(struct finding *finding, const struct change *change)
+{
+	bool counted = false;
+	size_t grown = 0;
+	for (enum frame_amount i = AMOUNT_CYCLES + 1; i < AMOUNT_COUNT; i++) {
+		double before = per_frame_amount(change->workload, i, change->before.segment);
+		double after = per_frame_amount(change->workload, i, change->after.segment);
+		struct measure_name called = { frame_amounts[i].name, frame_amounts[i].unit };
+		counted = counted || !isnan(before + after);
+		if (!(after > NOTABLE_RATIO * before))
+			continue;
+		finding_say(finding, "%s %s from %s to %s",
+			    grown++ ? "," : " In each frame, these grew:", called.name,
+			    pretty_quantity(before, called.unit).text,
+			    pretty_quantity(after, called.unit).text);
+		finding_cite(finding, called, before, after);
+	}
+	if (counted)
+		finding_say(finding, "%s",
+			    grown ? "." : " Nothing else that was counted in a frame grew.");
+}
+
 static void say_more_work(struct finding *finding, const struct change *change)
 {
 	finding_say(finding, "the work per frame grew: GPU time per frame went %s",
 		    pretty_span(change, GPU_TIME).text);
 	say_cycles(finding, change);
 	finding_say(finding, ".");
+	say_what_grew(finding, change);
 	say_frame_rate(finding, change);
 	if (change->after.of[BUSY] >= SATURATED_PERCENT && change_rose(change, INTERVAL))
 		finding_say(finding, " It was then GPU-bound, with the GPU %s busy.",

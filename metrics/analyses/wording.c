@@ -6,7 +6,12 @@ struct finding *finding_begin(struct run *run, const char *kind, int64_t time_ns
 			      int32_t pid, const char *process)
 {
 	struct finding *finding = array_add(&run->findings, sizeof(*finding));
-	*finding = (struct finding){ kind, time_ns, gpu_id, pid, process, .text = xstrdup("") };
+	*finding = (struct finding){ .kind = kind,
+				     .time_ns = time_ns,
+				     .gpu_id = gpu_id,
+				     .pid = pid,
+				     .process = process,
+				     .text = xstrdup("") };
 	return finding;
 }
 

@@ -125,7 +125,7 @@ static const struct series *series_if(const struct track *track)
 	return track ? &track->series : NULL;
 }
 
-static const struct track *gpu_track(const struct workload *workload, int32_t pid, enum role role)
+const struct track *workload_track(const struct workload *workload, int32_t pid, enum role role)
 {
 	return workload->gpu_id == NO_GPU
 		       ? NULL
@@ -145,7 +145,7 @@ static const struct series *series_of(const struct workload *workload, enum meas
 	case INTERVAL:
 		return frames ? &frames->interval_ms : NULL;
 	case OWN_BUSY:
-		return workload->pid ? series_if(gpu_track(workload, workload->pid, ROLE_BUSY))
+		return workload->pid ? series_if(workload_track(workload, workload->pid, ROLE_BUSY))
 				     : NULL;
 	case CORES_USED:
 	case CORES_ALLOWED:
@@ -156,7 +156,7 @@ static const struct series *series_of(const struct workload *workload, enum meas
 	case CPU_TOP_FREQUENCY:
 		return series_if(run_track(run, NO_GPU, 0, role));
 	default:
-		return role == ROLE_NONE ? NULL : series_if(gpu_track(workload, 0, role));
+		return role == ROLE_NONE ? NULL : series_if(workload_track(workload, 0, role));
 	}
 }
 
@@ -224,8 +224,8 @@ const char *software_driver_of(const struct frames *frames)
 static void derive(struct workload *workload)
 {
 	double awake[GRID_BUCKETS];
-	fill(&workload->grid, series_if(gpu_track(workload, 0, ROLE_AWAKE)), awake);
-	const struct track *limit = gpu_track(workload, 0, ROLE_FREQUENCY_LIMIT);
+	fill(&workload->grid, series_if(workload_track(workload, 0, ROLE_AWAKE)), awake);
+	const struct track *limit = workload_track(workload, 0, ROLE_FREQUENCY_LIMIT);
 	workload->top_hz = limit ? fmax(limit->peak, tally_max(limit->series.total)) : NAN;
 
 	/* Without timer queries, busy time gives the time per frame. A phone has only the GPU's. */

@@ -54,6 +54,9 @@ struct workload {
 struct workload *workload_create(const struct run *run, int32_t gpu_id,
 				 const struct frames *frames);
 
+/* A track of its GPU, for the device (pid 0) or a process, or NULL. */
+const struct track *workload_track(const struct workload *workload, int32_t pid, enum role role);
+
 /* The name of the driver that draws these frames on the CPU, or NULL. */
 const char *software_driver_of(const struct frames *frames);
 

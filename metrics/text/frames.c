@@ -60,6 +60,26 @@ static void print_pacing(const struct page *page, const struct frames *frames)
 			  compile->samples == 1 ? "" : "s");
 }
 
+static void print_work(const struct page *page, const struct frame_work *work)
+{
+	char list[AMOUNT_COUNT * 128] = "";
+	for (enum frame_amount i = 0; work->is_measured && i < AMOUNT_COUNT; i++) {
+		if (isnan(work->of[i]))
+			continue;
+		size_t length = strlen(list);
+		format_into(list + length, sizeof(list) - length, "%s%s %s", length ? ", " : "",
+			    frame_amounts[i].name,
+			    pretty_quantity(work->of[i], frame_amounts[i].unit).text);
+		length = strlen(list);
+		if (i == AMOUNT_CYCLES && !isnan(work->budget_cycles))
+			format_into(list + length, sizeof(list) - length, " (%.0f fps allows %s)",
+				    work->target_fps,
+				    pretty_quantity(work->budget_cycles, "").text);
+	}
+	if (list[0])
+		page_paragraph(page, "  ", "    ", "Work a frame: %s", list);
+}
+
 static void print_jank_types(const struct page *page, const struct frames_display *display)
 {
 	char list[DISPLAY_JANK_TYPES * 64] = "";
@@ -177,6 +197,7 @@ static void print_app(const struct page *page, const struct ranked_app *app)
 	if (timed.data)
 		print_times(page, &timed);
 	print_pacing(page, first);
+	print_work(page, &first->work);
 	print_android(page, first);
 	if (streams.data)
 		print_other_streams(page, &streams);
