@@ -368,7 +368,7 @@ def test_slow_frames_stay_exact_where_the_rest_are_averaged(page):
         assert page.text("#tooltip").splitlines()[1] == value
         assert page.text("#tooltip").endswith(f"for {value}")
         assert page.text(".remark").startswith("averaged over ")
-    assert "90 ms hitch" in page.text("#tables") and "Hitches: 1." in page.text("#tables")
+    assert "90 ms hitch" in page.text("#tables") and "Hitches: 1 " in page.text("#tables")
 
 
 def test_links_back_and_search(page):
@@ -415,9 +415,21 @@ def test_what_is_missing_does_not_look_complete(page):
     wait_until(lambda: page.lane("Broken").text == "never had a value")
 
 
-def test_passes_are_ranked_by_gpu_time(page):
-    builder = game_run(Phase(seconds=1))
-    for name, gpu_ms in ("sky", 1), ("shadows", 3):
-        builder.frame(GAME, 0.5, 0.1, gpu_ms, pass_name=name)
+def test_streams_passes_work_and_submissions(page):
+    builder = TraceBuilder()
+    builder.process(GAME, "game")
+    stream = builder.stream(GAME, 1, "vulkan")
+    builder.frames([20] * 10, stream)
+    builder.frames([40] * 5, builder.stream(GAME, 2, "gl"))
+    for i in range(10):
+        builder.stage(stream, i / 50, 1, "Sky", "pass", fragments=1000000)
+        builder.stage(stream, i / 50 + 0.002, 3, "Shadows", "pass", fragments=500000)
+    builder.process(7, "trainer")
+    job = builder.stream(7, 1, "vulkan")
+    for seconds in 0, 0.9:
+        builder.stage(job, seconds, 100)
     page.open(builder)
-    assert re.search(r"Passes by GPU time.*\n.*\nshadows timer .* 3 ms\nsky ", page.text("#tables"))
+    tables = page.text("#tables")
+    assert re.search(r"Passes by GPU time.*\n.*\nShadows pass 3 ms .*\nSky pass 1 ms ", tables)
+    for words in "game (100), stream 1 (OpenGL)", "Fragments 1.5 M", "trainer (7) 2 200 ms":
+        assert words in tables

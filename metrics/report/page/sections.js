@@ -216,8 +216,8 @@ function slowFramesTable(frames, reveal) {
     numberColumn('compiling', frame => frame.compile_ms || null, 'ms'),
     {title: ' ', cell: frame => frame.isHitch ? 'hitch' : '', isKnown: frame => frame.isHitch},
   ], slowFramesOf(frames).slice(0, MOST_SLOW_FRAMES),
-  `Hitches: ${hitches}. Janks: ${janks}, of them big: ${big_janks}. ` +
-    `1 % low: ${formatKnown(low_1_fps, 'fps')}. 0.1 % low: ${formatKnown(low_01_fps, 'fps')}.`,
+  `Hitches: ${hitches} · Jank: ${janks} · BigJank: ${big_janks} · ` +
+    `1 % low: ${formatKnown(low_1_fps, 'fps')} · 0.1 % low: ${formatKnown(low_01_fps, 'fps')}`,
   hitches > longest_hitches.length &&
     `The timeline marks the longest ${longest_hitches.length} hitches.`);
 }

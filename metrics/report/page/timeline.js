@@ -342,6 +342,7 @@ class Timeline {
   }
 
   pressKey(event) {
+    if (event.key == 'Tab') this.leave();
     if (event.target == byId('filter') || event.ctrlKey || event.metaKey || event.altKey) return;
     const x = this.hoverX, {track} = event.target;
     const moveView = {
@@ -370,5 +371,7 @@ class Timeline {
     byId('zoom-out').onclick = () => this.zoom(2);
     byId('zoom-all').onclick = () => this.showAll();
     addEventListener('keydown', event => this.pressKey(event));
+    // A reading that no pointer holds would stay in place while the page scrolls away.
+    addEventListener('wheel', hideTooltip, {capture: true, passive: true});
   }
 }
