@@ -146,7 +146,8 @@ def test_zooming_and_panning(page):
     assert (30, 50) == page.view()
     assert [page.hover(name, share)[0] for share in (0.4, 0.6)] == ["719 MHz", "300 MHz"]
 
-    wait_until(lambda: "#" in page.browser.current_url)
+    # The address follows the view after a moment, so it may still hold the one before.
+    wait_until(lambda: re.search(r"#(29|30)\b", page.browser.current_url))
     page.browser.refresh()
     assert (30, 50) == page.view()
 
@@ -433,3 +434,12 @@ def test_streams_passes_work_and_submissions(page):
     assert re.search(r"Passes by GPU time.*\n.*\nShadows pass 3 ms .*\nSky pass 1 ms ", tables)
     for words in "game (100), stream 1 (OpenGL)", "Fragments 1.5 M", "trainer (7) 2 200 ms":
         assert words in tables
+
+
+def test_a_bottleneck_is_titled_by_its_limit_and_cycles_a_frame_are_listed(page):
+    builder = game_run(Phase(seconds=10, megacycles=21.25), noise=0)
+    for name, value in ("Tensor activity", 5), ("DRAM activity", 85):
+        builder.counter(name, [(i / 10, value) for i in range(101)], "%")
+    page.open(builder)
+    assert "Bottleneck: bandwidth. " in page.text("#findings")
+    assert re.search(r"GPU cycles 21\.\d M", page.text("#tables"))
