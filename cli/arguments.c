@@ -115,15 +115,17 @@ static bool read_options(struct call *call, const struct option_set *set, bool p
 
 static int read_format(struct call *call)
 {
-	static const char *const names[] = { "text", "json", "csv" };
+	static const char *const names[] = { "text", "json", "csv", "markdown", "junit" };
+	bool judges = call->verb->judges;
 	const char *name = call_option(call, "format");
-	for (size_t i = 0; name && i < ARRAY_LEN(names); i++) {
+	for (size_t i = 0; name && i < (judges ? ARRAY_LEN(names) : FORMAT_MARKDOWN); i++) {
 		if (strcasecmp(name, names[i]) == 0) {
 			call->format = (enum output_format)i;
 			return ARGUMENTS_RUN;
 		}
 	}
-	return name ? call_mistake(call, "--format is text, json or csv, not \"%s\"", name)
+	return name ? call_mistake(call, "--format is text, json%s, not \"%s\"",
+				   judges ? ", csv, markdown or junit" : " or csv", name)
 		    : ARGUMENTS_RUN;
 }
 

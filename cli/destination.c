@@ -288,3 +288,13 @@ bool destination_close(struct destination *destination, enum destination_outcome
 	sync_folder_of(destination->final_path);
 	return is_saved;
 }
+
+bool destination_save(struct destination *destination, const void *data, size_t size,
+		      struct problem *problem)
+{
+	bool is_written = destination_open(destination, problem) &&
+			  destination_write(destination, data, size, problem);
+	return destination_close(destination, is_written ? DESTINATION_WHOLE : DESTINATION_UNWANTED,
+				 problem) &&
+	       is_written;
+}

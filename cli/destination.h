@@ -51,6 +51,10 @@ bool destination_open_copy(struct destination *destination, const char *path,
 bool destination_write(struct destination *destination, const void *data, size_t size,
 		       struct problem *problem);
 
+/* Opens, writes and closes. */
+bool destination_save(struct destination *destination, const void *data, size_t size,
+		      struct problem *problem);
+
 /* Saves the file again if it, or its folder, has been removed. Closing does this too. */
 bool destination_restore(struct destination *destination, struct problem *problem);
 

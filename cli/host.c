@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -38,7 +39,12 @@ static bool check_owner(int fd, const char *name, struct problem *problem)
 bool host_ask_daemon(struct connection *connection, const struct call *call,
 		     const Gputap__Request *request, struct problem *problem)
 {
-	const char *given = call_option(call, "socket"), *name = given ? given : DEFAULT_SOCKET;
+	const char *given = call_option(call, "socket");
+	if (!given && request->kind_case == GPUTAP__REQUEST__KIND_MARK)
+		given = getenv(MARK_SOCKET_VARIABLE);
+	const char *name = given ? given : DEFAULT_SOCKET;
+	if (request->kind_case == GPUTAP__REQUEST__KIND_RECORD)
+		setenv(MARK_SOCKET_VARIABLE, name, 1);
 	/* A blocking connect would wait for ever on a stopped daemon whose queue is full. */
 	int fd = socket_connect(name, SOCK_STREAM | SOCK_NONBLOCK);
 	bool is_absent = fd == -ENOENT || fd == -ECONNREFUSED;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/socket.h"
 #include "daemon/control/server.h"
 #include "daemon/platform.h"
 
@@ -16,6 +17,7 @@ struct local {
 	pthread_t thread;
 	struct loop *loop;
 	int fd;
+	int marks_fd; /* listens, or is negative */
 	bool takes_frames;
 	bool is_real_system;
 };
@@ -42,12 +44,27 @@ static void *serve(void *data)
 	struct engine *engine = engine_create(local->loop);
 	struct server *server = server_create(engine, &no_traces, NULL);
 	accept_frames(local, engine);
-	server_add_client(server, local->fd);
-	while (server->clients.size)
+	server_add_client(server, local->fd, false);
+	server->listens_only_for_marks = true;
+	if (local->marks_fd >= 0)
+		server_listen(server, local->marks_fd);
+	while (server_is_in_use(server))
 		loop_dispatch(local->loop);
 	server_destroy(server);
 	engine_destroy(engine);
 	return NULL;
+}
+
+/* The recorded command finds the socket in its environment. */
+static int listen_for_marks(void)
+{
+	char name[64];
+	format_into(name, sizeof(name), "@gputap-marks-%d-%llx", getpid(),
+		    (unsigned long long)clock_now_ns());
+	int fd = socket_listen(name, SOCK_STREAM);
+	if (fd >= 0)
+		setenv(MARK_SOCKET_VARIABLE, name, 1);
+	return fd;
 }
 
 /* Signals are for the main thread. */
@@ -75,6 +92,7 @@ struct local *local_create(const char *root, bool takes_frames, int *fd, struct 
 	if (!local->loop || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		error = errno;
 	local->fd = ends[1];
+	local->marks_fd = takes_frames ? listen_for_marks() : -1;
 	local->takes_frames = takes_frames;
 	local->is_real_system = !root;
 	if (!error && !(error = start_thread(local))) {
@@ -85,6 +103,7 @@ struct local *local_create(const char *root, bool takes_frames, int *fd, struct 
 	problem_set(problem, false, "cannot start recording: %s", strerror(error));
 	close_fd(&ends[0]);
 	close_fd(&ends[1]);
+	close_fd(&local->marks_fd);
 	loop_destroy(local->loop);
 	free(local);
 	return NULL;

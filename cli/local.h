@@ -4,6 +4,9 @@
 
 #include "base/problem.h"
 
+/* Tells `gputap mark` where the recording of its command is made. */
+#define MARK_SOCKET_VARIABLE "GPUTAP_MARK_SOCKET"
+
 struct local;
 
 /* `root` may be NULL. Gives our end of the connection, or returns NULL. */

@@ -12,6 +12,8 @@ enum output_format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_MARKDOWN, /* these two are for verbs that judge */
+	FORMAT_JUNIT,
 };
 
 struct verb_option {
@@ -40,9 +42,10 @@ struct verb {
 	const char *operands; /* for the usage line: "FILE..." */
 	size_t min_operands;
 	size_t max_operands;
-	bool takes_command;                   /* its operands, which must follow `--` */
-	const char *purpose;                  /* one line */
-	const char *details;                  /* optional, for --help; whole lines */
+	bool takes_command;  /* its operands, which must follow `--` */
+	bool judges;         /* it takes rules, and has formats for their outcomes */
+	const char *purpose; /* one line */
+	const char *details; /* optional, for --help; whole lines */
 	const struct verb_option *options[6]; /* lists, so that verbs can share some */
 	int (*run)(const struct call *call);  /* returns the exit status */
 };

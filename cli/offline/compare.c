@@ -5,19 +5,18 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "cli/offline/input.h"
+#include "cli/destination.h"
+#include "cli/offline/gate.h"
+#include "cli/offline/scenes.h"
 #include "metrics/compare/output.h"
+#include "metrics/memory_stream.h"
 
 static const struct verb_option options[] = {
 	{ "fail-if", 0, "RULE", "such as 'frame.gpu.p95 > +3%'; may be repeated" },
 	{ "all", 'a', NULL, "list every metric in the text" },
+	{ "output", 'o', "PAGE", "also write a web page of old against new" },
+	{ "force", 0, NULL, "replace PAGE if it exists" },
 	{ 0 },
-};
-
-static const int exit_statuses[] = {
-	[OUTCOME_PASS] = EXIT_SUCCESS,
-	[OUTCOME_FAIL] = 3,
-	[OUTCOME_CANNOT_TELL] = 4,
 };
 
 static int is_visible(const struct dirent *entry)
@@ -84,81 +83,136 @@ static bool list_runs(const char *path, struct array *paths)
 	return paths->size > 0;
 }
 
-static bool read_side(struct comparison *comparison, enum side side,
-		      const struct read_request *request)
+/* The sides while they are read. */
+struct reading {
+	const struct call *call;
+	struct array assessments; /* one, or one for each scene */
+	enum side side;
+	size_t run_count;
+	bool has_too_many_scenes;
+};
+
+static struct assessment *get_assessment(struct reading *reading, const char *scene)
+{
+	array_for_each(struct assessment, assessment, &reading->assessments) {
+		if (!scene || strcmp(assessment->scene, scene) == 0)
+			return assessment;
+	}
+	if (array_count(&reading->assessments, struct assessment) == MAX_SCENES)
+		return NULL;
+	struct assessment *assessment = array_add(&reading->assessments, sizeof(*assessment));
+	assessment->scene = scene ? xstrdup(scene) : NULL;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		assessment->comparison.sides[side].path = reading->call->operands[side];
+	return assessment;
+}
+
+static void add_run(void *data, const char *scene, const struct run *run)
+{
+	struct reading *reading = data;
+	struct assessment *assessment = get_assessment(reading, scene);
+	if (assessment)
+		comparison_add_run(&assessment->comparison, reading->side, run);
+	reading->has_too_many_scenes |= !assessment;
+}
+
+static bool read_side(struct reading *reading, const struct read_request *request)
 {
 	struct array paths = { 0 };
-	bool is_read = list_runs(comparison->sides[side].path, &paths);
+	bool is_read = list_runs(reading->call->operands[reading->side], &paths);
 	array_for_each(char *, path, &paths) {
-		struct run *run = is_read ? input_read(*path, request) : NULL;
-		is_read = run != NULL;
-		if (run)
-			comparison_add_run(comparison, side, run);
-		run_destroy(run);
+		is_read = is_read && scenes_read(reading->call, *path, request, add_run, reading);
+		reading->run_count++;
 		free(*path);
 	}
 	array_finish(&paths);
-	return is_read;
+	if (is_read && reading->has_too_many_scenes)
+		log_error("the runs have more than %d different scenes", MAX_SCENES);
+	return is_read && !reading->has_too_many_scenes;
 }
 
-static int parse_rules(const struct call *call, struct array *rules)
+static void judge(struct reading *reading, const struct array *rules)
 {
-	struct array texts = { 0 };
-	call_option_values(call, "fail-if", &texts);
-	int status = 0;
-	array_for_each(const char *, text, &texts) {
-		struct problem problem;
-		if (!status &&
-		    !rule_parse(*text, array_add(rules, sizeof(struct compare_rule)), &problem))
-			status = call_mistake(call, "%s", problem.text);
+	array_for_each(struct assessment, assessment, &reading->assessments) {
+		const struct comparison *comparison = &assessment->comparison;
+		assessment_judge(assessment, rules,
+				 array_count(&reading->assessments, *assessment));
+		if (comparison_run_count(comparison, SIDE_OLD) +
+			    comparison_run_count(comparison, SIDE_NEW) <
+		    reading->run_count)
+			assessment_doubt(assessment, "not every run has this scene");
 	}
-	array_finish(&texts);
-	return status;
 }
 
-static int judge(const struct call *call, const struct comparison *comparison,
-		 const struct array *rules)
+static void print(const struct call *call, const struct array *assessments)
 {
-	struct array judgements = { 0 };
-	array_for_each(const struct compare_rule, rule, rules) {
-		struct judgement judgement =
-			rule_judge(rule, comparison, array_count(rules, struct compare_rule));
-		array_append(&judgements, &judgement, sizeof(judgement));
+	bool in_full = call_option(call, "all");
+	array_for_each(const struct assessment, assessment, assessments) {
+		if (call->format == FORMAT_TEXT) {
+			fputs(assessment == assessments->data ? "" : "\n\n", stdout);
+			assessment_print_text(assessment, in_full, stdout);
+		} else if (call->format == FORMAT_MARKDOWN) {
+			assessment_print_markdown(assessment, in_full, stdout);
+		} else if (call->format == FORMAT_JSON) {
+			json_print(assessment_to_json(assessment), stdout);
+		} else if (call->format == FORMAT_CSV) {
+			comparison_print_csv(&assessment->comparison, stdout);
+		}
 	}
+}
 
-	if (call->format == FORMAT_TEXT)
-		comparison_print_text(comparison, &judgements, call_option(call, "all"), stdout);
-	else if (call->format == FORMAT_JSON)
-		json_print(comparison_to_json(comparison, &judgements), stdout);
-	else
-		comparison_print_csv(comparison, stdout);
+static bool write_page(const struct call *call, const struct array *assessments,
+		       struct destination *page, struct problem *problem)
+{
+	struct array text = { 0 };
+	FILE *memory = memory_stream_open(&text);
+	assessments_print_page(assessments, call_option(call, "all"), memory);
+	fclose(memory);
+	bool is_saved = destination_save(page, text.data, text.size, problem);
+	array_finish(&text);
+	return is_saved;
+}
 
-	int status = exit_statuses[worst_outcome(&judgements)];
-	array_for_each(struct judgement, judgement, &judgements) {
-		/* The table has no place for them, and the exit status needs its reason. */
-		if (call->format == FORMAT_CSV && judgement->outcome != OUTCOME_PASS)
-			log_info("%s: %s", judgement->rule->text,
-				 judgement->reason ? judgement->reason : "fails");
-		free(judgement->reason);
+static int compare(const struct call *call, const struct read_request *request,
+		   const struct array *rules)
+{
+	const char *page_path = call_option(call, "output");
+	struct destination page;
+	struct problem problem;
+	if (page_path && !destination_init(&page, call, page_path, &problem))
+		return call_fail(call, &problem);
+
+	struct reading reading = { .call = call };
+	while (reading.side < SIDE_COUNT && read_side(&reading, request))
+		reading.side++;
+	if (reading.side < SIDE_COUNT) {
+		array_for_each(struct assessment, assessment, &reading.assessments)
+			assessment_finish(assessment);
+		array_finish(&reading.assessments);
+		return EXIT_FAILURE;
 	}
-	array_finish(&judgements);
-	return status;
+	judge(&reading, rules);
+	print(call, &reading.assessments);
+	bool is_saved = !page_path || write_page(call, &reading.assessments, &page, &problem);
+	int status = gate_conclude(call, &reading.assessments);
+	return is_saved ? status : call_fail(call, &problem);
 }
 
 static int run_compare(const struct call *call)
 {
-	struct comparison comparison = { .sides = { { .path = call->operands[SIDE_OLD] },
-						    { .path = call->operands[SIDE_NEW] } } };
+	/* This keeps a slip of -o and --force from replacing a trace. */
+	const char *page = call_option(call, "output");
+	if (page && fnmatch("*.html", page, FNM_CASEFOLD) != 0)
+		return call_mistake(call, "-o writes a web page, so its name must end in .html");
+	if (call_option(call, "scenes") && call->format == FORMAT_CSV)
+		return call_mistake(call, "CSV has no place for scenes; use --format json");
 	struct read_request request = { 0 };
 	struct array rules = { 0 };
 	int status = input_parse_window(call, &request);
 	if (!status)
-		status = parse_rules(call, &rules);
-	for (enum side side = 0; !status && side < SIDE_COUNT; side++)
-		status = read_side(&comparison, side, &request) ? 0 : EXIT_FAILURE;
+		status = gate_parse_rules(call, false, &rules);
 	if (!status)
-		status = judge(call, &comparison, &rules);
-	comparison_finish(&comparison);
+		status = compare(call, &request, &rules);
 	array_finish(&rules);
 	return status;
 }
@@ -168,13 +222,15 @@ const struct verb compare_verb = {
 	.operands = "OLD NEW",
 	.min_operands = 2,
 	.max_operands = 2,
+	.judges = true,
 	.purpose = "Compare two traces, or two folders of runs",
 	.details =
 		"A rule is a metric, < or >, and a signed change from OLD:\n\n"
 		"  'frame.gpu.p95 > +3%'   'frame.fps < -2'   'GPU memory.max > +50MiB'\n\n"
 		"The exit status is 3 if the interval of a change lies wholly past its rule's\n"
 		"threshold, 0 if all lie wholly within, and otherwise 4. A rule takes three runs\n"
-		"a side.\n",
-	.options = { options, window_options, format_options },
+		"a side. A kind of finding, such as stutter, is a rule too. A new run that\n"
+		"crashed fails every rule.\n",
+	.options = { options, window_options, gate_options },
 	.run = run_compare,
 };

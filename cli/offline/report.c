@@ -31,12 +31,9 @@ static bool write_page(const struct run *run, struct destination *page, struct p
 	report_write(run, memory);
 	fclose(memory);
 
-	bool is_written = destination_open(page, problem) &&
-			  destination_write(page, text.data, text.size, problem);
+	bool is_saved = destination_save(page, text.data, text.size, problem);
 	array_finish(&text);
-	return destination_close(page, is_written ? DESTINATION_WHOLE : DESTINATION_UNWANTED,
-				 problem) &&
-	       is_written;
+	return is_saved;
 }
 
 static int report(const struct call *call, const char *trace, const char *path)

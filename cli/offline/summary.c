@@ -1,12 +1,16 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "cli/offline/input.h"
+#include "cli/offline/gate.h"
+#include "cli/offline/scenes.h"
+#include "metrics/compare/output.h"
 #include "metrics/frames_csv.h"
 #include "metrics/summary_output.h"
+#include "metrics/text/page.h"
 
 static const struct verb_option options[] = {
 	{ "all", 'a', NULL, "list every counter, process and mark in the text" },
+	{ "fail-if", 0, "RULE", "such as 'frame.interval.p99 > 20ms' or stutter; may be repeated" },
 	{ "frames", 0, NULL, "print a CSV row for each frame instead" },
 	{ 0 },
 };
@@ -14,36 +18,67 @@ static const struct verb_option options[] = {
 struct printer {
 	enum output_format format;
 	bool in_full;
-	struct read_request request;
-	size_t printed;
+	const char *path;
+	struct array rules;       /* struct compare_rule */
+	struct array assessments; /* of what has been printed */
 };
 
-static bool print_summary(struct printer *printer, const char *path)
+static void assess(struct assessment *assessment, const struct printer *printer,
+		   const struct run *run)
 {
-	struct run *run = input_read(path, &printer->request);
-	if (!run)
-		return false;
-	bool is_first = printer->printed++ == 0;
-	switch (printer->format) {
-	case FORMAT_TEXT:
+	assessment->comparison.sides[SIDE_NEW].path = printer->path;
+	assessment->verdict = xstrdup(run->verdict);
+	comparison_add_run(&assessment->comparison, SIDE_NEW, run);
+	assessment_judge(assessment, &printer->rules, 1);
+}
+
+static void print_json(const struct run *run, const struct assessment *assessment)
+{
+	struct json_object *document = summary_to_compact_json(run);
+	if (assessment->scene || assessment->judgements.size)
+		assessment_put_outcome(document, assessment);
+	json_print(document, stdout);
+}
+
+static void print_csv(const struct run *run, const char *scene, bool is_first)
+{
+	struct run named = *run;
+	char *path = scene ? xasprintf("%s#%s", run->path, scene) : xstrdup(run->path);
+	named.path = path;
+	summary_print_csv(&named, is_first, stdout);
+	free(path);
+}
+
+static void print_run(void *data, const char *scene, const struct run *run)
+{
+	struct printer *printer = data;
+	bool is_first = printer->assessments.size == 0;
+	struct assessment *assessment = array_add(&printer->assessments, sizeof(*assessment));
+	assessment->scene = scene ? xstrdup(scene) : NULL;
+	if (printer->rules.size || printer->format == FORMAT_MARKDOWN)
+		assess(assessment, printer, run);
+
+	if (printer->format == FORMAT_TEXT) {
 		fputs(is_first ? "" : "\n\n", stdout);
+		if (scene)
+			page_line(&(struct page){ .out = stdout }, "Scene: %s", scene);
 		summary_print_text(run, printer->in_full, stdout);
-		break;
-	case FORMAT_JSON:
-		json_print(summary_to_compact_json(run), stdout);
-		break;
-	case FORMAT_CSV:
-		summary_print_csv(run, is_first, stdout);
-		break;
+		assessment_print_judgements(assessment, stdout);
+	} else if (printer->format == FORMAT_JSON) {
+		print_json(run, assessment);
+	} else if (printer->format == FORMAT_CSV) {
+		print_csv(run, scene, is_first);
+	} else if (printer->format == FORMAT_MARKDOWN) {
+		assessment_print_markdown(assessment, printer->in_full, stdout);
 	}
-	run_destroy(run);
-	return true;
 }
 
 static int list_frames(const struct call *call, struct read_request request)
 {
-	if (call->format == FORMAT_JSON)
-		return call_mistake(call, "--frames prints CSV, not JSON");
+	if (call->format != FORMAT_TEXT && call->format != FORMAT_CSV)
+		return call_mistake(call, "--frames prints CSV, not JSON or any other format");
+	if (call_option(call, "fail-if") || call_option(call, "scenes"))
+		return call_mistake(call, "--frames takes neither --fail-if nor --scenes");
 	struct frames_csv csv = { .out = stdout };
 	request.list_frame = frames_csv_print_row;
 	request.list_data = &csv;
@@ -58,18 +93,29 @@ static int list_frames(const struct call *call, struct read_request request)
 	return status;
 }
 
+static int print_files(const struct call *call, struct printer *printer,
+		       const struct read_request *request)
+{
+	bool are_read = true;
+	for (size_t i = 0; i < call->operand_count; i++) {
+		printer->path = call->operands[i];
+		are_read &= scenes_read(call, printer->path, request, print_run, printer);
+	}
+	int status = gate_conclude(call, &printer->assessments);
+	return are_read ? status : EXIT_FAILURE;
+}
+
 static int run_summary(const struct call *call)
 {
 	struct printer printer = { call->format, .in_full = call_option(call, "all") != NULL };
-	int status = input_parse_window(call, &printer.request);
-	if (status)
-		return status;
-	if (call_option(call, "frames"))
-		return list_frames(call, printer.request);
-	for (size_t i = 0; i < call->operand_count; i++) {
-		if (!print_summary(&printer, call->operands[i]))
-			status = EXIT_FAILURE;
-	}
+	struct read_request request = { 0 };
+	int status = input_parse_window(call, &request);
+	if (!status)
+		status = gate_parse_rules(call, true, &printer.rules);
+	if (!status)
+		status = call_option(call, "frames") ? list_frames(call, request)
+						     : print_files(call, &printer, &request);
+	array_finish(&printer.rules);
 	return status;
 }
 
@@ -78,14 +124,21 @@ const struct verb summary_verb = {
 	.operands = "FILE...",
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,
+	.judges = true,
 	.purpose = "Print the statistics and findings of traces",
 	.details = "FILE is any Perfetto trace, compressed or not, or a dump of libgputap-gl.\n"
-		   "- is standard input. JSON has one line for each file.\n",
-	.options = { options, window_options, format_options },
+		   "- is standard input. JSON has one line for each file.\n\n"
+		   "The exit status is 3 if a rule holds or the run crashed, and 4 if that cannot\n"
+		   "be told.\n",
+	.options = { options, window_options, gate_options },
 	.run = run_summary,
 };
 
 int print_recorded_summary(const char *path, enum output_format format)
 {
-	return print_summary(&(struct printer){ .format = format }, path) ? 0 : EXIT_FAILURE;
+	const struct call call = { .format = format,
+				   .operands = (char *[]){ (char *)path, NULL },
+				   .operand_count = 1 };
+	return print_files(&call, &(struct printer){ .format = format },
+			   &(struct read_request){ 0 });
 }

@@ -12,8 +12,10 @@ const struct verb mark_verb = {
 	.operands = "NAME",
 	.min_operands = 1,
 	.max_operands = 1,
-	.purpose = "Put a named point in the daemon's running recordings",
-	.details = "`gputap summary --from NAME` starts there.\n",
+	.purpose = "Put a named point in the running recordings",
+	.details =
+		"`gputap summary --from NAME` starts there, and --scenes takes it for the start\n"
+		"of a scene. Under `gputap record -- COMMAND` it needs no daemon.\n",
 	.options = { daemon_options },
 	.run = run,
 };

@@ -120,16 +120,18 @@ static void on_ready(void *data, uint32_t events)
 	update_events(client);
 }
 
-void client_create(struct array *list, struct service *service,
-		   const struct client_handler *handler, int fd)
+struct control_client *client_create(struct array *list, struct service *service,
+				     const struct client_handler *handler, int fd)
 {
 	struct control_client *client = xcalloc(1, sizeof(*client));
 	*client = (struct control_client){ list, service, handler, .file_fd = -1 };
 	client->watch = loop_watch(service->engine->loop, fd, EPOLLIN, on_ready, client);
-	if (client->watch)
-		array_add_pointer(list, client);
-	else
+	if (!client->watch) {
 		free(client);
+		return NULL;
+	}
+	array_add_pointer(list, client);
+	return client;
 }
 
 void client_destroy(struct control_client *client)

@@ -27,6 +27,7 @@ struct control_client {
 	struct array unsent;
 	size_t sent_bytes; /* of `unsent` */
 	bool wants_to_write;
+	bool may_only_mark;
 	bool is_done; /* the last reply is queued */
 
 	Gputap__Request *request;
@@ -43,9 +44,10 @@ struct control_client {
 	int file_fd;          /* a trace that is being fetched, or negative */
 };
 
-/* Takes the descriptor, and adds a pointer to `list` for as long as the client lasts. */
-void client_create(struct array *list, struct service *service,
-		   const struct client_handler *handler, int fd);
+/* Takes the descriptor, and adds a pointer to `list` for as long as the client lasts. May be NULL.
+ */
+struct control_client *client_create(struct array *list, struct service *service,
+				     const struct client_handler *handler, int fd);
 void client_destroy(struct control_client *client);
 
 /* These only queue, so the client outlives the call. */

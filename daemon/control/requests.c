@@ -132,6 +132,11 @@ static void add_point(struct control_client *client, char *name, bool is_trigger
 static void begin(struct control_client *client)
 {
 	const Gputap__Request *request = client->request;
+	if (client->may_only_mark && request->kind_case != GPUTAP__REQUEST__KIND_MARK) {
+		client_fail(client, false,
+			    "this socket is a recording's own, and takes only marks");
+		return;
+	}
 	switch (request->kind_case) {
 	case GPUTAP__REQUEST__KIND_LIST:
 	case GPUTAP__REQUEST__KIND_RECORD:

@@ -42,7 +42,7 @@ static void make_room(struct server *server)
 	}
 }
 
-void server_add_client(struct server *server, int fd)
+void server_add_client(struct server *server, int fd, bool may_only_mark)
 {
 	if (!access_is_allowed(fd, server->service.traces->group)) {
 		refuse(server, fd);
@@ -50,7 +50,19 @@ void server_add_client(struct server *server, int fd)
 	}
 	if (array_count(&server->clients, struct control_client *) == MAX_CLIENTS)
 		make_room(server);
-	client_create(&server->clients, &server->service, &requests_handler, fd);
+	struct control_client *client =
+		client_create(&server->clients, &server->service, &requests_handler, fd);
+	if (client)
+		client->may_only_mark = may_only_mark;
+}
+
+bool server_is_in_use(const struct server *server)
+{
+	array_for_each(struct control_client *const, client, &server->clients) {
+		if (!(*client)->may_only_mark)
+			return true;
+	}
+	return false;
 }
 
 /* The socket stays readable while we cannot accept, and would spin the loop. */
@@ -70,7 +82,7 @@ static void on_connection(void *data, uint32_t events)
 	}
 	int fd = accept4(watch_fd(server->listener), NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	if (fd >= 0) {
-		server_add_client(server, fd);
+		server_add_client(server, fd, server->listens_only_for_marks);
 	} else if (errno != EAGAIN && errno != ECONNABORTED) {
 		pause_accepting(server);
 		make_room(server);

@@ -10,6 +10,7 @@ struct server {
 	struct service service;
 	const char *group_name;
 	struct loop_watch *listener;
+	bool listens_only_for_marks;
 	struct loop_watch *accept_pause;
 	struct array clients; /* struct control_client *, oldest first */
 };
@@ -23,6 +24,9 @@ void server_destroy(struct server *server);
 
 /* These take the descriptor. The first returns 0 or a negative errno. */
 int server_listen(struct server *server, int listening_fd);
-void server_add_client(struct server *server, int fd);
+void server_add_client(struct server *server, int fd, bool may_only_mark);
+
+/* Whether it has a client that may do more than mark. */
+bool server_is_in_use(const struct server *server);
 
 #endif

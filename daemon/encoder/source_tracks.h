@@ -13,10 +13,10 @@ struct source_tracks;
 struct source_tracks *source_tracks_create(struct encoder *encoder,
 					   const struct consumer_source *source,
 					   bool uses_own_tracks);
-void source_tracks_destroy(struct source_tracks *tracks, int64_t time_ns);
+void source_tracks_destroy(struct source_tracks *self, int64_t time_ns);
 
 /* Returns the tick's samples of GPU counter tracks, which last until the next call. */
-const struct counter_value *source_tracks_add(struct source_tracks *tracks,
+const struct counter_value *source_tracks_add(struct source_tracks *self,
 					      const struct consumer_tick *tick, size_t *count);
 
 /* Whether the counter has a track of its own in our traces, and is no GPU counter track there. */

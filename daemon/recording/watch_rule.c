@@ -1,10 +1,9 @@
 #include "daemon/recording/watch_rule.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/condition.h"
 #include "base/quantity.h"
 #include "base/text.h"
 
@@ -20,26 +19,22 @@ static bool refuse(const struct watch_rule *rule, const char *reason, struct pro
 	return problem_set(problem, true, "cannot use the rule \"%.80s\": %s", rule->text, reason);
 }
 
-static bool parse_threshold(struct watch_rule *rule, char *text, struct problem *problem)
+static bool take_threshold(struct watch_rule *rule, const struct condition *condition,
+			   struct problem *problem)
 {
+	rule->is_above = condition->is_above;
+	rule->allows_equal = condition->allows_equal;
 	if (rule->kind == RULE_RESET || rule->kind == RULE_STALL)
 		return refuse(rule, "reset and stall take no threshold", problem);
-	if (rule->kind != RULE_COUNTER) {
-		int64_t ns;
-		if (!rule->is_above || !parse_duration(text, &ns))
-			return refuse(rule, "a frame rule reads like 'frame > 250ms'", problem);
-		rule->threshold = (double)ns;
+	if (rule->kind == RULE_COUNTER) {
+		rule->threshold = condition->threshold;
+		format_into(rule->unit, sizeof(rule->unit), "%s", condition->unit);
 		return true;
 	}
-
-	char *unit;
-	rule->threshold = strtod(text, &unit);
-	if (unit == text || !isfinite(rule->threshold))
-		return refuse(rule, "a number must follow the comparison", problem);
-	if (unit[0] == ',')
-		return refuse(rule, "write its number without a comma, as in 90.5 or 1500",
-			      problem);
-	format_into(rule->unit, sizeof(rule->unit), "%s", text_trim(unit));
+	int64_t ns;
+	if (!rule->is_above || !parse_duration(condition->amount, &ns))
+		return refuse(rule, "a frame rule reads like 'frame > 250ms'", problem);
+	rule->threshold = (double)ns;
 	return true;
 }
 
@@ -53,20 +48,19 @@ bool watch_rule_parse(struct watch_rule *rule, const char *text, struct problem 
 	if (strlen(text) > RULE_TEXT_MAX)
 		return refuse(rule, "it is longer than 200 bytes", problem);
 
-	char *comparison = strpbrk(copy, "<>");
-	if (comparison) {
-		rule->is_above = comparison[0] == '>';
-		rule->allows_equal = comparison[1] == '=';
-		*comparison = '\0';
-	}
-	format_into(rule->subject, sizeof(rule->subject), "%s", text_trim(copy));
+	struct condition condition;
+	struct problem mistake;
+	if (!condition_parse(&condition, copy, &mistake))
+		return refuse(rule, mistake.text, problem);
+	format_into(rule->subject, sizeof(rule->subject), "%.*s", (int)condition.subject_length,
+		    condition.subject);
 	for (enum watch_rule_kind kind = RULE_FRAME; kind < ARRAY_LEN(keywords); kind++) {
 		if (strcasecmp(rule->subject, keywords[kind]) == 0)
 			rule->kind = kind;
 	}
 
-	if (comparison && rule->subject[0])
-		return parse_threshold(rule, comparison + 1 + rule->allows_equal, problem);
+	if (condition.amount && rule->subject[0])
+		return take_threshold(rule, &condition, problem);
 	return rule->kind == RULE_RESET || rule->kind == RULE_STALL ||
 	       refuse(rule,
 		      "rules read like 'GPU temperature > 90', 'frame > 250ms', reset or stall",

@@ -4,6 +4,7 @@
 
 #include "metrics/compare/interval.h"
 #include "metrics/compare/reduction.h"
+#include "metrics/compare/setup.h"
 
 #define CONFIDENCE 0.95
 
@@ -25,6 +26,8 @@ struct compared_run {
 	char *path;
 	int64_t duration_ns;
 	struct array findings; /* const char *: their kinds */
+	bool has_rate;         /* so findings about frames were looked for */
+	struct run_setup setup;
 };
 
 struct compared_runs {
@@ -32,7 +35,7 @@ struct compared_runs {
 	struct array runs; /* struct compared_run */
 };
 
-/* All zeros but for the sides' paths is an empty comparison. */
+/* All zeros but for the sides' paths is an empty comparison. A budget has one run, which is new. */
 struct comparison {
 	struct compared_runs sides[SIDE_COUNT];
 	struct map metrics; /* struct compared_metric, in the order that they were first seen */
@@ -45,6 +48,17 @@ void comparison_finish(struct comparison *comparison);
 void comparison_add_run(struct comparison *comparison, enum side side, const struct run *run);
 
 size_t comparison_run_count(const struct comparison *comparison, enum side side);
+
+/* How many of a side's runs have a kind of finding. */
+size_t comparison_count_finding(const struct comparison *comparison, enum side side,
+				const char *kind);
+
+/* The first run of a side to give that part of its setup, and then one that differs. May be NULL.
+ */
+const struct compared_run *comparison_first_with(const struct comparison *comparison,
+						 enum side side, enum setup_part part);
+const struct compared_run *comparison_odd_run(const struct comparison *comparison, enum side side,
+					      enum setup_part part);
 
 /* NaN if that run lacks the metric. */
 double metric_value(const struct compared_metric *metric, enum side side, size_t run);

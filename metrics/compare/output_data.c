@@ -63,6 +63,7 @@ static void put_run(struct json_object *row, const struct compared_run *run)
 {
 	json_put_text(row, "file", run->path);
 	json_put_integer(row, "duration_ns", run->duration_ns);
+	json_put_text(row, "failure", run->setup.failure);
 	struct json_object *findings = json_put_list(row, "findings");
 	array_for_each(const char *, kind, &run->findings)
 		json_append(findings, json_text(*kind));
@@ -76,22 +77,33 @@ static void put_judgement(struct json_object *row, const struct judgement *judge
 	json_put_text(row, "outcome", outcome_names[judgement->outcome]);
 	json_put_text(row, "reason", judgement->reason);
 	json_put_text(row, "metric", metric ? metric->name : NULL);
-	json_put_number(row, "change", judgement->interval.estimate);
+	json_put_number(row, judgement->rule->is_budget ? "value" : "change",
+			judgement->interval.estimate);
 	json_put_number(row, "low", judgement->interval.low);
 	json_put_number(row, "high", judgement->interval.high);
 	json_put_text(row, "unit", unit);
 	json_put_number(row, "confidence", judgement->confidence);
 }
 
-struct json_object *comparison_to_json(const struct comparison *comparison,
-				       const struct array *judgements)
+void assessment_put_outcome(struct json_object *document, const struct assessment *assessment)
 {
-	struct json_object *document = or_exit(json_object_new_object());
+	json_put_text(document, "scene", assessment->scene);
 	json_put_text(document, "outcome",
-		      judgements->size ? outcome_names[worst_outcome(judgements)] : NULL);
+		      assessment->judgements.size ? outcome_names[assessment_outcome(assessment)]
+						  : NULL);
 	json_put_list(document, "rules");
-	array_for_each(const struct judgement, judgement, judgements)
+	array_for_each(const struct judgement, judgement, &assessment->judgements)
 		put_judgement(json_put_row(document, "rules"), judgement);
+}
+
+struct json_object *assessment_to_json(const struct assessment *assessment)
+{
+	const struct comparison *comparison = &assessment->comparison;
+	struct json_object *document = or_exit(json_object_new_object());
+	assessment_put_outcome(document, assessment);
+	struct json_object *warnings = json_put_list(document, "warnings");
+	array_for_each(char *, warning, &assessment->warnings)
+		json_append(warnings, json_text(*warning));
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		json_put_list(document, side_names[side]);

@@ -160,6 +160,7 @@ def test_many_frames_do_not_stand_in_for_many_runs(compare):
 
 @pytest.mark.parametrize("rule, status", [
     ("frame.gpu.p95 > +3%", FAIL), ("frame.gpu.p95>+15%", PASS),
+    ("frame.gpu.p95 >= +3%", FAIL), ("frame.fps <= 0", FAIL),
     ("frame.gpu.p95 > +10%", CANNOT_TELL), ("frame.gpu.p95 < -3%", PASS),
     (" FRAME.GPU.P95  >  +3 % \r\n", FAIL), ("frame.gpu.avg > +0.5", FAIL),
     ("frame.gpu.avg > +1.5ms", PASS), ("frame.gpu.avg > +900us", FAIL),
@@ -174,7 +175,7 @@ def test_rules(compare, rule, status):
 
 @pytest.mark.parametrize("rule, mistake", [
     ("", "takes a metric"), ("frame.gpu.p95", "takes a metric"), ("> +3%", "takes a metric"),
-    ("frame.gpu.p95 > 16ms", "needs + or -"), ("frame.gpu.p95 >= +3%", "without ="),
+    ("frame.gpu.p95 > 16ms", "needs + or -"), ("stuter", "kind of finding"),
     ("frame.gpu.p95 > +nan", "not a number"), ("frame.gpu.p95 > +2,5%", "may follow"),
     ("frame.gpu.p59 > +3%", "ends in .avg"), ("frame.gpu > +3%", "ends in .avg"),
     ("avg > +3%", "ends in .avg"),

@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct engine *engine = engine_create(loop);
 	struct server *server = server_create(engine, traces, NULL);
 	struct loop_watch *nudge = loop_timer(loop, do_nothing, NULL);
-	server_add_client(server, ends[1]);
+	server_add_client(server, ends[1], false);
 	for (int turn = 0; turn < 8 || awaits_answer(server); turn++) {
 		timer_set(nudge, clock_now_ns() + (turn < 8 ? 0 : NS_PER_MS));
 		loop_dispatch(loop);

@@ -1,0 +1,171 @@
+#include "metrics/compare/listing.h"
+
+#include "base/text.h"
+
+static struct pretty pretty_percent(double percent)
+{
+	struct pretty result = { "" };
+	if (!isnan(percent))
+		format_into(result.text, sizeof(result.text),
+			    fabs(percent) < 1000 ? "%+.1f %%" : "%+.3g %%", percent + 0.0);
+	return result;
+}
+
+static bool is_listed(const struct comparison *comparison, const struct compared_metric *metric,
+		      bool in_full)
+{
+	if (in_full)
+		return true;
+	enum metric_scope repeated =
+		comparison->has_several_programs ? METRIC_OF_THE_FRAMES : METRIC_OF_SOME_FRAMES;
+	return metric->is_headline && metric->scope != repeated &&
+	       ((comparison->sides[SIDE_OLD].path && metric_spread(metric, SIDE_OLD).mean != 0) ||
+		metric_spread(metric, SIDE_NEW).mean != 0);
+}
+
+static const char *note_for(const struct comparison *comparison, struct spread old,
+			    struct spread new, size_t row_count)
+{
+	if (old.count == 0 || new.count == 0)
+		return old.count ? "only in old" : "only in new";
+	if (old.count < comparison_run_count(comparison, SIDE_OLD) ||
+	    new.count < comparison_run_count(comparison, SIDE_NEW))
+		return "not in every run";
+
+	/* One row in twenty would stand out by chance, so the rows share the risk. */
+	struct interval difference =
+		interval_of_difference(old, new, 1 - (1 - CONFIDENCE) / (double)row_count);
+	double rounding = 1e-9 * fabs(old.mean);
+	return difference.low > rounding ? "higher" : difference.high < -rounding ? "lower" : "";
+}
+
+static void add_row(struct table *table, const struct comparison *comparison,
+		    const struct compared_metric *metric, size_t row_count)
+{
+	struct spread old = metric_spread(metric, SIDE_OLD), new = metric_spread(metric, SIDE_NEW);
+	struct interval change = interval_of_change(old, new, CONFIDENCE);
+	struct scale scale = quantity_scale(fmax(fabs(old.mean), fabs(new.mean)), metric->unit);
+	table_add(table, "%s", metric->name);
+	table_add(table, "%s", pretty_number(old.mean / scale.divisor).text);
+	table_add(table, "%s", pretty_number(new.mean / scale.divisor).text);
+	table_add(table, "%s", scale.unit);
+	table_add(table, "%s", pretty_percent(change.estimate).text);
+	table_add(table, "%s%s%s", pretty_percent(change.low).text, isnan(change.low) ? "" : " to ",
+		  pretty_percent(change.high).text);
+	table_add(table, "%s", note_for(comparison, old, new, row_count));
+}
+
+struct listing_title listing_title(const struct assessment *assessment)
+{
+	const struct compared_runs *sides = assessment->comparison.sides;
+	const char *old = sides[SIDE_OLD].path, *scene = assessment->scene;
+	struct listing_title title;
+	format_into(title.text, sizeof(title.text), "%.380s%s%.380s%s%s", sides[SIDE_NEW].path,
+		    old ? " against " : "", old ? old : "", scene ? ", scene " : "",
+		    scene ? scene : "");
+	return title;
+}
+
+struct array listing_choose_metrics(const struct comparison *comparison, bool in_full)
+{
+	struct array listed = { 0 };
+	array_for_each(struct map_entry *, entry, &comparison->metrics.entries) {
+		if (is_listed(comparison, (*entry)->value, in_full))
+			array_add_pointer(&listed, (*entry)->value);
+	}
+	return listed;
+}
+
+bool listing_has_intervals(const struct comparison *comparison)
+{
+	return comparison_run_count(comparison, SIDE_OLD) >= MIN_RUNS &&
+	       comparison_run_count(comparison, SIDE_NEW) >= MIN_RUNS;
+}
+
+static void tabulate_one_run(struct table *table, const struct array *metrics)
+{
+	static const struct table_column columns[] = { { "metric", false }, { "value", true } };
+	table_init(table, columns, ARRAY_LEN(columns));
+	array_for_each(const struct compared_metric *, metric, metrics) {
+		table_add(table, "%s", (*metric)->name);
+		table_add(
+			table, "%s",
+			pretty_quantity(metric_value(*metric, SIDE_NEW, 0), (*metric)->unit).text);
+	}
+}
+
+/* clang-format off */
+#define COLUMNS(interval) \
+	{ { "", false }, { "old", true }, { "new", true }, { "", false }, { "change", true }, \
+	  { interval, true }, { "", false } }
+/* clang-format on */
+
+void listing_tabulate(struct table *table, const struct comparison *comparison,
+		      const struct array *metrics)
+{
+	static const struct table_column bare[] = COLUMNS(""), full[] = COLUMNS("95 % interval");
+	if (!comparison->sides[SIDE_OLD].path) {
+		tabulate_one_run(table, metrics);
+		return;
+	}
+	table_init(table, listing_has_intervals(comparison) ? full : bare, ARRAY_LEN(full));
+	array_for_each(const struct compared_metric *, metric, metrics)
+		add_row(table, comparison, *metric,
+			array_count(metrics, const struct compared_metric *));
+}
+
+static struct pretty pretty_change(const struct judgement *judgement, double change)
+{
+	if (rule_is_relative(judgement->rule))
+		return pretty_percent(change);
+	struct pretty result;
+	format_into(result.text, sizeof(result.text), "%s%s", change < 0 ? "" : "+",
+		    pretty_quantity(change, judgement->metric->unit).text);
+	return result;
+}
+
+static void word_headline(const struct judgement *judgement, char *text, size_t size)
+{
+	const struct compare_rule *rule = judgement->rule;
+	const struct condition *condition = &rule->condition;
+	const char *verb = condition->allows_equal ? "reach"
+			   : condition->is_above   ? "go above"
+						   : "go below";
+	if (judgement->run_has_failed)
+		format_into(text, size, "a run failed, and so does the rule %s", rule->text);
+	else if (judgement->outcome == OUTCOME_CANNOT_TELL)
+		format_into(text, size, "whether %s%s", rule->finding ? "there is " : "",
+			    rule->text);
+	else if (judgement->outcome == OUTCOME_FAIL)
+		format_into(text, size, "%s", rule->text);
+	else if (rule->finding)
+		format_into(text, size, "no %s%s", rule->is_budget ? "" : "new ", rule->finding);
+	else
+		format_into(text, size, "%s%.*s did not %s %s",
+			    rule->is_budget ? "" : "the change in ", (int)condition->subject_length,
+			    condition->subject, verb, condition->amount);
+	text_trim(text);
+}
+
+struct judgement_words listing_word_judgement(const struct judgement *judgement)
+{
+	static const char *const outcomes[] = {
+		[OUTCOME_PASS] = "PASS",
+		[OUTCOME_CANNOT_TELL] = "CANNOT TELL",
+		[OUTCOME_FAIL] = "FAIL",
+	};
+	struct judgement_words words = { .outcome = outcomes[judgement->outcome] };
+	word_headline(judgement, words.headline, sizeof(words.headline));
+	const struct interval *interval = &judgement->interval;
+	if (!isnan(interval->low))
+		format_into(words.figures, sizeof(words.figures),
+			    "the change is %s, from %s to %s with %.3g %% confidence",
+			    pretty_change(judgement, interval->estimate).text,
+			    pretty_change(judgement, interval->low).text,
+			    pretty_change(judgement, interval->high).text,
+			    100 * judgement->confidence);
+	else if (judgement->rule->is_budget && !isnan(interval->estimate))
+		format_into(words.figures, sizeof(words.figures), "it is %s",
+			    pretty_quantity(interval->estimate, judgement->metric->unit).text);
+	return words;
+}
