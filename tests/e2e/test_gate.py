@@ -131,10 +131,10 @@ def test_scenes_need_marks(summarize):
     assert summarize(builder, "--scenes", status=1) == ""
 
 
-def test_a_command_makes_marks_without_a_daemon(tmp_path, root):
+def test_a_command_makes_marks_without_a_daemon(tmp_path, board):
     script = ('"$0" mark lap; sleep 0.1; "$0" mark lap; sleep 0.1; '
               '! "$0" --socket "$GPUTAP_MARK_SOCKET" start')
-    gputap("record", "--root", root, "-o", tmp_path / "run", "--", "sh", "-c", script,
+    gputap("record", "--root", board, "-o", tmp_path / "run", "--", "sh", "-c", script,
            BUILD / "gputap")
     text = gputap("summary", "--scenes", "--format=json", tmp_path / "run").stdout
     assert [json.loads(line)["scene"] for line in text.splitlines()] == ["lap", "lap (2)"]
