@@ -1,6 +1,7 @@
 #include "base/util.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,10 @@
 
 void exit_out_of_memory(void)
 {
+	/* Two threads can run out together, and the first ends both. */
+	static atomic_flag is_said = ATOMIC_FLAG_INIT;
+	while (atomic_flag_test_and_set(&is_said))
+		pause();
 	fputs("gputap: out of memory\n", stderr);
 	_exit(EXIT_FAILURE);
 }

@@ -10,7 +10,8 @@
 #include "base/parse.h"
 #include "probes/root.h"
 
-/* Started on demand and meant to stay. Others may be using them, and they never end by themselves.
+/*
+ * Started on demand and meant to stay. Others may be using them, and they never end by themselves.
  */
 static const char *const servers[] = {
 	"adb",        "dbus-daemon", "dbus-launch", "gpg-agent",  "pipewire",
@@ -112,13 +113,16 @@ void process_tree_list(struct array *tree, pid_t first, const char *mark)
 {
 	struct array all = { 0 };
 	list_all(&all);
-	tree->size = 0;
+	/* A process that has just died has no environment left, and must stay until it is reaped.
+	 */
+	struct array known = *tree;
+	*tree = (struct array){ 0 };
 	pid_t self = getpid();
 	array_for_each(const struct tree_process, process, &all) {
 		if (process->parent == self &&
 		    (process->pid == first ||
-		     (!is_server(process) &&
-		      (!mark || mentions(process->pid, "environ", '\0', &mark, 1)))))
+		     (!is_server(process) && (!mark || process_tree_has(&known, process->pid) ||
+					      mentions(process->pid, "environ", '\0', &mark, 1)))))
 			array_append(tree, process, sizeof(*process));
 	}
 	if (first && !process_tree_has(tree, first))
@@ -133,5 +137,6 @@ void process_tree_list(struct array *tree, pid_t first, const char *mark)
 				array_append(tree, process, sizeof(*process));
 		}
 	}
+	array_finish(&known);
 	array_finish(&all);
 }

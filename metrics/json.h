@@ -32,7 +32,8 @@ struct json_object *json_put_object(struct json_object *parent, const char *key)
 struct json_object *json_put_list(struct json_object *parent, const char *key);
 struct json_object *json_put_row(struct json_object *parent, const char *key);
 
-/* Keeps only the text of a list's last row, in a tenth of the memory. It can then only be printed.
+/*
+ * Keeps only the text of a list's last row, in a tenth of the memory. It can then only be printed.
  */
 void json_compact_last_row(struct json_object *parent, const char *key);
 

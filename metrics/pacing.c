@@ -72,7 +72,8 @@ static void keep_hitch(struct pacing *pacing, const struct hitch *hitch)
 	append(pacing, &pacing->hitches, hitch, sizeof(*hitch));
 }
 
-/* Of one member, over the frames that have it. Of an even number, it is the higher in the middle.
+/*
+ * Of one member, over the frames that have it. Of an even number, it is the higher in the middle.
  */
 static int64_t median_ns(const struct frame_times *first, const struct frame_times *end,
 			 size_t offset)
@@ -182,7 +183,8 @@ static void judge(struct pacing *pacing, size_t end)
 		shortest_ns = MIN(shortest_ns, frame->interval_ns);
 		longest_ns = MAX(longest_ns, frame->interval_ns);
 	}
-	/* In a steady batch no frame can be a hitch or a jump, which spares looking at neighbours.
+	/*
+	 * In a steady batch no frame can be a hitch or a jump, which spares looking at neighbours.
 	 */
 	bool is_steady = longest_ns - shortest_ns < LEAST_EXCESS_NS;
 	const struct frame_times *worst = pacing->worst.data;

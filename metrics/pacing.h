@@ -74,7 +74,8 @@ struct pacing {
 
 void pacing_finish(struct pacing *pacing);
 
-/* A frame with no interval interrupts the stream: those before it are no neighbours of later ones.
+/*
+ * A frame with no interval interrupts the stream: those before it are no neighbours of later ones.
  */
 void pacing_add(struct pacing *pacing, const struct frame_times *frame);
 void pacing_flush(struct pacing *pacing);

@@ -95,7 +95,8 @@ struct frames {
 	struct series gpu_ms, cpu_ms, interval_ms, thread_cpu_ms, compile_ms;
 	struct pacing pacing; /* of a stream */
 	struct frame_work work;
-	/* Each run of a pass weighs 1. A main stream has the sum of its passes, and a mean a frame.
+	/*
+	 * Each run of a pass weighs 1. A main stream has the sum of its passes, and a mean a frame.
 	 */
 	struct frames_display display; /* for FRAME_API_DISPLAY */
 	struct tally statistics[FRAME_STATISTIC_COUNT];

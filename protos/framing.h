@@ -14,7 +14,8 @@ static inline size_t packet_head_write(uint8_t head[PACKET_HEAD_MAX], size_t bod
 	return 1 + put_varint(head + 1, body_size);
 }
 
-/* Returns the size of the head, or 0 if the `size` bytes at `data` do not start with a whole one.
+/*
+ * Returns the size of the head, or 0 if the `size` bytes at `data` do not start with a whole one.
  */
 static inline size_t packet_head_read(const uint8_t *data, size_t size, uint64_t *body_size)
 {

@@ -44,7 +44,8 @@ struct control_client {
 	int file_fd;          /* a trace that is being fetched, or negative */
 };
 
-/* Takes the descriptor, and adds a pointer to `list` for as long as the client lasts. May be NULL.
+/*
+ * Takes the descriptor, and adds a pointer to `list` for as long as the client lasts. May be NULL.
  */
 struct control_client *client_create(struct array *list, struct service *service,
 				     const struct client_handler *handler, int fd);

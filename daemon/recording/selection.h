@@ -31,7 +31,8 @@ void selection_choose_all(struct counter_selection *selection, struct array *cho
 /* A pattern that has matched nothing so far, or NULL. */
 const char *selection_unmatched(const struct counter_selection *selection);
 
-/* Whether a name or its key is the pattern, or the name matches it as a glob, in any letter case.
+/*
+ * Whether a name or its key is the pattern, or the name matches it as a glob, in any letter case.
  */
 bool pattern_matches(const char *pattern, const char *name);
 

@@ -14,7 +14,8 @@ bool settings_check_ranges(const Gputap__Settings *settings, struct problem *pro
 bool settings_check(struct counter_selection *selection, struct watch_rules *rules, bool has_frames,
 		    struct problem *problem);
 
-/* Adds a struct problem for each thing that is named and not there now. Frames are not asked about.
+/*
+ * Adds a struct problem for each thing that is named and not there now. Frames are not asked about.
  */
 void settings_find_missing(struct counter_selection *selection, const struct watch_rules *rules,
 			   bool has_frames, struct array *problems);

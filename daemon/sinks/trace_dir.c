@@ -114,7 +114,8 @@ static int make_room(struct trace_dir *dir, int64_t owner, int64_t bytes)
 	return error || quota_allows(&dir->quota, owner, bytes) ? error : -EDQUOT;
 }
 
-/* Returns the descriptor of an empty file with room for file->bytes. It keeps a name that is free.
+/*
+ * Returns the descriptor of an empty file with room for file->bytes. It keeps a name that is free.
  */
 static int create_file(struct trace_dir *dir, struct trace_file *file)
 {

@@ -27,7 +27,8 @@ struct analysis {
 		ABOUT_CPU, /* its findings name no GPU */
 	} subject;
 
-	/* These two add findings of their own. The app has frames, unless the subject is the GPU.
+	/*
+	 * These two add findings of their own. The app has frames, unless the subject is the GPU.
 	 */
 	void (*find_in_app)(struct run *run, const struct workload *app);
 	void (*find_in_run)(struct run *run);

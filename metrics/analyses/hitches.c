@@ -24,7 +24,8 @@
 #define REGULAR_TOLERANCE 0.15
 #define REGULAR_SHARE 0.7
 
-/* Any machine has the odd hitch. They are stutter once so many, so long, come within such a time.
+/*
+ * Any machine has the odd hitch. They are stutter once so many, so long, come within such a time.
  */
 static const struct {
 	size_t count;

@@ -10,7 +10,8 @@
 struct hitch_study {
 	const struct hitch *stall; /* one freeze that stands alone, or NULL */
 
-	/* The rest is about the hitches that make up stutter. The list is empty if there is none.
+	/*
+	 * The rest is about the hitches that make up stutter. The list is empty if there is none.
 	 */
 	struct array stutter; /* const struct hitch *, in time order */
 	uint64_t count;       /* which is more than the list's if not all were kept */

@@ -1,4 +1,5 @@
-/* All thresholds are percentages. A missing reading fails every comparison, so it proves nothing.
+/*
+ * All thresholds are percentages. A missing reading fails every comparison, so it proves nothing.
  */
 #include "metrics/analyses/limit.h"
 

@@ -1,4 +1,5 @@
-/* A comparison with its judgements, of whole runs or of one scene. This is what the outputs print.
+/*
+ * A comparison with its judgements, of whole runs or of one scene. This is what the outputs print.
  */
 #ifndef METRICS_COMPARE_ASSESSMENT_H
 #define METRICS_COMPARE_ASSESSMENT_H

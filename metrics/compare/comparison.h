@@ -53,7 +53,8 @@ size_t comparison_run_count(const struct comparison *comparison, enum side side)
 size_t comparison_count_finding(const struct comparison *comparison, enum side side,
 				const char *kind);
 
-/* The first run of a side to give that part of its setup, and then one that differs. May be NULL.
+/*
+ * The first run of a side to give that part of its setup, and then one that differs. May be NULL.
  */
 const struct compared_run *comparison_first_with(const struct comparison *comparison,
 						 enum side side, enum setup_part part);

@@ -1,4 +1,5 @@
-/* A suite for each assessment, and a case for each rule. "Cannot tell" is an error, never a skip.
+/*
+ * A suite for each assessment, and a case for each rule. "Cannot tell" is an error, never a skip.
  */
 #include "metrics/compare/listing.h"
 #include "metrics/compare/markup.h"

@@ -21,6 +21,7 @@ struct metric_group {
 };
 
 struct reduction {
+	const struct run *run;
 	struct map groups; /* struct metric_group */
 	void (*take)(void *data, const struct run_metric *metric);
 	void *data;
@@ -153,6 +154,18 @@ static void group_mean(const struct frames_groups *groups, const char *quantity,
 	group->weight += weight;
 }
 
+static void group_work(const struct frames_groups *groups, const struct frames *stream)
+{
+	double count = (double)stream->count;
+	for (enum frame_amount i = 0; stream->work.is_measured && i < AMOUNT_COUNT; i++) {
+		char name[48];
+		format_into(name, sizeof(name), "work.%s", frame_amounts[i].key);
+		group_mean(groups, name, frame_amounts[i].unit, stream->work.of[i], count, false);
+	}
+	group_mean(groups, "work.energy_mj", "", frames_energy_mj(groups->reduction->run, stream),
+		   count, false);
+}
+
 static void group_stream(const struct frames_groups *groups, const struct frames *stream)
 {
 	struct metric_group *intervals = group_times(groups, "interval", &stream->interval_ms,
@@ -170,6 +183,7 @@ static void group_stream(const struct frames_groups *groups, const struct frames
 			   false);
 	group_mean(groups, "hitches_per_minute", "", (double)stream->pacing.hitch_count / minutes,
 		   minutes, false);
+	group_work(groups, stream);
 }
 
 static void group_pass(const struct frames_groups *groups, const struct frames *pass,
@@ -288,7 +302,7 @@ size_t reduce_run(const struct run *run, void (*take)(void *data, const struct r
 	if (map_count(&programs) == 0)
 		add_programs(&programs, &run->submissions);
 
-	struct reduction reduction = { .take = take, .data = data };
+	struct reduction reduction = { .run = run, .take = take, .data = data };
 	group_list(&reduction, &run->frames, &programs);
 	group_list(&reduction, &run->submissions, &programs);
 	array_for_each(struct track *const, track, &run->tracks) {

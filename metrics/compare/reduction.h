@@ -36,7 +36,8 @@ struct run_metric {
 size_t reduce_run(const struct run *run, void (*take)(void *data, const struct run_metric *metric),
 		  void *data);
 
-/* A quantity whose unit differs is another metric. The key's text is the name, a zero and the unit.
+/*
+ * A quantity whose unit differs is another metric. The key's text is the name, a zero and the unit.
  */
 struct map_entry *metric_enter(struct map *map, const char *name, const char *unit);
 

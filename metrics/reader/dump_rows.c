@@ -13,7 +13,8 @@
 #define DOUBTFUL_INTERVAL_NS (100 * NS_PER_US)
 #define TIGHT_LOOP_SHARE 0.8
 
-/* An app may dump many times, so a header ends a run only after a pause. With none it takes more.
+/*
+ * An app may dump many times, so a header ends a run only after a pause. With none it takes more.
  */
 #define LEAST_PAUSE_INTERVALS 10
 #define LEAST_PAUSE_AT_HEADER_NS (100 * NS_PER_MS)
@@ -83,7 +84,8 @@ static struct usual_row find_usual_row(struct run *run, const struct dump_row *r
 
 static const char *why_no_rate(struct usual_row usual)
 {
-	/* A timer has a few measurements in flight on the GPU, but only one at a time on the CPU.
+	/*
+	 * A timer has a few measurements in flight on the GPU, but only one at a time on the CPU.
 	 */
 	if (usual.interval <= fmax(usual.cpu_ns / 2, usual.gpu_ns / 4))
 		return "the timestamps are closer together than the work took, so they are not in "

@@ -21,7 +21,8 @@
 #define PAUSE_NS (200 * NS_PER_MS)
 #define GAME_RUN_FRAMES 600
 
-/* The frame timeline says when an app began a frame, so it tells shorter pauses from slow frames.
+/*
+ * The frame timeline says when an app began a frame, so it tells shorter pauses from slow frames.
  */
 #define TIMELINE_PAUSE_NS (50 * NS_PER_MS)
 
@@ -61,7 +62,8 @@ static struct layer_coverage coverage_of(const struct shown_layer *layer)
 	return layer->seen[layer->source];
 }
 
-/* A name ends with an id that changes when the surface is made again, and may start with another.
+/*
+ * A name ends with an id that changes when the surface is made again, and may start with another.
  */
 static const char *label_of(struct run *run, const char *name)
 {
@@ -281,7 +283,8 @@ static void show_buffer(struct reader *reader, struct shown_layer *layer, int64_
 {
 	bool has_paused = time_ns - layer->shown_ns > PAUSE_NS;
 	int64_t interval_ns = interval_until(layer, time_ns, has_paused);
-	/* Up to Android 11 a new surface has the old one's name, and only its numbers start anew.
+	/*
+	 * Up to Android 11 a new surface has the old one's name, and only its numbers start anew.
 	 */
 	int64_t missing = (int64_t)number - layer->number - 1;
 	struct frames *frames = entry_at(reader, layer, time_ns);

@@ -26,7 +26,8 @@ struct read_request {
 	void *list_data;
 };
 
-/* What became of one of the entries that a pass made. The next pass makes them in the same order.
+/*
+ * What became of one of the entries that a pass made. The next pass makes them in the same order.
  */
 struct listed_stream {
 	const struct read_request *request;

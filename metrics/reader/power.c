@@ -8,7 +8,8 @@
 
 #define MAX_RAILS GAUGE_MAX_INPUTS
 
-/* A full battery on a charger takes turns to fill and drain, and is the only sign of that charger.
+/*
+ * A full battery on a charger takes turns to fill and drain, and is the only sign of that charger.
  */
 #define CHARGER_HOLD_NS (10 * NS_PER_S)
 

@@ -1,4 +1,5 @@
-/* Work on a GPU's queues: submissions, render passes and dispatches. It stays on the first thread.
+/*
+ * Work on a GPU's queues: submissions, render passes and dispatches. It stays on the first thread.
  */
 #ifndef METRICS_READER_QUEUE_WORK_H
 #define METRICS_READER_QUEUE_WORK_H

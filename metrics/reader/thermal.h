@@ -6,7 +6,8 @@
 
 void thermal_finish(struct reader *reader);
 
-/* These read two of ftrace's events and a zone of SysStats, and return false for a malformed one.
+/*
+ * These read two of ftrace's events and a zone of SysStats, and return false for a malformed one.
  */
 bool thermal_read_temperature(struct reader *reader, struct bytes event, int64_t time_ns);
 bool thermal_read_cooling(struct reader *reader, struct bytes event, int64_t time_ns);

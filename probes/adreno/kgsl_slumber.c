@@ -3,7 +3,8 @@
 struct kgsl_fates kgsl_judge_interval(const struct kgsl_interval *interval,
 				      bool *slumber_clears_core)
 {
-	/* The boot count rises after a reset and after slumber alike, so timing tells them apart.
+	/*
+	 * The boot count rises after a reset and after slumber alike, so timing tells them apart.
 	 */
 	if (interval->clock_leapt ||
 	    (interval->booted && !interval->knows_faults && !interval->could_slumber))

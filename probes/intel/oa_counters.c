@@ -161,7 +161,8 @@ static void add_set(struct source *source, const struct igt *igt, const struct i
 		add_common_counters(source);
 }
 
-/* The hundreds of sets from Ext1 on each look at one unit, and TestOa counts only made-up events.
+/*
+ * The hundreds of sets from Ext1 on each look at one unit, and TestOa counts only made-up events.
  */
 static bool is_offered(const struct igt_set *set)
 {

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.harness import BUILD, gputap
-from support.trace_builder import GAME, TraceBuilder
+from support.trace_builder import GAME, Phase, TraceBuilder, game_run
 
 PASS, FAIL, CANNOT_TELL = 0, 3, 4
 
@@ -89,6 +89,12 @@ def test_budgets(summarize, rule, status):
     summarize(run(hitch_ms=80), "--fail-if", rule, status=status)
 
 
+@pytest.mark.parametrize("cycles, status", [("7.9e6", FAIL), ("8.1e6", PASS)])
+def test_a_budget_for_work_a_frame(summarize, cycles, status):
+    summarize(game_run(Phase(seconds=3, megacycles=8)),
+              f"--fail-if=frame.work.cycles.avg > {cycles}", status=status)
+
+
 def test_a_budget_is_in_the_json(summarize):
     document = json.loads(summarize(run(), "--fail-if=frame.gpu.avg > 4", "--format=json",
                                     status=FAIL))
@@ -134,7 +140,7 @@ def test_scenes_need_marks(summarize):
 def test_a_command_makes_marks_without_a_daemon(tmp_path, board):
     script = ('"$0" mark lap; sleep 0.1; "$0" mark lap; sleep 0.1; '
               '! "$0" --socket "$GPUTAP_MARK_SOCKET" start')
-    gputap("record", "--root", board, "-o", tmp_path / "run", "--", "sh", "-c", script,
+    gputap("record", "--root", board.root, "-o", tmp_path / "run", "--", "sh", "-c", script,
            BUILD / "gputap")
     text = gputap("summary", "--scenes", "--format=json", tmp_path / "run").stdout
     assert [json.loads(line)["scene"] for line in text.splitlines()] == ["lap", "lap (2)"]

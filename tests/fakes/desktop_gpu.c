@@ -34,7 +34,8 @@ static ssize_t read_or_fail(struct fake_file *file, void *buffer, size_t size)
 	return error ? (ssize_t)-error : pread(file->fd, buffer, size, 0);
 }
 
-/* With the cell `watts`, the energy of a table of revision 1.4 follows the work, less energy_lost.
+/*
+ * With the cell `watts`, the energy of a table of revision 1.4 follows the work, less energy_lost.
  */
 static ssize_t read_metrics(struct fake_file *file, void *buffer, size_t size)
 {

@@ -38,7 +38,8 @@ struct gl_timer {
 	long sleeps_before_span;
 	struct gl_measurement running;
 
-	/* A queue. Each of its slots has a pair of queries for each span, made when first needed.
+	/*
+	 * A queue. Each of its slots has a pair of queries for each span, made when first needed.
 	 */
 	struct gl_measurement *in_flight;
 	unsigned depth, oldest, in_flight_count;

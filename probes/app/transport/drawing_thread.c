@@ -29,7 +29,8 @@ void drawing_thread_end_frame(struct drawing_thread *thread, struct frame_record
 {
 	int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	record->tid = drawing_thread_id();
-	/* The two clocks are not read at one moment, which could make a busy thread exceed 100 %.
+	/*
+	 * The two clocks are not read at one moment, which could make a busy thread exceed 100 %.
 	 */
 	if (record->tid == thread->tid && record->interval_ns != FRAME_UNKNOWN)
 		record->frame.thread_cpu_ns = MIN(cpu_ns - thread->cpu_ns, record->interval_ns);

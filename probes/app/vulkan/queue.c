@@ -12,7 +12,8 @@
 /* A duration may exceed the time since its submission by this share, for a period that is off. */
 #define TOLERANCE_DIVISOR 50
 
-/* The app's work is done before its device is destroyed, but the layer's fence may be just behind.
+/*
+ * The app's work is done before its device is destroyed, but the layer's fence may be just behind.
  */
 #define LAST_FENCE_TIMEOUT_NS (100 * NS_PER_MS)
 
@@ -78,7 +79,8 @@ static bool record_batch(const struct vulkan_queue *queue, const struct vulkan_b
 		return false;
 
 	record_stamp(queue, batch->end, query + 1);
-	/* Asking lavapipe for a result waits for all later work too. A copy would stall real GPUs.
+	/*
+	 * Asking lavapipe for a result waits for all later work too. A copy would stall real GPUs.
 	 */
 	if (device->is_lavapipe) {
 		results_copy_queries(&queue->copied_stamps, device, batch->end, query,

@@ -1,4 +1,5 @@
-/* A VkDeviceCreateInfo that can be added to. The app's own is never written: it may be read-only.
+/*
+ * A VkDeviceCreateInfo that can be added to. The app's own is never written: it may be read-only.
  */
 #ifndef PROBES_APP_VULKAN_REQUEST_H
 #define PROBES_APP_VULKAN_REQUEST_H

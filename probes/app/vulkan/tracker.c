@@ -151,7 +151,8 @@ uint32_t tracker_lock_if_recorded(struct vulkan_tracker *tracker, int64_t now_ns
 		tracker_collect(tracker);
 		return ticket;
 	}
-	/* What is in flight belongs to the recording that has ended, and must not reach the next.
+	/*
+	 * What is in flight belongs to the recording that has ended, and must not reach the next.
 	 */
 	abandon_work(tracker, NO_GPU_ENDED);
 	tracker_unlock(tracker);

@@ -1,4 +1,5 @@
-/* What SurfaceFlinger and the thermal service print. Apps choose part of it, such as layers' names.
+/*
+ * What SurfaceFlinger and the thermal service print. Apps choose part of it, such as layers' names.
  */
 #ifndef PROBES_SYSTEM_ANDROID_DUMPS_H
 #define PROBES_SYSTEM_ANDROID_DUMPS_H

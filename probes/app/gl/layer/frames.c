@@ -136,7 +136,8 @@ void frames_after_finish(struct gl_frames *frames, bool has_ended_frame)
 	}
 }
 
-/* A surface that takes the place of one that was destroyed, as on a resize, takes its stream too.
+/*
+ * A surface that takes the place of one that was destroyed, as on a resize, takes its stream too.
  */
 static struct gl_surface *find_surface(struct gl_frames *frames, uintptr_t handle)
 {
@@ -195,7 +196,8 @@ void frames_finish(struct gl_frames *frames)
 	timer_finish(&frames->timer);
 	for (size_t i = 0; i < MAX_SURFACES; i++)
 		stream_close(&frames->surfaces[i].stream);
-	/* The stream of an app's loading stays taken, so that no window's frames are added to it.
+	/*
+	 * The stream of an app's loading stays taken, so that no window's frames are added to it.
 	 */
 	if (!process_swaps)
 		stream_close(&frames->off_screen);

@@ -1,4 +1,5 @@
-/* The calls that give the GPU work. The first of them in a frame, or after a flush, starts a span.
+/*
+ * The calls that give the GPU work. The first of them in a frame, or after a flush, starts a span.
  */
 #include "probes/app/gl/layer/hooks.h"
 
