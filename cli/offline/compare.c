@@ -84,7 +84,7 @@ static bool list_runs(const char *path, struct array *paths)
 }
 
 /* The sides while they are read. */
-struct reading {
+struct read_sides {
 	const struct call *call;
 	struct array assessments; /* one, or one for each scene */
 	enum side side;
@@ -92,54 +92,53 @@ struct reading {
 	bool has_too_many_scenes;
 };
 
-static struct assessment *get_assessment(struct reading *reading, const char *scene)
+static struct assessment *get_assessment(struct read_sides *sides, const char *scene)
 {
-	array_for_each(struct assessment, assessment, &reading->assessments) {
+	array_for_each(struct assessment, assessment, &sides->assessments) {
 		if (!scene || strcmp(assessment->scene, scene) == 0)
 			return assessment;
 	}
-	if (array_count(&reading->assessments, struct assessment) == MAX_SCENES)
+	if (array_count(&sides->assessments, struct assessment) == MAX_SCENES)
 		return NULL;
-	struct assessment *assessment = array_add(&reading->assessments, sizeof(*assessment));
+	struct assessment *assessment = array_add(&sides->assessments, sizeof(*assessment));
 	assessment->scene = scene ? xstrdup(scene) : NULL;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		assessment->comparison.sides[side].path = reading->call->operands[side];
+		assessment->comparison.sides[side].path = sides->call->operands[side];
 	return assessment;
 }
 
 static void add_run(void *data, const char *scene, const struct run *run)
 {
-	struct reading *reading = data;
-	struct assessment *assessment = get_assessment(reading, scene);
+	struct read_sides *sides = data;
+	struct assessment *assessment = get_assessment(sides, scene);
 	if (assessment)
-		comparison_add_run(&assessment->comparison, reading->side, run);
-	reading->has_too_many_scenes |= !assessment;
+		comparison_add_run(&assessment->comparison, sides->side, run);
+	sides->has_too_many_scenes |= !assessment;
 }
 
-static bool read_side(struct reading *reading, const struct read_request *request)
+static bool read_side(struct read_sides *sides, const struct read_request *request)
 {
 	struct array paths = { 0 };
-	bool is_read = list_runs(reading->call->operands[reading->side], &paths);
+	bool is_read = list_runs(sides->call->operands[sides->side], &paths);
 	array_for_each(char *, path, &paths) {
-		is_read = is_read && scenes_read(reading->call, *path, request, add_run, reading);
-		reading->run_count++;
+		is_read = is_read && scenes_read(sides->call, *path, request, add_run, sides);
+		sides->run_count++;
 		free(*path);
 	}
 	array_finish(&paths);
-	if (is_read && reading->has_too_many_scenes)
+	if (is_read && sides->has_too_many_scenes)
 		log_error("the runs have more than %d different scenes", MAX_SCENES);
-	return is_read && !reading->has_too_many_scenes;
+	return is_read && !sides->has_too_many_scenes;
 }
 
-static void judge(struct reading *reading, const struct array *rules)
+static void judge(struct read_sides *sides, const struct array *rules)
 {
-	array_for_each(struct assessment, assessment, &reading->assessments) {
+	array_for_each(struct assessment, assessment, &sides->assessments) {
 		const struct comparison *comparison = &assessment->comparison;
-		assessment_judge(assessment, rules,
-				 array_count(&reading->assessments, *assessment));
+		assessment_judge(assessment, rules, array_count(&sides->assessments, *assessment));
 		if (comparison_run_count(comparison, SIDE_OLD) +
 			    comparison_run_count(comparison, SIDE_NEW) <
-		    reading->run_count)
+		    sides->run_count)
 			assessment_doubt(assessment, "not every run has this scene");
 	}
 }
@@ -182,19 +181,19 @@ static int compare(const struct call *call, const struct read_request *request,
 	if (page_path && !destination_init(&page, call, page_path, &problem))
 		return call_fail(call, &problem);
 
-	struct reading reading = { .call = call };
-	while (reading.side < SIDE_COUNT && read_side(&reading, request))
-		reading.side++;
-	if (reading.side < SIDE_COUNT) {
-		array_for_each(struct assessment, assessment, &reading.assessments)
+	struct read_sides sides = { .call = call };
+	while (sides.side < SIDE_COUNT && read_side(&sides, request))
+		sides.side++;
+	if (sides.side < SIDE_COUNT) {
+		array_for_each(struct assessment, assessment, &sides.assessments)
 			assessment_finish(assessment);
-		array_finish(&reading.assessments);
+		array_finish(&sides.assessments);
 		return EXIT_FAILURE;
 	}
-	judge(&reading, rules);
-	print(call, &reading.assessments);
-	bool is_saved = !page_path || write_page(call, &reading.assessments, &page, &problem);
-	int status = gate_conclude(call, &reading.assessments);
+	judge(&sides, rules);
+	print(call, &sides.assessments);
+	bool is_saved = !page_path || write_page(call, &sides.assessments, &page, &problem);
+	int status = gate_conclude(call, &sides.assessments);
 	return is_saved ? status : call_fail(call, &problem);
 }
 
