@@ -58,6 +58,14 @@ def test_a_failed_run_never_passes(compare, summarize, ending, words):
     summarize(mixed[1], "--fail-if=frame.fps < 1", "--to=1s", status=FAIL)
 
 
+def test_a_command_that_dies_before_it_draws_is_not_missed(tmp_path):
+    (tmp_path / "no gpu").mkdir()
+    gputap("record", "--root", tmp_path / "no gpu", "-o", tmp_path / "run", "--", "sh", "-c",
+           "kill -KILL $$", status=None)
+    assert "died of signal 9" in gputap("summary", tmp_path / "run", "--fail-if=stutter",
+                                        status=FAIL).stdout
+
+
 def test_a_recording_that_was_cut_short_cannot_tell(summarize):
     builder = run()
     builder.start_recording()
