@@ -93,8 +93,8 @@ static bool find_layout(struct igt *igt)
 static const struct igt_perf *make_once(igt_create_function create, const struct igt_chip *chip)
 {
 	struct made {
-		struct igt_chip chip;
 		const struct igt_perf *perf;
+		struct igt_chip chip;
 	};
 	static struct array all;
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -111,7 +111,7 @@ static const struct igt_perf *make_once(igt_create_function create, const struct
 	/* Only the equations of times and clock rates need the frequencies, and none is used. */
 	if (!perf &&
 	    (perf = create(chip->device_id, chip->revision, 0, 0, 0, &chip->topology.info)))
-		array_append(&all, &(struct made){ *chip, perf }, sizeof(struct made));
+		array_append(&all, &(struct made){ perf, *chip }, sizeof(struct made));
 	pthread_mutex_unlock(&lock);
 	return perf;
 }
