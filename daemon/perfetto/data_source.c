@@ -12,7 +12,6 @@
 
 #define MAX_DESCRIPTOR_BYTES (PORT_MAX_FRAME_BYTES - 4096)
 #define MAX_NAMES 1000
-#define EVERY_COUNTER "?*" /* "*" leaves out those that do not fit their block with the rest */
 
 /* Gives an array of struct counter_choice, with those that can be GPU counter tracks. */
 static struct array choose(struct inventory *inventory, const char *pattern)
@@ -35,7 +34,7 @@ static struct array choose(struct inventory *inventory, const char *pattern)
 static Perfetto__GpuCounterDescriptor *describe_counters(struct pool *pool,
 							 struct inventory *inventory)
 {
-	struct array choices = choose(inventory, EVERY_COUNTER);
+	struct array choices = choose(inventory, "*");
 	size_t all_count = array_count(&choices, struct counter_choice), count = all_count;
 	Perfetto__GpuCounterDescriptor *descriptor = descriptor_build(pool, &choices);
 	while (protobuf_c_message_get_packed_size(&descriptor->base) > MAX_DESCRIPTOR_BYTES) {
@@ -74,7 +73,7 @@ static void note_unknown(struct problem *problem, const char *what)
 static void keep_known_ids(struct inventory *inventory, Perfetto__GpuCounterConfig *config,
 			   struct problem *problem)
 {
-	struct array choices = choose(inventory, EVERY_COUNTER);
+	struct array choices = choose(inventory, "*");
 	size_t kept = 0;
 	for (size_t i = 0; i < config->n_counter_ids; i++) {
 		uint32_t id = config->counter_ids[i];

@@ -11,11 +11,14 @@
 
 static void compare_with_itself(const struct run *run, FILE *out)
 {
-	struct comparison comparison = { .sides = { { .path = "old" }, { .path = "new" } } };
+	struct assessment assessment = { .comparison.sides = { { .path = "old" },
+							       { .path = "new" } } };
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		comparison_add_run(&comparison, side, run);
-	comparison_print_text(&comparison, &(struct array){ 0 }, false, out);
-	comparison_finish(&comparison);
+		comparison_add_run(&assessment.comparison, side, run);
+	assessment_judge(&assessment, &(struct array){ 0 }, 1);
+	assessment_print_text(&assessment, false, out);
+	assessment_print_markdown(&assessment, false, out);
+	assessment_finish(&assessment);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -50,13 +50,18 @@ def stays_asleep(daemon):
     return wake_ups(daemon.process.pid) == before
 
 
-def test_perfetto_lists_the_source_with_every_counter(tmp_path, gpu):
-    with serving(tmp_path, gpu) as (traced, _):
+def test_perfetto_lists_the_source_with_every_counter_that_fits(tmp_path, gpu):
+    with serving(tmp_path, gpu) as (traced, daemon):
         assert any(line.split()[:2] == [b"gpu.counters", b"gputapd"]
                    for line in traced.query("--query").splitlines())
         descriptor = traced.offered()
-    assert {spec.name: spec.select_by_default for spec in descriptor.specs} == {
-        name: row["default"] for name, row in listed(gpu).items()}
+        offered = {spec.name: spec.select_by_default for spec in descriptor.specs}
+        everything = {name: row["default"] for name, row in listed(gpu).items()}
+        # Android's CTS turns on all that is offered, so these twelve are chosen by name.
+        others = everything.keys() - offered.keys()
+        assert len(others) == 12 and not any(everything[name] for name in others)
+        assert names(record(traced, daemon, config(names=others), 0.1)) == others
+    assert offered.items() <= everything.items()
     assert descriptor.supports_counter_name_globs
 
 
