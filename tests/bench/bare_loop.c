@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/parse.h"
+#include "base/quantity.h"
 
 int main(int argc, char **argv)
 {
