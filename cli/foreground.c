@@ -55,8 +55,8 @@ static bool take_reply(struct foreground *self, const Gputap__Reply *reply, stru
 		self->end_ns = 0;
 	self->has_no_frames = !ended->frames && !ended->submissions;
 	/* A command that failed before it drew still leaves a trace, or `compare` would miss it. */
-	self->is_empty = ended->error && !ended->counter_count && !ended->frames &&
-			 !self->has_sent_failure;
+	self->is_empty =
+		ended->error && !ended->counter_count && !ended->frames && !self->has_sent_failure;
 	return !ended->error || problem_set(problem, false, "%s", ended->error);
 }
 

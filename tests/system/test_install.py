@@ -85,7 +85,7 @@ def test_the_man_pages_name_every_verb_and_every_option_of_the_daemon(tmp_path):
     ("gputap st", "start stop status"),
     ("gputap --adb record --du", "--duration"),
     ("gputap pull --r", "--remove"),
-    ("gputap summary --format j", "json"),
+    ("gputap list --format j", "json"), ("gputap summary --format ju", "junit"),
     ("gputap summary st", ""),
 ])
 def test_bash_completes(line, choices):
