@@ -97,7 +97,8 @@ def test_an_app_that_opens_gl_itself_is_seen_beside_an_overlay(tmp_path, options
 def test_chromium_is_named_without_its_arguments(tmp_path):
     trace = record_until_frames(
         tmp_path, "chromium", "--no-sandbox", f"--user-data-dir={tmp_path}/profile",
-        "--no-first-run", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--no-first-run", "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
         "--ignore-gpu-blocklist", "--use-angle=gl", "data:text/html,<marquee>text</marquee>")
     assert trace.events("frame")
     assert {name.rsplit("/", 1)[-1] for name in trace.process_names().values()} == {"chromium"}
