@@ -9,6 +9,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/util.h"
+
 static int open_socket(const char *name, int type, bool listens)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -58,4 +61,12 @@ int socket_listen(const char *name, int type)
 	if (fd >= 0 && is_file)
 		chmod(name, 0666);
 	return fd;
+}
+
+struct socket_name socket_private_name(const char *prefix)
+{
+	struct socket_name name;
+	format_into(name.text, sizeof(name.text), "%s-%d-%llx", prefix, getpid(),
+		    (unsigned long long)clock_now_ns());
+	return name;
 }

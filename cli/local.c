@@ -8,7 +8,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/socket.h"
 #include "daemon/control/server.h"
 #include "daemon/platform.h"
@@ -29,12 +28,9 @@ static void accept_frames(const struct local *local, struct engine *engine)
 		problem_set(&engine->frames_problem, false, "use `gputap --adb record --app`");
 		return;
 	}
-	char private_name[64];
-	format_into(private_name, sizeof(private_name), FRAMES_SOCKET "-%d-%llx", getpid(),
-		    (unsigned long long)clock_now_ns());
 	bool takes_usual_name = local->takes_frames && local->is_real_system;
 	if (!takes_usual_name || engine_accept_frames(engine, FRAMES_SOCKET) < 0)
-		engine_accept_frames(engine, private_name);
+		engine_accept_frames(engine, socket_private_name(FRAMES_SOCKET).text);
 }
 
 static void *serve(void *data)
@@ -58,12 +54,10 @@ static void *serve(void *data)
 /* The recorded command finds the socket in its environment. */
 static int listen_for_marks(void)
 {
-	char name[64];
-	format_into(name, sizeof(name), "@gputap-marks-%d-%llx", getpid(),
-		    (unsigned long long)clock_now_ns());
-	int fd = socket_listen(name, SOCK_STREAM);
+	struct socket_name name = socket_private_name("@gputap-marks");
+	int fd = socket_listen(name.text, SOCK_STREAM);
 	if (fd >= 0)
-		setenv(MARK_SOCKET_VARIABLE, name, 1);
+		setenv(MARK_SOCKET_VARIABLE, name.text, 1);
 	return fd;
 }
 

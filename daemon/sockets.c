@@ -1,13 +1,11 @@
 #include "daemon/sockets.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/socket.h"
 
@@ -47,10 +45,8 @@ void sockets_accept_frames(const struct config *config, struct service *service)
 	int error = engine_accept_frames(engine, name);
 	if (error == -EADDRINUSE) {
 		/* Meanwhile the commands of `gputap record` are given a name of our own. */
-		char spare_name[64];
-		format_into(spare_name, sizeof(spare_name), FRAMES_SOCKET "-%d-%" PRIx64, getpid(),
-			    (uint64_t)clock_now_ns());
-		if (!(error = engine_accept_frames(engine, spare_name))) {
+		struct socket_name spare = socket_private_name(FRAMES_SOCKET);
+		if (!(error = engine_accept_frames(engine, spare.text))) {
 			log_info("another process holds %s; waiting for it", name);
 			frame_server_await_name(engine->frames, name);
 		}

@@ -56,7 +56,7 @@ static void keep_if_worst(struct pacing *pacing, const struct frame_times *frame
 	}
 }
 
-static int compare_hitches(const void *left, const void *right)
+int hitch_compare_longest_first(const void *left, const void *right)
 {
 	const struct hitch *a = left, *b = right;
 	return (a->frame.interval_ns < b->frame.interval_ns) -
@@ -66,7 +66,7 @@ static int compare_hitches(const void *left, const void *right)
 static void keep_hitch(struct pacing *pacing, const struct hitch *hitch)
 {
 	if (array_count(&pacing->hitches, *hitch) == 2 * (size_t)KEPT_HITCHES) {
-		array_sort(&pacing->hitches, sizeof(*hitch), compare_hitches);
+		array_sort(&pacing->hitches, sizeof(*hitch), hitch_compare_longest_first);
 		pacing->hitches.size /= 2;
 	}
 	append(pacing, &pacing->hitches, hitch, sizeof(*hitch));

@@ -38,6 +38,9 @@ struct hitch {
 	uint64_t frames_before; /* since the stream began or was last interrupted */
 };
 
+/* For sorting an array of struct hitch. */
+int hitch_compare_longest_first(const void *left, const void *right);
+
 /* The stretches in which long and short frames keep taking turns. */
 struct uneven_pacing {
 	int64_t first_ns, total_ns;

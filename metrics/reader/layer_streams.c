@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/android.h"
 #include "base/clock.h"
 #include "metrics/reader/frames.h"
 #include "metrics/reader/packages.h"
@@ -16,10 +17,6 @@
 
 /* A surface may still show a few frames after its successor's first. */
 #define HANDOVER_NS (100 * NS_PER_MS)
-
-/* A window that draws only when it changes pauses all the time. One with such a run is a game's. */
-#define PAUSE_NS (200 * NS_PER_MS)
-#define GAME_RUN_FRAMES 600
 
 /*
  * The frame timeline says when an app began a frame, so it tells shorter pauses from slow frames.
@@ -281,7 +278,7 @@ static int64_t interval_until(struct shown_layer *layer, int64_t time_ns, bool h
 static void show_buffer(struct reader *reader, struct shown_layer *layer, int64_t time_ns,
 			uint32_t number)
 {
-	bool has_paused = time_ns - layer->shown_ns > PAUSE_NS;
+	bool has_paused = time_ns - layer->shown_ns > WINDOW_PAUSE_NS;
 	int64_t interval_ns = interval_until(layer, time_ns, has_paused);
 	/*
 	 * Up to Android 11 a new surface has the old one's name, and only its numbers start anew.

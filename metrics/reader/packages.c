@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define PACKAGE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
+#include "base/android.h"
 
 /* Lower uids are the platform's, and many daemons share each. */
 #define FIRST_APP_UID 10000

@@ -53,13 +53,6 @@ struct json_object *chart_residency(const struct track *track)
 	return rows;
 }
 
-static int compare_longest_first(const void *left, const void *right)
-{
-	const struct hitch *a = left, *b = right;
-	return (a->frame.interval_ns < b->frame.interval_ns) -
-	       (a->frame.interval_ns > b->frame.interval_ns);
-}
-
 static void put_known_ms(struct json_object *row, const char *key, int64_t ns)
 {
 	if (ns != FRAME_UNKNOWN)
@@ -72,7 +65,7 @@ struct json_object *chart_hitches(const struct run *run, const struct frames *st
 	struct array longest = { 0 };
 	array_for_each(const struct hitch, hitch, &stream->pacing.hitches)
 		array_append(&longest, hitch, sizeof(*hitch));
-	array_sort(&longest, sizeof(struct hitch), compare_longest_first);
+	array_sort(&longest, sizeof(struct hitch), hitch_compare_longest_first);
 	longest.size = MIN(longest.size, most * sizeof(struct hitch));
 	array_for_each(const struct hitch, hitch, &longest) {
 		const struct frame_times *frame = &hitch->frame;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/android.h"
 #include "base/clock.h"
 #include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
@@ -22,10 +23,6 @@
 /* A search asks for the list and for every layer's history, so it is rare while a game draws. */
 #define SEARCH_PERIOD_NS (10 * NS_PER_S)
 #define IDLE_SEARCH_PERIOD_NS NS_PER_S
-
-/* A window that draws only when it changes pauses all the time. One with such a run is a game's. */
-#define PAUSE_NS (200 * NS_PER_MS)
-#define GAME_RUN_FRAMES 600
 
 /* By how many frames other layers must outdraw the main one to take its place. */
 #define MAX_LEAD_FRAMES 120
@@ -146,7 +143,7 @@ static void add_frames(struct display *display, struct layer *layer,
 		if (present_ns == PRESENT_UNKNOWN)
 			continue;
 		bool is_known = previous_ns != PRESENT_UNKNOWN;
-		bool is_pause = is_known && present_ns - previous_ns > PAUSE_NS;
+		bool is_pause = is_known && present_ns - previous_ns > WINDOW_PAUSE_NS;
 		layer->run_frames = is_pause ? 0 : layer->run_frames + 1;
 		layer->is_game |= layer->run_frames >= GAME_RUN_FRAMES;
 		struct display_event *event =

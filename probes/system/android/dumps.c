@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/android.h"
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "base/util.h"
 
-#define PACKAGE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 #define DIGITS "0123456789"
 
 /* Leaves room to add the time that the device has slept. */

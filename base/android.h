@@ -1,0 +1,13 @@
+/* What the recorder and the reader must agree on about Android's apps. */
+#ifndef BASE_ANDROID_H
+#define BASE_ANDROID_H
+
+#include "base/clock.h"
+
+#define PACKAGE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
+
+/* A window that draws only when it changes pauses all the time. One with such a run is a game's. */
+#define WINDOW_PAUSE_NS (200 * NS_PER_MS)
+#define GAME_RUN_FRAMES 600
+
+#endif
