@@ -22,13 +22,13 @@ check: test-programs
 check-asan:
 	ASAN_OPTIONS=verify_asan_link_order=0:exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 	$(MAKE) BUILD=$(BUILD)/asan check \
-		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+		CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 THREADED_TESTS := tests/unit $(patsubst %,tests/e2e/test_%.py,record daemon faults flight_recorder \
 	summary_long trace_folder)
 check-tsan:
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) BUILD=$(BUILD)/tsan check TESTS='$(THREADED_TESTS)' \
-		CFLAGS='-O1 -g -fsanitize=thread'
+		CFLAGS='-O1 -g1 -fsanitize=thread'
 
 system-test: test-programs
 	$(RUN_PYTEST) tests/system
@@ -79,7 +79,7 @@ $(BUILD)/tests/bench/%: $(BUILD)/obj/tests/bench/%.o $(TEST_SUPPORT) $(OFFLINE) 
 FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS ?= 600
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_CFLAGS := -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 fuzz-programs:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' \

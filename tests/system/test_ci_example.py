@@ -9,12 +9,21 @@ from support.harness import BUILD, environment
 from support.vulkan import SWIFTSHADER
 
 SCRIPT = (pathlib.Path(__file__).parents[2] / "docs/ci.md").read_text().split("```")[1][len("sh"):]
+CANNOT_TELL = 4
 
 
+def run_script(folder, env):
+    folder.mkdir()
+    status = subprocess.run(["sh", "-ec", SCRIPT], cwd=folder, env=env).returncode
+    assert (folder / "compare.html").exists()
+    return status, (folder / "compare.md").read_text()
+
+
+@pytest.mark.idle_machine
 @pytest.mark.parametrize("api", ["gl", "vulkan"])
 @pytest.mark.parametrize("wrapper, options, words", [
     ("", "", None),
-    ("./crash", "", "died of signal 11"),
+    ("../crash", "", "died of signal 11"),
     ("", "layers=10", r"**FAIL**: frame.gpu.p50 \> +2ms"),
     ("", "hitch_every_s=0.25 sleep_ms=150", "**FAIL**: stutter"),
 ], ids=["unchanged", "crash", "more work", "hitches"])
@@ -27,13 +36,14 @@ def test_the_documented_gate(tmp_path, api, wrapper, options, words):
     env = environment(GALLIUM_DRIVER="softpipe", VK_ICD_FILENAMES=SWIFTSHADER, OLD=game,
                       NEW=f"{wrapper} {game} {options}",
                       PATH=f"{BUILD}:{BUILD}/tests/trial:{os.environ['PATH']}")
-    status = subprocess.run(["sh", "-ec", SCRIPT], cwd=tmp_path, env=env).returncode
-    text = (tmp_path / "compare.md").read_text()
-    assert (tmp_path / "compare.html").exists()
+    # One disturbed run leaves the verdict open, and the manual then asks for another try.
+    for attempt in range(4):
+        status, text = run_script(tmp_path / str(attempt), env)
+        if status != CANNOT_TELL:
+            break
     if words:
         assert status == 3 and words in text, text
     else:
-        # A busy machine can leave the verdict open, which is the honest answer there.
-        assert status in (0, 4) and "FAIL" not in text, text
-        if status == 4:
+        assert status in (0, CANNOT_TELL) and "FAIL" not in text, text
+        if status == CANNOT_TELL:
             pytest.skip(f"the machine is too noisy to tell:\n{text}")
