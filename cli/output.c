@@ -110,11 +110,25 @@ int output_outcome(const Gputap__Reply *reply, const struct call *call)
 
 void output_gpu_heading(const Gputap__Gpu *gpu)
 {
-	char *heading = xasprintf("GPU %u: %s (%s%s%s)", gpu->id, gpu->name, gpu->driver,
-				  gpu->driver[0] ? ", " : "", gpu->bus_id);
+	const char *version = gpu->driver_version;
+	uint64_t bytes = gpu->memory_bytes;
+	char *heading = xasprintf("GPU %u: %s (%s%s%s)%s%s%s%s", gpu->id, gpu->name, gpu->driver,
+				  gpu->driver[0] ? ", " : "", gpu->bus_id, bytes ? ", " : "",
+				  bytes ? pretty_size((double)bytes).text : "",
+				  version ? ", driver " : "", version ? version : "");
 	text_make_printable(heading);
 	puts(heading);
 	free(heading);
+}
+
+void output_add_gpu_facts(struct table *table, const Gputap__Gpu *gpu)
+{
+	table_add(table, "%s", gpu && gpu->uuid ? gpu->uuid : "");
+	table_add(table, "%s", gpu && gpu->driver_version ? gpu->driver_version : "");
+	if (gpu && gpu->memory_bytes)
+		table_add(table, "%" PRIu64, gpu->memory_bytes);
+	else
+		table_add(table, "%s", "");
 }
 
 /* Android closes many files at once, and on a retail phone only a switch can be helped. */

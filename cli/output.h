@@ -18,6 +18,9 @@ int output_outcome(const Gputap__Reply *reply, const struct call *call);
 /* "GPU 0: Radeon RX 580 (amdgpu, 0000:09:00.0)" */
 void output_gpu_heading(const Gputap__Gpu *gpu);
 
+/* Adds the cells uuid, driver_version and memory_bytes, which are empty for a NULL GPU. */
+void output_add_gpu_facts(struct table *table, const Gputap__Gpu *gpu);
+
 /* Says on stderr what a recording will lack. */
 void output_obstacles(const Gputap__Inventory *inventory);
 

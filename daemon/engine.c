@@ -201,7 +201,7 @@ static void follow_display(struct engine *engine)
 	display_poller_follow(engine->display, package);
 }
 
-static void drain(struct engine *engine)
+void engine_drain(struct engine *engine)
 {
 	notice_resume(engine);
 	sampler_drain(&engine->sampler);
@@ -279,7 +279,7 @@ static void on_timer(void *data, uint32_t events)
 {
 	(void)events;
 	struct engine *engine = data;
-	drain(engine);
+	engine_drain(engine);
 
 	/*
 	 * A recording that stops in the loop below asks the sampler for last readings. Those that
@@ -375,7 +375,7 @@ struct recording *engine_prepare(struct engine *engine, const Gputap__Settings *
 void engine_start(struct engine *engine, struct recording *recording, enum recording_kind kind,
 		  struct consumer *consumer)
 {
-	drain(engine);
+	engine_drain(engine);
 	recording->id = ++engine->last_id;
 	inventory_hold(engine->inventory, &recording->hold);
 	recording_begin(recording, kind, consumer);
@@ -404,7 +404,7 @@ void engine_stop(struct engine *engine, struct recording *recording)
 
 void engine_flush(struct engine *engine)
 {
-	drain(engine);
+	engine_drain(engine);
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if (takes_samples(*recording))
 			recording_flush(*recording, true);

@@ -49,6 +49,9 @@ void engine_start(struct engine *engine, struct recording *recording, enum recor
 /* recording->finished is called later, from the loop. Stopping twice is harmless. */
 void engine_stop(struct engine *engine, struct recording *recording);
 
+/* Gives the consumers what has been sampled so far, without asking them to deliver it. */
+void engine_drain(struct engine *engine);
+
 /* Brings every consumer up to date now. */
 void engine_flush(struct engine *engine);
 

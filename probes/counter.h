@@ -25,6 +25,7 @@ enum counter_flags {
 	COUNTER_PER_PROCESS = 1 << 1, /* computed from each process's row, not the device's */
 	COUNTER_PER_THREAD = 1 << 3 | COUNTER_PER_PROCESS, /* from each thread's row instead */
 	COUNTER_OUTSIDE_ALL = 1 << 4, /* "*" passes over it, since its block has no room for all */
+	COUNTER_CUMULATIVE = 1 << 5,  /* its value is a count so far, such as of errors */
 	COUNTER_RAW = 1 << 2,         /* made by source_add_raw_counter; globs pass over it */
 };
 

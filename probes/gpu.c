@@ -41,6 +41,19 @@ struct source *source_create(struct gpu *gpu, const char *name, const struct sou
 	return source;
 }
 
+void gpu_find_driver_version(struct gpu *gpu)
+{
+	struct gpu_identity *identity = &gpu->identity;
+	char *version = identity->driver_version, release[64];
+	size_t size = sizeof(identity->driver_version);
+	if (!version[0] && identity->device_dir[0])
+		root_read(version, size, "%s/driver/module/version", identity->device_dir);
+	/* Android's policy closes this file. */
+	if (!version[0] && !root_is_android() &&
+	    root_read(release, sizeof(release), "/proc/sys/kernel/osrelease") > 0)
+		format_into(version, size, "Linux %s", release);
+}
+
 bool gpu_has_driver(const struct gpu *gpu, const char *driver)
 {
 	return strcmp(gpu->identity.driver, driver) == 0;

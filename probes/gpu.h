@@ -23,6 +23,11 @@ struct gpu_identity {
 	char device_dir[ROOT_PATH_MAX]; /* "/sys/class/drm/card1/device" */
 	char card_dir[ROOT_PATH_MAX];   /* "/sys/class/drm/card1" */
 	char node[ROOT_PATH_MAX];       /* "/dev/dri/renderD128", "/dev/mali0" */
+
+	/* These three are known only once the GPU is attached. */
+	char uuid[96]; /* it singles out a card, so it stays out of traces, which people share */
+	char driver_version[80];
+	uint64_t memory_bytes; /* the most that ROLE_MEMORY can reach; 0 if unknown */
 };
 
 /*
@@ -64,6 +69,9 @@ void gpu_destroy(struct gpu *gpu);
 /* The GPU owns the source. */
 struct source *source_create(struct gpu *gpu, const char *name, const struct source_ops *ops,
 			     void *data);
+
+/* Gives the GPU the version of its kernel module, or else the kernel's, unless it has one. */
+void gpu_find_driver_version(struct gpu *gpu);
 
 bool gpu_has_driver(const struct gpu *gpu, const char *driver);
 

@@ -52,6 +52,7 @@ void probes_attach(struct gpu *gpu)
 		if (probes[i]->attach)
 			probes[i]->attach(gpu);
 	}
+	gpu_find_driver_version(gpu);
 }
 
 void probes_attach_system(struct array *sources)

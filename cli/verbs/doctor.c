@@ -16,8 +16,10 @@ enum column {
 };
 
 static const struct table_column columns[] = {
-	{ "gpu_id", true },  { "gpu", false }, { "source", false }, { "state", false },
-	{ "reason", false }, { "fix", false }, { "key", false },
+	{ "gpu_id", true },       { "gpu", false },    { "source", false },
+	{ "state", false },       { "reason", false }, { "fix", false },
+	{ "key", false },         { "uuid", false },   { "driver_version", false },
+	{ "memory_bytes", true },
 };
 
 /* A row is about a source, or, if it has a key, about a quantity. */
@@ -35,6 +37,7 @@ static void add_diagnosis(struct table *table, const Gputap__Gpu *gpu, struct di
 				row.reason,           row.fix,    row.key };
 	for (size_t i = 0; i < ARRAY_LEN(cells); i++)
 		table_add(table, "%s", cells[i] ? cells[i] : "");
+	output_add_gpu_facts(table, gpu);
 }
 
 static void add_row(struct table *table, const Gputap__Gpu *gpu, const char *source,

@@ -114,10 +114,11 @@ static void print_for_people(const struct call *call, const Gputap__Gpu *gpu)
 static int print_for_programs(const struct call *call, const Gputap__Inventory *inventory)
 {
 	static const struct table_column columns[] = {
-		{ "gpu_id", true },  { "gpu", false },         { "name", false },
-		{ "unit", false },   { "default", true },      { "scope", false },
-		{ "source", false }, { "description", false }, { "key", false },
-		{ "group", false },
+		{ "gpu_id", true },       { "gpu", false },         { "name", false },
+		{ "unit", false },        { "default", true },      { "scope", false },
+		{ "source", false },      { "description", false }, { "key", false },
+		{ "group", false },       { "uuid", false },        { "driver_version", false },
+		{ "memory_bytes", true },
 	};
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));
@@ -137,6 +138,7 @@ static int print_for_programs(const struct call *call, const Gputap__Inventory *
 			table_add(&table, "%s", counter->description);
 			table_add(&table, "%s", counter_key_of_name(counter->name).text);
 			table_add(&table, "%s", group_of(counter)->name);
+			output_add_gpu_facts(&table, gpu);
 		}
 	}
 	return output_table(&table, call->format);

@@ -101,6 +101,10 @@ static Gputap__Gpu *describe_gpu(struct pool *pool, const struct gpu *from, bool
 	gpu->name = (char *)from->identity.name;
 	gpu->driver = (char *)from->identity.driver;
 	gpu->bus_id = (char *)from->identity.bus_id;
+	gpu->uuid = unless_empty(from->identity.uuid);
+	gpu->driver_version = unless_empty(from->identity.driver_version);
+	if (from->identity.memory_bytes)
+		SET_OPTIONAL(gpu, memory_bytes, from->identity.memory_bytes);
 
 	struct array counters = { 0 }, obstacles = { 0 }, essentials = { 0 };
 	for (size_t i = 0; i < ARRAY_LEN(essential_roles); i++)

@@ -98,6 +98,17 @@ static void attach_levels(struct gpu *gpu)
 	offer_counters(source, counters, ARRAY_LEN(counters));
 }
 
+/* Returns 0 if it is unknown. */
+static int64_t read_capacity(struct source *source, const char *counter_name, const char *file)
+{
+	int64_t total;
+	if (root_read_integer(&total, "%s/%s", source->gpu->identity.device_dir, file) < 0 ||
+	    total < 0)
+		return 0;
+	source_set_peak(source, counter_name, (double)total);
+	return total;
+}
+
 static void attach_memory(struct gpu *gpu)
 {
 	const char *device = gpu->identity.device_dir;
@@ -112,11 +123,20 @@ static void attach_memory(struct gpu *gpu)
 	if (!offer_counters(source, counters, ARRAY_LEN(counters)))
 		return;
 
-	int64_t total;
-	if (root_read_integer(&total, "%s/mem_info_vram_total", device) == 0)
-		source_set_peak(source, NAME_VRAM, (double)total);
-	if (root_read_integer(&total, "%s/mem_info_gtt_total", device) == 0)
-		source_set_peak(source, NAME_GTT, (double)total);
+	int64_t vram = read_capacity(source, NAME_VRAM, "mem_info_vram_total");
+	int64_t gtt = read_capacity(source, NAME_GTT, "mem_info_gtt_total");
+	if (gpu_has_driver(gpu, XCLIPSE_DRIVER))
+		gpu->identity.memory_bytes = (uint64_t)gtt;
+	else if (vram && (gtt || !is_apu))
+		gpu->identity.memory_bytes = (uint64_t)(is_apu ? vram + gtt : vram);
+}
+
+/* Reading the serial number wakes nothing. It is spelt as in ROCR_VISIBLE_DEVICES. */
+static void read_uuid(struct gpu_identity *identity)
+{
+	char serial[32];
+	if (root_read(serial, sizeof(serial), "%s/unique_id", identity->device_dir) > 0)
+		format_into(identity->uuid, sizeof(identity->uuid), "GPU-%s", serial);
 }
 
 static void attach(struct gpu *gpu)
@@ -125,6 +145,7 @@ static void attach(struct gpu *gpu)
 		attach_memory(gpu);
 	if (!gpu_has_driver(gpu, "amdgpu") || !gpu->identity.device_dir[0])
 		return;
+	read_uuid(&gpu->identity);
 	amdgpu_attach_busy(gpu);
 	attach_activity(gpu);
 	hwmon_attach(gpu);

@@ -169,7 +169,9 @@ void intel_attach_vram(struct gpu *gpu)
 	struct source *source = source_create(gpu, "VRAM query", &vram_ops, vram);
 	source->power = SOURCE_AWAKE_WHILE_OPEN;
 	source->min_period_ns = PERIOD_NS;
-	if (!tells_use(source)) {
+	bool is_useful = tells_use(source);
+	gpu->identity.memory_bytes = vram->total;
+	if (!is_useful) {
 		source_destroy(source);
 		return;
 	}

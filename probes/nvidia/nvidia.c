@@ -94,6 +94,23 @@ static void add_sources(struct gpu *gpu, const struct nvml *nvml)
 		add_instances(gpu, nvml);
 }
 
+static void identify(struct gpu_identity *identity, const struct nvml *nvml)
+{
+	char text[NVML_NAME_SIZE];
+	if (NVML_CALL(nvml, DeviceGetName, nvml->device, text, sizeof(text)) == NVML_SUCCESS)
+		format_into(identity->name, sizeof(identity->name), "%s", text);
+	if (NVML_CALL(nvml, DeviceGetUUID, nvml->device, text, sizeof(text)) == NVML_SUCCESS)
+		format_into(identity->uuid, sizeof(identity->uuid), "%s", text);
+	if (NVML_CALL(nvml, SystemGetDriverVersion, text, sizeof(text)) == NVML_SUCCESS)
+		format_into(identity->driver_version, sizeof(identity->driver_version), "%s", text);
+
+	/* Both versions of this call give the same total, and every driver has the first. */
+	struct nvml_memory memory;
+	if (NVML_CALL(nvml, DeviceGetMemoryInfo, nvml->device, &memory) == NVML_SUCCESS &&
+	    memory.total != UINT64_MAX)
+		identity->memory_bytes = memory.total;
+}
+
 static void attach(struct gpu *gpu)
 {
 	if (!gpu_has_driver(gpu, DRIVER))
@@ -123,9 +140,7 @@ static void attach(struct gpu *gpu)
 	    highest_mw > 0)
 		offer_limit_power(gpu, highest_mw / 1000.0);
 
-	char name[NVML_NAME_SIZE];
-	if (NVML_CALL(&nvml, DeviceGetName, nvml.device, name, sizeof(name)) == NVML_SUCCESS)
-		format_into(gpu->identity.name, sizeof(gpu->identity.name), "%s", name);
+	identify(&gpu->identity, &nvml);
 	if (can_sleep(gpu)) {
 		nvml_close(&nvml);
 		return;

@@ -141,11 +141,13 @@ struct nvml_gpm_request {
 #define NVML_FUNCTIONS(X) \
 	X(Init_v2, void) \
 	X(Shutdown, void) \
+	X(SystemGetDriverVersion, char *version, uint32_t size) \
 	X(DeviceGetCount_v2, uint32_t *count) \
 	X(DeviceGetHandleByIndex_v2, uint32_t index, struct nvml_device **) \
 	X(DeviceGetHandleByPciBusId_v2, const char *bus_id, struct nvml_device **) \
 	X(DeviceGetMinorNumber, struct nvml_device *, uint32_t *minor) \
 	X(DeviceGetName, struct nvml_device *, char *name, uint32_t size) \
+	X(DeviceGetUUID, struct nvml_device *, char *uuid, uint32_t size) \
 	X(DeviceGetMigMode, struct nvml_device *, uint32_t *is_on, uint32_t *will_be_on) \
 	X(DeviceGetMaxMigDeviceCount, struct nvml_device *, uint32_t *count) \
 	X(DeviceGetMigDeviceHandleByIndex, struct nvml_device *, uint32_t, struct nvml_device **) \

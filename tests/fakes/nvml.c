@@ -153,6 +153,20 @@ int nvmlDeviceGetName(struct device *device, char *name, uint32_t size)
 	return enter(device, "lookups");
 }
 
+int nvmlDeviceGetUUID(struct device *device, char *uuid, uint32_t size)
+{
+	TRY(enter(device, "lookups"));
+	TRY(size >= 41 ? SUCCESS : INSUFFICIENT_SIZE);
+	format_into(uuid, size, "GPU-5eed0000-1111-2222-3333-%012u", device->number);
+	return SUCCESS;
+}
+
+int nvmlSystemGetDriverVersion(char *version, uint32_t size)
+{
+	format_into(version, size, "580.95.05");
+	return enter(NULL, "lookups");
+}
+
 int nvmlDeviceGetMigMode(struct device *device, uint32_t *current, uint32_t *pending)
 {
 	TRY(enter(device, "lookups"));
@@ -216,6 +230,8 @@ int nvmlDeviceGetMemoryInfo_v2(struct device *device, void *memory)
 
 int nvmlDeviceGetMemoryInfo(struct device *device, int64_t memory[3])
 {
+	TRY(check_privilege(device));
+	TRY(CELL("total") < 0 ? (int)-CELL("total") : SUCCESS);
 	memory[0] = CELL("total");
 	memory[2] = CELL("used") + CELL("reserved");
 	memory[1] = memory[0] - memory[2];
