@@ -80,3 +80,13 @@ int write_all(int fd, const void *data, size_t size)
 	}
 	return 0;
 }
+
+int copy_file(int from_fd, int to_fd)
+{
+	char bytes[64 * 1024];
+	ssize_t size;
+	int error = 0;
+	for (off_t at = 0; !error && (size = pread(from_fd, bytes, sizeof(bytes), at)); at += size)
+		error = size < 0 ? -errno : write_all(to_fd, bytes, (size_t)size);
+	return error;
+}

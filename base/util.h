@@ -30,4 +30,7 @@ void close_fd(int *fd);
 /* Returns 0 once everything is written, or a negative errno. */
 int write_all(int fd, const void *data, size_t size);
 
+/* Likewise writes the whole of a file, wherever its descriptor stands. */
+int copy_file(int from_fd, int to_fd);
+
 #endif

@@ -194,16 +194,6 @@ static void make_folders_of(char *path)
 	}
 }
 
-static int copy_file(int from_fd, int to_fd)
-{
-	char bytes[64 * 1024];
-	ssize_t size;
-	int error = 0;
-	for (off_t at = 0; !error && (size = pread(from_fd, bytes, sizeof(bytes), at)); at += size)
-		error = size < 0 ? -errno : write_all(to_fd, bytes, (size_t)size);
-	return error;
-}
-
 static void discard(struct destination *destination)
 {
 	if (leads_to(destination->written_path, destination->fd))

@@ -21,14 +21,6 @@ const char *call_option(const struct call *call, const char *name)
 	return value;
 }
 
-void call_option_values(const struct call *call, const char *name, struct array *values)
-{
-	array_for_each(const struct given_option, option, &call->options) {
-		if (strcmp(option->name, name) == 0)
-			array_add_pointer(values, option->value);
-	}
-}
-
 int call_mistake(const struct call *call, const char *format, ...)
 {
 	va_list arguments;

@@ -55,9 +55,6 @@ extern const struct verb_option format_options[];
 /* The last value given for an option, "" for a flag, or NULL. */
 const char *call_option(const struct call *call, const char *name);
 
-/* Adds each value of an option that may be repeated to an array of const char *. */
-void call_option_values(const struct call *call, const char *name, struct array *values);
-
 /* Prints the mistake and where help is. Returns EXIT_USAGE. */
 int call_mistake(const struct call *call, const char *format, ...) PRINTF_LIKE(2);
 

@@ -207,11 +207,10 @@ static int run_compare(const struct call *call)
 		return call_mistake(call, "CSV has no place for scenes; use --format json");
 	struct read_request request = { 0 };
 	struct array rules = { 0 };
-	int status = input_parse_window(call, &request);
-	if (!status)
-		status = gate_parse_rules(call, false, &rules);
-	if (!status)
-		status = compare(call, &request, &rules);
+	struct problem problem;
+	bool is_understood = input_parse_window(call, &request, &problem) &&
+			     gate_parse_rules(call, false, &rules, &problem);
+	int status = is_understood ? compare(call, &request, &rules) : call_fail(call, &problem);
 	array_finish(&rules);
 	return status;
 }

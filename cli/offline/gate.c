@@ -17,22 +17,18 @@ static const int exit_statuses[] = {
 	[OUTCOME_CANNOT_TELL] = 4,
 };
 
-int gate_parse_rules(const struct call *call, bool are_budgets, struct array *rules)
+bool gate_parse_rules(const struct call *call, bool are_budgets, struct array *rules,
+		      struct problem *problem)
 {
-	struct array texts = { 0 };
-	call_option_values(call, "fail-if", &texts);
-	int status = 0;
-	if (call->format == FORMAT_JUNIT && texts.size == 0)
-		status = call_mistake(
-			call, "--format junit has a case for each rule, so it needs --fail-if");
-	array_for_each(const char *, text, &texts) {
-		struct problem problem;
-		if (!status && !rule_parse(*text, are_budgets,
-					   array_add(rules, sizeof(struct compare_rule)), &problem))
-			status = call_mistake(call, "%s", problem.text);
+	array_for_each(const struct given_option, option, &call->options) {
+		if (strcmp(option->name, "fail-if") == 0 &&
+		    !rule_parse(option->value, are_budgets,
+				array_add(rules, sizeof(struct compare_rule)), problem))
+			return false;
 	}
-	array_finish(&texts);
-	return status;
+	return rules->size || call->format != FORMAT_JUNIT ||
+	       problem_set(problem, true,
+			   "--format junit has a case for each rule, so it needs --fail-if");
 }
 
 int gate_conclude(const struct call *call, struct array *assessments)

@@ -14,20 +14,21 @@ const struct verb_option window_options[] = {
 	{ 0 },
 };
 
-static int parse_edge(const struct call *call, const char *option, struct window_edge *edge)
+static bool parse_edge(const struct call *call, const char *option, struct window_edge *edge,
+		       struct problem *problem)
 {
 	const char *text = call_option(call, option);
-	if (text && !window_edge_parse(text, edge))
-		return call_mistake(call,
-				    "--%s takes a time such as 90s or 1:30, or a mark, not '%s'",
-				    option, text);
-	return 0;
+	return !text || window_edge_parse(text, edge) ||
+	       problem_set(problem, true,
+			   "--%s takes a time such as 90s or 1:30, or a mark, not '%s'", option,
+			   text);
 }
 
-int input_parse_window(const struct call *call, struct read_request *request)
+bool input_parse_window(const struct call *call, struct read_request *request,
+			struct problem *problem)
 {
-	int status = parse_edge(call, "from", &request->from);
-	return status ? status : parse_edge(call, "to", &request->to);
+	return parse_edge(call, "from", &request->from, problem) &&
+	       parse_edge(call, "to", &request->to, problem);
 }
 
 struct run *input_read(const char *path, const struct read_request *request)

@@ -8,8 +8,9 @@
 /* --from and --to. */
 extern const struct verb_option window_options[];
 
-/* Sets the request's window from those options. Returns 0, or EXIT_USAGE after saying why. */
-int input_parse_window(const struct call *call, struct read_request *request);
+/* Sets the request's window from those options. */
+bool input_parse_window(const struct call *call, struct read_request *request,
+			struct problem *problem);
 
 /*
  * Reads and analyses a file; "-" is standard input. Returns NULL after saying why. Also says so if

@@ -41,10 +41,8 @@ static int report(const struct call *call, const char *trace, const char *path)
 	struct read_request request = REPORT_REQUEST;
 	struct destination page;
 	struct problem problem;
-	int status = input_parse_window(call, &request);
-	if (status)
-		return status;
-	if (!destination_init(&page, call, path, &problem))
+	if (!input_parse_window(call, &request, &problem) ||
+	    !destination_init(&page, call, path, &problem))
 		return call_fail(call, &problem);
 	if (destination_is_input(&page, trace))
 		return call_mistake(call, "the page would replace the trace; pass another -o");
@@ -52,7 +50,7 @@ static int report(const struct call *call, const char *trace, const char *path)
 	struct run *run = input_read(trace, &request);
 	if (!run)
 		return EXIT_FAILURE;
-	status = write_page(run, &page, &problem) ? EXIT_SUCCESS : call_fail(call, &problem);
+	int status = write_page(run, &page, &problem) ? EXIT_SUCCESS : call_fail(call, &problem);
 	run_destroy(run);
 	if (!status && page.is_kept && !call_option(call, "output"))
 		log_info("wrote %s", path);

@@ -109,10 +109,12 @@ static int run_summary(const struct call *call)
 {
 	struct printer printer = { call->format, .in_full = call_option(call, "all") != NULL };
 	struct read_request request = { 0 };
-	int status = input_parse_window(call, &request);
-	if (!status)
-		status = gate_parse_rules(call, true, &printer.rules);
-	if (!status)
+	struct problem problem;
+	int status;
+	if (!input_parse_window(call, &request, &problem) ||
+	    !gate_parse_rules(call, true, &printer.rules, &problem))
+		status = call_fail(call, &problem);
+	else
 		status = call_option(call, "frames") ? list_frames(call, request)
 						     : print_files(call, &printer, &request);
 	array_finish(&printer.rules);

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -19,7 +18,6 @@
 #define TRACE_NAMES "*.pftrace"
 #define MAX_NAMES_TRIED 100
 #define MAX_PIECES_PER_WRITE 1024
-#define COPY_PART_BYTES ((size_t)1 << 30)
 
 struct path {
 	char text[PATH_MAX];
@@ -157,14 +155,6 @@ static bool is_in_place(const struct trace_dir *dir, const struct open_trace *tr
 	return trace_dir_look_up(dir, trace->file.name, &found) == 0 && found.is_open;
 }
 
-static int copy_contents(int from_fd, int to_fd)
-{
-	ssize_t size;
-	for (off_t offset = 0; (size = sendfile(to_fd, from_fd, &offset, COPY_PART_BYTES)) > 0;)
-		continue;
-	return size < 0 || fdatasync(to_fd) < 0 ? -errno : 0;
-}
-
 /* The descriptor still reaches the contents, whatever has become of the name. */
 static int restore(struct trace_dir *dir, struct open_trace *trace)
 {
@@ -180,7 +170,9 @@ static int restore(struct trace_dir *dir, struct open_trace *trace)
 	int fd = create_file(dir, &copy);
 	if (fd < 0)
 		return fd;
-	int error = copy_contents(trace->fd, fd);
+	int error = copy_file(trace->fd, fd);
+	if (!error && fdatasync(fd) < 0)
+		error = -errno;
 	if (error) {
 		unlink(path_of(dir, copy.name).text);
 		close(fd);
