@@ -37,7 +37,7 @@ struct chunk_header {
 	uint16_t fragments; /* their number, with the CONTINUES flags */
 };
 
-const char *buffer_map(struct traced_buffer *buffer, int fd, uint32_t page_kb)
+bool buffer_map(struct traced_buffer *buffer, int fd, uint32_t page_kb, struct problem *problem)
 {
 	/* Memory that could shrink under us would kill the daemon. */
 	int seals = fcntl(fd, F_GET_SEALS);
@@ -53,11 +53,12 @@ const char *buffer_map(struct traced_buffer *buffer, int fd, uint32_t page_kb)
 			     0);
 	close_fd(&fd);
 	if (pages == MAP_FAILED)
-		return "its shared memory is not a sealed memfd of whole pages";
+		return problem_set(problem, false,
+				   "its shared memory is not a sealed memfd of whole pages");
 	buffer->pages = pages;
 	buffer->page_bytes = page_bytes;
 	buffer->page_count = page_count;
-	return NULL;
+	return true;
 }
 
 void buffer_finish(struct traced_buffer *buffer)

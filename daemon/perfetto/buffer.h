@@ -31,8 +31,8 @@ struct traced_buffer {
 	uint64_t flush_id; /* to acknowledge once the queues are empty, or 0 */
 };
 
-/* Closes `fd`. Returns NULL, or a constant that says why the memory cannot be used. */
-const char *buffer_map(struct traced_buffer *buffer, int fd, uint32_t page_kb);
+/* Closes `fd`. */
+bool buffer_map(struct traced_buffer *buffer, int fd, uint32_t page_kb, struct problem *problem);
 
 /* Leaves it all zeros. The writers must be removed first. */
 void buffer_finish(struct traced_buffer *buffer);

@@ -96,10 +96,11 @@ void port_ask(struct port *port, enum method method, const ProtobufCMessage *arg
 	call(port, method, arguments, true);
 }
 
-static const char *take_methods(struct port *port, const Perfetto__Frame__Bound *bound)
+static bool take_methods(struct port *port, const Perfetto__Frame__Bound *bound,
+			 struct problem *problem)
 {
 	if (!bound || !bound->success)
-		return "that is not its socket for producers";
+		return problem_set(problem, false, "that is not its socket for producers");
 	for (size_t i = 0; i < METHOD_COUNT; i++) {
 		for (size_t j = 0; j < bound->n_methods; j++) {
 			const char *name = bound->methods[j]->name;
@@ -107,22 +108,22 @@ static const char *take_methods(struct port *port, const Perfetto__Frame__Bound 
 				port->method_ids[i] = bound->methods[j]->id;
 		}
 		if (!port->method_ids[i] && !methods[i].is_optional)
-			return "it is older than Android 10's";
+			return problem_set(problem, false, "it is older than Android 10's");
 	}
 	port->service_id = bound->service_id;
 	port->is_bound = true;
 	port->listener->ready(port->data);
-	return NULL;
+	return true;
 }
 
-static const char *take_frame(struct port *port, const Perfetto__Frame *frame)
+static bool take_frame(struct port *port, const Perfetto__Frame *frame, struct problem *problem)
 {
 	if (!port->is_bound)
-		return take_methods(port, frame->bound);
+		return take_methods(port, frame->bound, problem);
 	if (!frame->reply || !frame->reply->success)
-		return "it refused a call";
+		return problem_set(problem, false, "it refused a call");
 	return port->listener->reply(port->data, (enum method)(frame->request_id % METHOD_COUNT),
-				     frame->reply->result);
+				     frame->reply->result, problem);
 }
 
 static ssize_t receive_bytes(struct port *port)
@@ -148,24 +149,26 @@ static ssize_t receive_bytes(struct port *port)
 	return size;
 }
 
-/* Returns why the connection is over, or NULL. */
-static const char *receive(struct port *port)
+/* Fails once the connection is over. */
+static bool receive(struct port *port, struct problem *problem)
 {
 	ssize_t size = receive_bytes(port);
 	if (size == 0 || (size < 0 && errno != EAGAIN))
-		return "the connection has closed";
+		return problem_set(problem, false, "the connection has closed");
 
-	const char *problem = NULL;
-	while (!problem) {
+	bool is_taken = true;
+	while (is_taken) {
 		void *frame;
 		int result = message_take(&port->received, &perfetto__frame__descriptor,
 					  PORT_MAX_FRAME_BYTES, &frame);
 		if (result <= 0)
-			return result ? "it sent something that is not Perfetto's protocol" : NULL;
-		problem = take_frame(port, frame);
+			return result == 0 ||
+			       problem_set(problem, false,
+					   "it sent something that is not Perfetto's protocol");
+		is_taken = take_frame(port, frame, problem);
 		message_destroy(frame);
 	}
-	return problem;
+	return false;
 }
 
 static void on_socket(void *data, uint32_t events)
@@ -173,9 +176,9 @@ static void on_socket(void *data, uint32_t events)
 	struct port *port = data;
 	if (events & EPOLLOUT)
 		send_unsent(port);
-	const char *problem = receive(port);
-	if (problem)
-		port->listener->closed(port->data, problem);
+	struct problem problem;
+	if (!receive(port, &problem))
+		port->listener->closed(port->data, problem.text);
 }
 
 struct port *port_create(struct loop *loop, int fd, const struct port_listener *listener,

@@ -2,6 +2,7 @@
 #ifndef DAEMON_PERFETTO_PORT_H
 #define DAEMON_PERFETTO_PORT_H
 
+#include "base/problem.h"
 #include "daemon/loop.h"
 #include "protos/producer.pb-c.h"
 
@@ -26,8 +27,9 @@ enum method {
 /* These come from the loop. Only `closed` may destroy the port, and it must. */
 struct port_listener {
 	void (*ready)(void *data);
-	/* Returns NULL, or a constant that says why the connection cannot go on. */
-	const char *(*reply)(void *data, enum method method, ProtobufCBinaryData result);
+	/* A failure ends the connection. */
+	bool (*reply)(void *data, enum method method, ProtobufCBinaryData result,
+		      struct problem *problem);
 	void (*closed)(void *data, const char *reason);
 };
 

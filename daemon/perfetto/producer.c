@@ -88,16 +88,19 @@ static struct recording *find_recording(const struct producer *producer, uint64_
 	return instance ? instance->recording : NULL;
 }
 
-static const char *start(struct producer *producer, const Perfetto__Command__Start *order)
+static bool start(struct producer *producer, const Perfetto__Command__Start *order,
+		  struct problem *problem)
 {
 	if (!order->config || !producer->buffer.pages ||
 	    find_instance(producer, order->instance_id))
-		return "it started a trace twice, or without a config or shared memory";
+		return problem_set(
+			problem, false,
+			"it started a trace twice, or without a config or shared memory");
 	if (array_count(&producer->instances, struct traced_instance *) == MAX_INSTANCES)
-		return "it started too many traces";
+		return problem_set(problem, false, "it started too many traces");
 	instance_start(producer->engine, &producer->buffer, &producer->instances, order);
 	offer_counters(producer);
-	return NULL;
+	return true;
 }
 
 /* A trace that waits for a trigger is set up, and may be stopped without having started. */
@@ -133,35 +136,38 @@ static void restate(struct producer *producer, const Perfetto__Command__Instance
 }
 
 /* Setting up a trace needs nothing of us: the GPU is left alone until the trace starts. */
-static const char *obey(struct producer *producer, const Perfetto__Command *command)
+static bool obey(struct producer *producer, const Perfetto__Command *command,
+		 struct problem *problem)
 {
 	struct traced_buffer *buffer = &producer->buffer;
 	if (command->set_up_buffer)
 		return buffer_map(buffer, port_take_fd(buffer->port),
-				  command->set_up_buffer->page_size_kb);
+				  command->set_up_buffer->page_size_kb, problem);
 	if (command->start)
-		return start(producer, command->start);
+		return start(producer, command->start, problem);
 	if (command->stop)
 		stop(producer, command->stop->instance_id);
 	else if (command->flush)
 		flush(producer, command->flush);
 	else if (command->clear_incremental_state)
 		restate(producer, command->clear_incremental_state);
-	return NULL;
+	return true;
 }
 
-static const char *on_reply(void *data, enum method method, ProtobufCBinaryData result)
+static bool on_reply(void *data, enum method method, ProtobufCBinaryData result,
+		     struct problem *problem)
 {
 	struct producer *producer = data;
 	if (method == METHOD_COMMIT)
 		buffer_send(&producer->buffer);
 	if (method != METHOD_GET_COMMANDS)
-		return NULL;
+		return true;
 	Perfetto__Command *command =
 		message_unpack(&perfetto__command__descriptor, result.data, result.len);
-	const char *problem = command ? obey(producer, command) : "it sent a damaged command";
+	bool is_obeyed = command ? obey(producer, command, problem)
+				 : problem_set(problem, false, "it sent a damaged command");
 	message_destroy(command);
-	return problem;
+	return is_obeyed;
 }
 
 static void disconnect(struct producer *producer)
