@@ -108,6 +108,11 @@ struct source {
 	int64_t max_period_ns; /* for counters that overflow if left longer; 0 is no limit */
 	bool is_slow;          /* a read may take a millisecond, so it gets a thread to itself */
 	/*
+	 * Below this period the device takes samples by its own timer and queues at least 30, which
+	 * are read in batches. A change of such a period goes through update, or else a reopening.
+	 */
+	int64_t queues_below_ns;
+	/*
 	 * The inputs and the period cannot change without a loss of samples. So the source opens
 	 * with the inputs of all its named counters, a later recording that needs others is
 	 * refused, and all have the first one's period.
@@ -163,6 +168,12 @@ void source_set_peak(struct source *source, const char *counter_name, double pea
 
 /* Returns the counter called "raw.BLOCK.INDEX", a rate per second, or NULL if there is none. */
 const struct counter *source_add_raw_counter(struct source *source, const char *name);
+
+/* The period that the device's own timer must have for a request's, or 0 if it is not used. */
+static inline int64_t source_timer_ns(const struct source *source, int64_t period_ns)
+{
+	return period_ns < source->queues_below_ns ? period_ns : 0;
+}
 
 static inline const struct source_input *source_input(const struct source *source, unsigned index)
 {

@@ -58,6 +58,8 @@ static void copy_request(struct sampled_source *sampled, const struct source_req
 	sampled->opened.inputs =
 		duplicate(request->inputs, request->count * sizeof(*request->inputs));
 	sampled->opened.tags = duplicate(request->tags, request->count * sizeof(*request->tags));
+	sampled->is_queued = source_timer_ns(sampled->source, request->period_ns) != 0;
+	sampled->queued_due_ns = 0;
 	sampled->work_total = READING_MISSING;
 	sampled->source->failure = NULL;
 }
@@ -83,7 +85,9 @@ bool sampled_source_serves(const struct sampled_source *sampled,
 			   const struct source_request *request)
 {
 	const struct source_request *opened = &sampled->opened;
-	if (sampled->source->is_fixed_while_open && opened->period_ns != request->period_ns)
+	if (opened->period_ns != request->period_ns &&
+	    (sampled->source->is_fixed_while_open || sampled->is_queued ||
+	     source_timer_ns(sampled->source, request->period_ns)))
 		return false;
 	return opened->count == request->count &&
 	       memcmp(opened->inputs, request->inputs, opened->count * sizeof(*opened->inputs)) ==

@@ -26,6 +26,7 @@ struct sampled_source {
 	uint32_t opened_by;   /* the serial of a task that asks for just that */
 	uint32_t opened_plan; /* that task's */
 	bool is_open;
+	bool is_queued;
 	bool restarts; /* these three are for the next record to tell */
 	bool has_new_origins;
 	bool was_reset;
@@ -34,6 +35,7 @@ struct sampled_source {
 	const char *failure;
 	int64_t retry_at_ns;
 	int64_t backoff_ns;
+	int64_t queued_due_ns; /* when the next queued sample should have been taken, or 0 */
 	uint64_t work_total;
 	int64_t cheapest_ns;
 	unsigned reads;
@@ -42,8 +44,9 @@ struct sampled_source {
 	struct array subscriptions;  /* struct subscription * */
 	struct source_demand demand; /* of all recordings together, for the next sampler_plan */
 	struct source_demand planned;
-	uint32_t plan;     /* rises whenever other things are to be read */
-	int64_t period_ns; /* as planned: the demand, slowed to what the source can bear */
+	uint32_t plan;          /* rises whenever other things are to be read */
+	int64_t period_ns;      /* as planned: the demand, slowed to what the source can bear */
+	int64_t read_period_ns; /* longer than that if the device queues its samples */
 	int64_t planned_cost_ns;
 	size_t planned_rows;
 	uint32_t task_count;

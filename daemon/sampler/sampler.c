@@ -13,6 +13,10 @@
 #define SLOW_READ_NS NS_PER_MS
 #define PERIOD_PER_SLOW_READ 10
 
+/* A third of what a device queues, and no longer than the period of its governor's files. */
+#define SAMPLES_PER_BATCH 10
+#define LONGEST_BATCH_NS (10 * NS_PER_MS)
+
 #define HUNG_READ_NS (200 * NS_PER_MS)
 #define MIN_PLANNED_ROWS 16
 
@@ -50,15 +54,15 @@ static bool runs_alone(const struct sampled_source *sampled)
  */
 static int64_t thread_period_ns(const struct sampler *sampler, const struct sampled_source *sampled)
 {
-	int64_t quickest_ns = sampled->period_ns;
+	int64_t quickest_ns = sampled->read_period_ns;
 	array_for_each(struct sampled_source *, other, &sampler->sources) {
 		if (!runs_alone(*other))
-			quickest_ns = MIN(quickest_ns, (*other)->period_ns);
+			quickest_ns = MIN(quickest_ns, (*other)->read_period_ns);
 	}
 	bool rides = !runs_alone(sampled) && sampled->source->power == SOURCE_HARMLESS &&
 		     sampled->period_ns == sampled->source->min_period_ns &&
 		     quickest_ns >= SLOW_READ_NS && sampled->period_ns % quickest_ns == 0;
-	return rides ? quickest_ns : sampled->period_ns;
+	return rides ? quickest_ns : sampled->read_period_ns;
 }
 
 /* Fills `sources` with those that share a thread with this one, if it is the first of them. */
@@ -117,6 +121,10 @@ static void plan_periods(struct sampler *sampler)
 					 PERIOD_PER_SLOW_READ * sampled->planned_cost_ns);
 		if (source->max_period_ns)
 			sampled->period_ns = MIN(sampled->period_ns, source->max_period_ns);
+		sampled->read_period_ns =
+			source_timer_ns(source, sampled->period_ns)
+				? MIN(SAMPLES_PER_BATCH * sampled->period_ns, LONGEST_BATCH_NS)
+				: sampled->period_ns;
 		shortest_ns = MIN(shortest_ns, sampled->period_ns);
 	}
 	sampler->drain_period_ns = drain_period_for(shortest_ns);

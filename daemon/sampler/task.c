@@ -18,6 +18,7 @@ void task_init(struct sampler_task *task, struct sampled_source *sampled)
 	uint32_t *tags = xcalloc(input_count, sizeof(*tags));
 
 	*task = (struct sampler_task){ .sampled = sampled,
+				       .read_period_ns = sampled->read_period_ns,
 				       .plan = sampled->plan,
 				       .planned_rows = sampled->planned_rows,
 				       .serial = ++sampled->task_count };
@@ -34,6 +35,8 @@ void task_init(struct sampler_task *task, struct sampled_source *sampled)
 		tags[count++] = input->tag;
 	}
 	task->request = (struct source_request){ inputs, tags, count, sampled->period_ns };
+	task->trails_clock =
+		source->holds_samples_back || source_timer_ns(source, sampled->period_ns);
 	task->asks_if_off = sampled->planned.frequency && source->gpu &&
 			    source->power == SOURCE_HARMLESS && source->gpu->power.pause_after_ns &&
 			    !source->reports_changes;
@@ -75,8 +78,10 @@ static struct sampler_record *reserve(struct sampler_task *task, struct ring *ri
 
 	*record = *head;
 	record->sampled = task->sampled;
-	record->is_extra = task->is_extra;
-	record->period_ns = task->request.period_ns;
+	/* A queued sample is one of the device's own ticks, whenever and by whom it is read. */
+	bool is_queued = task->sampled->is_queued && head->state == RECORD_READ;
+	record->is_extra = task->is_extra && !is_queued;
+	record->period_ns = is_queued ? task->sampled->opened.period_ns : task->request.period_ns;
 	record->gpu_was_reset = task->sampled->was_reset;
 	record->dropped = task->dropped;
 	record->missed_ticks = task->missed_ticks;
@@ -169,6 +174,16 @@ static bool is_time_in_doubt(const struct sampler_task *task, int64_t cost_ns)
 	       !sampled->source->is_slow && cost_ns > 2 * usual_ns + task->request.period_ns / 32;
 }
 
+/* A device skips ticks while its queue is full or its driver is late. */
+static uint32_t count_skipped_ticks(struct sampled_source *sampled, int64_t time_ns)
+{
+	int64_t period_ns = sampled->opened.period_ns;
+	int64_t due_ns = sampled->queued_due_ns ? MIN(sampled->queued_due_ns, time_ns) : time_ns;
+	int64_t skipped = (time_ns - due_ns) / period_ns;
+	sampled->queued_due_ns = due_ns + (skipped + 1) * period_ns;
+	return (uint32_t)MIN(skipped, INT32_MAX);
+}
+
 static void push_sample(struct sampler_task *task, struct ring *ring, int64_t cost_ns)
 {
 	struct sampled_source *sampled = task->sampled;
@@ -189,6 +204,8 @@ static void push_sample(struct sampler_task *task, struct ring *ring, int64_t co
 		sampled->gap_reason = sample->gap_reason;
 		head.bounds_loss = true;
 	}
+	if (sampled->is_queued)
+		task->missed_ticks = count_skipped_ticks(sampled, head.time_ns);
 	sampled->restarts = sampled->has_new_origins = false;
 	sampled->backoff_ns = 0;
 	if (sample->has_restarted_inputs)
@@ -245,15 +262,22 @@ static void open_and_read(struct sampler_task *task, struct ring *ring)
 }
 
 /*
- * The source is open for other inputs. It is read under that plan once more, so that the recordings
- * that go on lose nothing, and right after the change, so that they have a baseline.
+ * The source is open for other inputs or another period. It is read that way once more, so that the
+ * recordings that go on lose nothing, and right after the change, so that they have a baseline.
  */
 static void change_plan(struct sampler_task *task, struct ring *ring)
 {
 	struct sampled_source *sampled = task->sampled;
-	if (task->plan < sampled->opened_plan)
+	if (task->serial < sampled->opened_by)
 		return;
 	bool has_read = read_samples(task, ring), was_extra = task->is_extra;
+	if (sampled->is_open && sampled->is_queued && task->now_ns > sampled->queued_due_ns) {
+		/* The queue may have been full, and then its next sample covers the time since. */
+		struct timespec two_ticks = timespec_from_ns(2 * sampled->opened.period_ns);
+		nanosleep(&two_ticks, NULL);
+		task->now_ns = clock_now_ns();
+		read_samples(task, ring);
+	}
 	if (!sampled->is_open || (!has_read && sampled_source_must_rejoin(sampled)))
 		return;
 	task->is_extra = true;
@@ -340,7 +364,7 @@ void task_run_extra(struct sampler_task *task, struct ring *ring)
 	task->now_ns = clock_now_ns();
 	int64_t gap_ns = sampled->source->min_period_ns / 4 * 3;
 	int64_t since_ns = task->now_ns - atomic_load(&sampled->last_read_ns);
-	if (!gap_ns || sampled->source->holds_samples_back ||
+	if (!gap_ns || task->trails_clock ||
 	    (since_ns >= gap_ns && task->request.period_ns - since_ns >= gap_ns)) {
 		task->is_extra = true;
 		atomic_store(&sampled->busy_since_ns, task->now_ns);

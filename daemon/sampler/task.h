@@ -12,6 +12,7 @@ struct sampler_task {
 	struct array work_levels; /* unsigned, input indices */
 	struct array work_totals;
 	struct sample sample;
+	int64_t read_period_ns;
 	int64_t due_in_ns; /* counted down by the thread's ticks */
 	int64_t now_ns;    /* the latest look at the clock, while it runs */
 	uint32_t plan;
@@ -19,6 +20,7 @@ struct sampler_task {
 	size_t planned_rows;
 	bool is_extra;
 	bool has_totals;
+	bool trails_clock; /* its samples do, so it is always read when a recording stops */
 	bool asks_if_off;
 	bool is_paused;
 	uint32_t dropped;

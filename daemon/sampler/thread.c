@@ -59,7 +59,7 @@ static void tick(struct sampler_thread *thread, uint64_t ticks, int64_t min_gap_
 		task->due_in_ns -= (int64_t)ticks * thread->period_ns;
 		if (task->due_in_ns > 0 && order == ORDER_RUN)
 			continue;
-		int64_t period_ns = task->request.period_ns;
+		int64_t period_ns = task->read_period_ns;
 		int64_t missed = task->due_in_ns > -period_ns ? 0 : -task->due_in_ns / period_ns;
 		task->due_in_ns += (missed + 1) * period_ns;
 		task->missed_ticks += (uint32_t)MIN(missed, INT32_MAX);
@@ -96,8 +96,7 @@ static bool answer_call(struct sampler_thread *thread, bool is_first)
 	pthread_mutex_unlock(&thread->lock);
 
 	array_for_each(struct sampler_task, task, &thread->tasks) {
-		if (order == ORDER_RUN ||
-		    (order != ORDER_END && task->sampled->source->holds_samples_back))
+		if (order == ORDER_RUN || (order != ORDER_END && task->trails_clock))
 			task_run_extra(task, &thread->ring);
 	}
 	if (order != ORDER_RUN) {
@@ -180,7 +179,7 @@ struct sampler_thread *sampler_thread_create(const struct array *sources, int64_
 	pthread_mutex_init(&thread->lock, NULL);
 	int64_t first_ns = clock_now_ns();
 	array_for_each(struct sampled_source *, sampled, sources) {
-		if ((*sampled)->period_ns == period_ns)
+		if ((*sampled)->read_period_ns == period_ns)
 			first_ns = MAX(first_ns, refreshed_at_ns(*sampled));
 	}
 	array_for_each(struct sampled_source *, sampled, sources) {
@@ -188,7 +187,7 @@ struct sampler_thread *sampler_thread_create(const struct array *sources, int64_
 		device_ref((*sampled)->device);
 		task_init(task, *sampled);
 		task->due_in_ns = period_ns;
-		if ((*sampled)->period_ns > period_ns)
+		if ((*sampled)->read_period_ns > period_ns)
 			task->due_in_ns += MAX(refreshed_at_ns(*sampled) - first_ns, 0);
 	}
 	ring_init(&thread->ring, ring_capacity(thread, buffer_ns));

@@ -10,7 +10,7 @@ struct sampler_thread;
 typedef void (*record_handler)(void *data, const struct sampler_record *record);
 
 /*
- * `sources` holds struct sampled_source *, whose periods are multiples of `period_ns`.
+ * `sources` holds struct sampled_source *, whose read periods are multiples of `period_ns`.
  * Returns NULL and sets errno if there can be no thread or timer.
  */
 struct sampler_thread *sampler_thread_create(const struct array *sources, int64_t period_ns,

@@ -9,9 +9,6 @@
 #define FLAT_BLOCK_SIZE 64
 #define FLAT_BLOCK_BYTES (FLAT_BLOCK_SIZE * sizeof(uint32_t))
 
-/* A dump is read as soon as it is made, so an older timestamp is from some other clock. */
-#define OLDEST_DUMP_NS NS_PER_S
-
 /* Long enough to hold a slow frame, and short enough to follow a governor. */
 #define CLOCK_SPAN_NS (50 * NS_PER_MS)
 /* The driver takes cycles and time at different moments, which would skew a shorter one. */
@@ -108,25 +105,18 @@ static bool add_clock(struct mali_clock *clock, uint64_t cycles, int64_t time_ns
 }
 
 /* The offset is taken afresh because the raw clock drifts, and stops during system suspend. */
-static int64_t on_trace_clock(uint64_t raw_ns)
+static int64_t on_trace_clock(uint64_t raw_ns, int64_t began_ns)
 {
 	if (raw_ns == 0)
 		return 0;
-	uint64_t time_ns = raw_ns + (uint64_t)clock_offset_ns(CLOCK_MONOTONIC_RAW);
-	return (uint64_t)clock_now_ns() - time_ns < OLDEST_DUMP_NS ? (int64_t)time_ns : 0;
-}
-
-int mali_keep_counting(struct source *source, const struct source_request *request)
-{
-	(void)source;
-	(void)request;
-	return 0;
+	int64_t time_ns = (int64_t)(raw_ns + (uint64_t)clock_offset_ns(CLOCK_MONOTONIC_RAW));
+	return time_ns >= began_ns && time_ns <= clock_now_ns() ? time_ns : 0;
 }
 
 void mali_dump_to_sample(const struct mali_dump *dump, const struct source_request *request,
 			 struct mali_totals *totals, struct sample *sample)
 {
-	sample->time_ns = on_trace_clock(dump->end_ns);
+	sample->time_ns = on_trace_clock(dump->end_ns, totals->began_ns);
 	for (size_t i = 0; i < request->count; i++) {
 		unsigned input = request->inputs[i];
 		const char *loss = NULL;

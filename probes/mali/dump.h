@@ -31,6 +31,8 @@ struct mali_clock {
 struct mali_totals {
 	uint64_t by_input[SOURCE_MAX_INPUTS];
 	struct mali_clock clock;
+	int64_t began_ns; /* a dump that is stamped earlier, or in the future, has some other clock
+			   */
 };
 
 /* vinstr and Panfrost give flat dumps: 32-bit blocks in a row, with room for absent cores. */
@@ -38,9 +40,6 @@ void mali_set_flat_block_sizes(struct mali_hardware *hardware);
 size_t mali_flat_dump_size(const struct mali_hardware *hardware);
 void mali_dump_from_flat(struct mali_dump *dump, const struct mali_hardware *hardware,
 			 const unsigned char *data);
-
-/* For source_ops.update. Every counter is counting already, so there is nothing to change. */
-int mali_keep_counting(struct source *source, const struct source_request *request);
 
 /*
  * Adds each requested counter, summed over its block's instances, to `totals`, and puts those in

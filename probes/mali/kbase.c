@@ -17,6 +17,9 @@
 /* From G715 on, blocks hold more counters than vinstr can deliver. */
 #define FIRST_WIDE_PRODUCT_ID 0xb000
 
+/* With fewer than three dumps in a batch, little is saved. */
+#define QUEUES_BELOW_NS (4 * NS_PER_MS)
+
 struct kbase_source {
 	const struct kbase_interface *interface;
 	struct kbase_device device;
@@ -44,8 +47,10 @@ static int map(struct kbase_reader *reader)
 
 static int open_counters(struct source *source, const struct source_request *request)
 {
-	(void)request;
 	struct kbase_source *kbase = source->data;
+	kbase->reader.timer_ns = source_timer_ns(source, request->period_ns);
+	kbase->reader.is_in_batch = false;
+	kbase->reader.totals.began_ns = clock_now_ns();
 	int error = kbase_device_open(&kbase->device, source->gpu->identity.node);
 	if (error >= 0)
 		error = kbase->interface->start(&kbase->reader, &kbase->device);
@@ -58,11 +63,26 @@ static int open_counters(struct source *source, const struct source_request *req
 	return error;
 }
 
+/* Every counter is counting already, but another timer takes another reader. */
+static int update_counters(struct source *source, const struct source_request *request)
+{
+	const struct kbase_source *kbase = source->data;
+	return source_timer_ns(source, request->period_ns) == kbase->reader.timer_ns ? 0 : -EBUSY;
+}
+
 static int read_counters(struct source *source, const struct source_request *request,
 			 struct sample *sample)
 {
 	struct kbase_source *kbase = source->data;
-	return kbase->interface->read(&kbase->reader, request, sample);
+	struct kbase_reader *reader = &kbase->reader;
+	int result = kbase->interface->read(reader, request, sample);
+	sample->has_more = reader->is_in_batch = result == 0 && reader->timer_ns;
+	/* A failed dump has no time, so it has no place among the others of its batch. */
+	if (sample->has_more && sample->restarted && !sample->time_ns) {
+		source->failure = sample->gap_reason;
+		return -EIO;
+	}
+	return result;
 }
 
 static int add_raw(struct source *source, const char *block, unsigned index)
@@ -73,7 +93,7 @@ static int add_raw(struct source *source, const char *block, unsigned index)
 
 static const struct source_ops counter_ops = {
 	.open = open_counters,
-	.update = mali_keep_counting,
+	.update = update_counters,
 	.read = read_counters,
 	.close = close_counters,
 	.destroy = source_free_data,
@@ -122,6 +142,7 @@ static void add_counters(struct gpu *gpu, bool is_load_closed)
 	struct kbase_source *kbase = xcalloc(1, sizeof(*kbase));
 	kbase->reader.fd = -1;
 	struct source *source = source_create(gpu, SOURCE_NAME, &counter_ops, kbase);
+	source->queues_below_ns = QUEUES_BELOW_NS;
 
 	int error = inspect(kbase, gpu->identity.node);
 	if (error == -EPROTO)

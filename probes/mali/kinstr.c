@@ -34,10 +34,19 @@ struct info_item {
 
 struct request_item {
 	struct item_header header;
-	uint8_t block; /* in a mode item, 0 is manual */
-	uint8_t set;
-	uint8_t padding[6];
-	uint64_t mask[2];
+	union {
+		struct {
+			uint8_t is_periodic;
+			uint8_t padding[7];
+			uint64_t period_ns;
+		} mode;
+		struct {
+			uint8_t block;
+			uint8_t set;
+			uint8_t padding[6];
+			uint64_t mask[2];
+		} enable;
+	};
 };
 
 struct sample_item {
@@ -140,15 +149,17 @@ static int command(const struct kbase_reader *reader, uint16_t number)
 static int start(struct kbase_reader *reader, const struct kbase_device *device)
 {
 	struct request_item items[MALI_BLOCK_COUNT + 2] = { { .header.type = ITEM_MODE } };
+	items[0].mode.is_periodic = reader->timer_ns != 0;
+	items[0].mode.period_ns = (uint64_t)reader->timer_ns;
 	uint32_t count = 1;
 	for (unsigned block = 0; block < MALI_BLOCK_COUNT; block++) {
 		uint32_t size = reader->hardware.block_sizes[block];
 		if (size > 0)
 			items[count++] = (struct request_item){
 				.header.type = ITEM_ENABLE,
-				.block = (uint8_t)block,
-				.set = PRIMARY_SET,
-				.mask = { UINT64_MAX, size > 64 ? UINT64_MAX : 0 },
+				.enable.block = (uint8_t)block,
+				.enable.set = PRIMARY_SET,
+				.enable.mask = { UINT64_MAX, size > 64 ? UINT64_MAX : 0 },
 			};
 	}
 	items[count++].header.type = ITEM_END;
@@ -221,11 +232,11 @@ static int read_sample(struct kbase_reader *reader, const struct source_request 
 		       struct sample *sample)
 {
 	struct sample_access access = { 0 };
-	int error = command(reader, COMMAND_SAMPLE_NOW);
+	int error = reader->timer_ns ? 0 : command(reader, COMMAND_SAMPLE_NOW);
 	if (error >= 0)
 		error = kbase_ioctl(reader->fd, GET_SAMPLE, &access);
 	if (error < 0)
-		return error;
+		return error == -EINVAL && reader->timer_ns ? SOURCE_NO_SAMPLE : error;
 
 	struct mali_dump dump;
 	if (!kinstr_parse_sample(&dump, reader, access.offset))

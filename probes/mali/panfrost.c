@@ -92,9 +92,17 @@ static int add_raw(struct source *source, const char *block, unsigned index)
 	return mali_add_raw_input(source, &panfrost->hardware, block, index);
 }
 
+/* Every counter is counting already, so other inputs need no change. */
+static int keep_counting(struct source *source, const struct source_request *request)
+{
+	(void)source;
+	(void)request;
+	return 0;
+}
+
 static const struct source_ops counter_ops = {
 	.open = open_counters,
-	.update = mali_keep_counting,
+	.update = keep_counting,
 	.read = read_counters,
 	.close = source_close_fd,
 	.destroy = destroy,

@@ -36,13 +36,12 @@ struct api_version {
 #define GET_BUFFER _IOR(READER_IOCTL_TYPE, 0x20, struct buffer)
 #define GET_BUFFER_WITH_CYCLES _IOR(READER_IOCTL_TYPE, 0x20, struct buffer_with_cycles)
 #define PUT_BUFFER _IOW(READER_IOCTL_TYPE, 0x21, struct buffer)
+#define SET_INTERVAL _IOW(READER_IOCTL_TYPE, 0x30, uint32_t) /* takes the value itself */
 #define GET_API_VERSION _IOW(READER_IOCTL_TYPE, 0xff, struct api_version)
 
 #define FEATURE_TOP_CYCLES 1
 #define EVERY_COUNTER 0xffff /* a bit for each four */
-
-/* Buffers are contiguous kernel memory, which a phone runs short of. We hold one at a time. */
-#define BUFFER_COUNT 1
+#define MAX_BUFFER_COUNT 32
 
 static int get_block_sizes(const struct kbase_device *device, struct mali_hardware *hardware)
 {
@@ -53,10 +52,13 @@ static int get_block_sizes(const struct kbase_device *device, struct mali_hardwa
 
 static int start(struct kbase_reader *reader, const struct kbase_device *device)
 {
-	struct setup setup = { BUFFER_COUNT, EVERY_COUNTER, EVERY_COUNTER, EVERY_COUNTER,
-			       EVERY_COUNTER };
+	/* Buffers are contiguous kernel memory, which a phone runs short of. */
+	struct setup setup = { reader->timer_ns ? MAX_BUFFER_COUNT : 1, EVERY_COUNTER,
+			       EVERY_COUNTER, EVERY_COUNTER, EVERY_COUNTER };
 	kbase_device_create_context(device);
-	reader->fd = kbase_ioctl(device->fd, READER_SETUP, &setup);
+	while ((reader->fd = kbase_ioctl(device->fd, READER_SETUP, &setup)) == -ENOMEM &&
+	       setup.buffer_count > 1)
+		setup.buffer_count /= 2;
 	if (reader->fd < 0)
 		return reader->fd;
 
@@ -69,25 +71,37 @@ static int start(struct kbase_reader *reader, const struct kbase_device *device)
 	int error = kbase_ioctl(reader->fd, GET_BUFFER_SIZE, &size);
 	if (error < 0)
 		return error;
-	reader->mapping_size = size;
 	/* Blocks have no labels, so in a buffer of another size they could be anywhere. */
-	return size == mali_flat_dump_size(&reader->hardware) ? 0 : -EMSGSIZE;
+	if (size != mali_flat_dump_size(&reader->hardware))
+		return -EMSGSIZE;
+	reader->mapping_size = (size_t)setup.buffer_count * size;
+	return kbase_ioctl(reader->fd, SET_INTERVAL, (void *)(uintptr_t)reader->timer_ns);
+}
+
+static int take_buffer(const struct kbase_reader *reader, struct buffer_with_cycles *taken)
+{
+	unsigned get = reader->has_cycles ? GET_BUFFER_WITH_CYCLES : GET_BUFFER;
+	int error = reader->timer_ns ? kbase_ioctl(reader->fd, get, taken) : -EAGAIN;
+	if (error != -EAGAIN || reader->is_in_batch)
+		return error;
+	/* The timer's dumps fail in silence, so a batch without any asks for one too. */
+	error = kbase_ioctl(reader->fd, DUMP, NULL);
+	return error < 0 && error != -EBUSY ? error : kbase_ioctl(reader->fd, get, taken);
 }
 
 static int read_sample(struct kbase_reader *reader, const struct source_request *request,
 		       struct sample *sample)
 {
 	struct buffer_with_cycles taken = { .top_cycles = READING_MISSING };
-	int error = kbase_ioctl(reader->fd, DUMP, NULL);
-	if (error >= 0)
-		error = kbase_ioctl(reader->fd,
-				    reader->has_cycles ? GET_BUFFER_WITH_CYCLES : GET_BUFFER,
-				    &taken);
+	int error = take_buffer(reader, &taken);
 	if (error < 0)
-		return error;
+		return error == -EAGAIN ? SOURCE_NO_SAMPLE : error;
+	size_t size = mali_flat_dump_size(&reader->hardware);
+	if (taken.buffer.index >= reader->mapping_size / size)
+		return -EPROTO;
 
 	struct mali_dump dump;
-	mali_dump_from_flat(&dump, &reader->hardware, reader->mapping);
+	mali_dump_from_flat(&dump, &reader->hardware, reader->mapping + taken.buffer.index * size);
 	dump.end_ns = taken.buffer.end_ns;
 	dump.powered_cycles = taken.top_cycles;
 	mali_dump_to_sample(&dump, request, &reader->totals, sample);

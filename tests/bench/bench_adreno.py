@@ -14,7 +14,7 @@ def reserved(gpu):
 for chip in "650", "740":
     with tempfile.TemporaryDirectory() as folder:
         gpus = [FakeKgsl(pathlib.Path(folder, name, "root"), chip) for name in ("ours", "bare")]
-        figures = beside_bare_loop(gpus, "reads", "bare_kgsl",
+        figures = beside_bare_loop(gpus, "reads", "bare_kgsl", 1.25,
                                    lambda: ["1000000", *reserved(gpus[0])])
         countables = len(reserved(gpus[0])) // 2
         print(f"Adreno {chip}, default counters ({countables} countables) at 1 ms:", figures)

@@ -95,6 +95,24 @@ class Kinstr(Mali):
         super().__init__(FakeKbase(root, "G78", JM_KINSTR))
 
 
+class Batched:
+    """At these periods the driver times the dumps."""
+    periods_ms = (1, 2, 3)
+
+    def reset(self):
+        self.mali.cells["mali_resetting"] = 1
+        wait_for(self.mali, "mali_readers_started", 1)
+        self.mali.cells["mali_resetting"] = 0
+
+
+class BatchedVinstr(Batched, Vinstr):
+    pass
+
+
+class BatchedKinstr(Batched, Kinstr):
+    pass
+
+
 class Panfrost(Mali):
     def __init__(self, root):
         super().__init__(FakePanfrost(root, "G78"))
@@ -110,7 +128,8 @@ class Panfrost(Mali):
                     {f"{self.power}/runtime_status": "suspended" if is_asleep else "active"})
 
 
-ADAPTERS = [Kgsl, KgslThatForgets, RetailKgsl, RetailKgslThatForgets, Msm, Vinstr, Kinstr, Panfrost]
+ADAPTERS = [Kgsl, KgslThatForgets, RetailKgsl, RetailKgslThatForgets, Msm, Vinstr, Kinstr, Panfrost,
+            BatchedVinstr, BatchedKinstr]
 
 
 # Each takes every other seed, to keep the run short.

@@ -20,7 +20,6 @@ from support.fake_device import now_ns, refuse, refusing
 from support.trace import Trace, eventually
 
 TOLERANCE = 0.03
-PERIODS_MS = (5, 10, 20, 50, 100)
 STEPS = 8
 CHECKPOINT_NS = 5_000_000
 
@@ -37,6 +36,7 @@ class Adapter:
     """Steers one fake GPU, which starts out awake and idle."""
 
     root = env = None
+    periods_ms = (5, 10, 20, 50, 100)
     arguments = ()  # more for `record`
     closed = ()  # globs of paths that are refused throughout
     closable = ()  # and of those that may be, for a while
@@ -165,7 +165,7 @@ def _wait_for_readings(path, names):
 def check(gpu, seed):
     """Returns the means by name, with None for a counter that has none."""
     chance = random.Random(f"{type(gpu).__name__} {seed}")
-    period = f"{chance.choice(PERIODS_MS)}ms"
+    period = f"{chance.choice(gpu.periods_ms)}ms"
     path, names = gpu.root / "means.pftrace", list(gpu.done())
     env = refusing(gpu.root, *gpu.closed, env=gpu.env)
     with harness.recording(gpu.root, path, "--period", period, "--counters", ",".join(names),
