@@ -76,6 +76,15 @@ struct frame {
 	const int64_t *statistics; /* NULL, or by enum frame_statistic; each may be FRAME_UNKNOWN */
 };
 
+/* A hitch is a frame that stands out from most of the frames around it, itself among them. */
+#define HITCH_NEIGHBOURS 10 /* on each side */
+#define HITCH_LEAST_EXCESS_NS INT64_C(8000000)
+
+static inline bool frame_stands_out(int64_t interval_ns, int64_t other_ns)
+{
+	return interval_ns - other_ns >= other_ns && interval_ns - other_ns >= HITCH_LEAST_EXCESS_NS;
+}
+
 /* Whether this is work on a Vulkan queue. Its CPU side is the call that submitted it. */
 static inline bool frame_is_on_queue(const struct frame *frame)
 {

@@ -9,8 +9,6 @@
 #include "metrics/bits.h"
 #include "metrics/sort.h"
 
-#define NEIGHBOURS 10 /* on each side */
-#define LEAST_EXCESS_NS (8 * NS_PER_MS)
 #define GPU_QUEUE_FRAMES 2
 #define KEPT_HITCHES 1024
 
@@ -78,7 +76,7 @@ static void keep_hitch(struct pacing *pacing, const struct hitch *hitch)
 static int64_t median_ns(const struct frame_times *first, const struct frame_times *end,
 			 size_t offset)
 {
-	int64_t sorted[2 * NEIGHBOURS + 1];
+	int64_t sorted[2 * HITCH_NEIGHBOURS + 1];
 	size_t count = 0;
 	for (; first < end; first++) {
 		int64_t ns = *(const int64_t *)((const char *)first + offset);
@@ -94,21 +92,16 @@ static int64_t median_ns(const struct frame_times *first, const struct frame_tim
 
 #define MEDIAN_NS(first, end, member) median_ns(first, end, offsetof(struct frame_times, member))
 
-static bool stands_out(int64_t interval_ns, int64_t usual_ns)
-{
-	return interval_ns >= usual_ns + MAX(usual_ns, LEAST_EXCESS_NS);
-}
-
 /* The frame counts among its own neighbours, so that the first of a slower scene is no hitch. */
 static bool note_if_hitch(struct pacing *pacing, size_t index)
 {
 	const struct frame_times *all = pacing->batch.data, *frame = all + index;
-	const struct frame_times *first = frame - MIN(index, NEIGHBOURS);
+	const struct frame_times *first = frame - MIN(index, HITCH_NEIGHBOURS);
 	const struct frame_times *end =
-		all + MIN(index + NEIGHBOURS + 1, array_count(&pacing->batch, *frame));
+		all + MIN(index + HITCH_NEIGHBOURS + 1, array_count(&pacing->batch, *frame));
 	ptrdiff_t far_shorter = 0;
 	for (const struct frame_times *other = first; other < end; other++)
-		far_shorter += stands_out(frame->interval_ns, other->interval_ns);
+		far_shorter += frame_stands_out(frame->interval_ns, other->interval_ns);
 	if (far_shorter <= (end - first) / 2)
 		return false;
 
@@ -158,7 +151,7 @@ static void note_if_jump(struct pacing *pacing, const struct frame_times *frame)
 {
 	int64_t long_ns = MAX(frame[-1].interval_ns, frame->interval_ns);
 	int64_t short_ns = MIN(frame[-1].interval_ns, frame->interval_ns);
-	if (long_ns - short_ns < LEAST_EXCESS_NS || (double)long_ns < JUMP_RATIO * (double)short_ns)
+	if (long_ns - short_ns < HITCH_LEAST_EXCESS_NS || (double)long_ns < JUMP_RATIO * (double)short_ns)
 		return;
 	struct pacing_progress *progress = &pacing->progress;
 	struct uneven_pacing *uneven = &pacing->uneven;
@@ -186,7 +179,7 @@ static void judge(struct pacing *pacing, size_t end)
 	/*
 	 * In a steady batch no frame can be a hitch or a jump, which spares looking at neighbours.
 	 */
-	bool is_steady = longest_ns - shortest_ns < LEAST_EXCESS_NS;
+	bool is_steady = longest_ns - shortest_ns < HITCH_LEAST_EXCESS_NS;
 	const struct frame_times *worst = pacing->worst.data;
 	int64_t worst_above_ns = array_count(&pacing->worst, *worst) == PACING_WORST_FRAMES
 					 ? worst[PACING_WORST_FRAMES - 1].interval_ns
@@ -196,7 +189,7 @@ static void judge(struct pacing *pacing, size_t end)
 	pacing->count += end - pacing->judged_count;
 	for (size_t i = pacing->judged_count; i < end; i++) {
 		const struct frame_times *frame = all + i;
-		bool is_hitch = !is_steady && stands_out(frame->interval_ns, shortest_ns) &&
+		bool is_hitch = !is_steady && frame_stands_out(frame->interval_ns, shortest_ns) &&
 				note_if_hitch(pacing, i);
 		progress->recent_jumps <<= 1;
 		if (!is_steady && i > 0)
@@ -252,10 +245,10 @@ void pacing_add(struct pacing *pacing, const struct frame_times *frame)
 	all[place] = *frame;
 
 	if (unlikely(count == BATCH_FRAMES)) {
-		size_t end = count - REORDER_FRAMES - NEIGHBOURS;
+		size_t end = count - REORDER_FRAMES - HITCH_NEIGHBOURS;
 		judge(pacing, end);
-		array_remove(batch, all, (end - NEIGHBOURS) * sizeof(*frame));
-		pacing->judged_count = NEIGHBOURS;
+		array_remove(batch, all, (end - HITCH_NEIGHBOURS) * sizeof(*frame));
+		pacing->judged_count = HITCH_NEIGHBOURS;
 	}
 }
 

@@ -37,14 +37,14 @@ static void on_inventory_ready(void *data)
 		inventory_release(client->service->engine->inventory, &client->hold);
 }
 
-static bool is_running(const struct recording *recording)
+static bool is_tracing(const struct recording *recording)
 {
-	return recording->state == RECORDING_RUNS;
+	return recording->state == RECORDING_RUNS && recording->kind != RECORDING_LIVE;
 }
 
 static bool is_watching(const struct recording *recording)
 {
-	return is_running(recording) && recording->kind == RECORDING_WATCH;
+	return is_tracing(recording) && recording->kind == RECORDING_WATCH;
 }
 
 static bool is_in_background(const struct recording *recording)
@@ -104,7 +104,7 @@ static void add_point(struct control_client *client, char *name, bool is_trigger
 	}
 	text_make_utf8(name);
 
-	bool (*test)(const struct recording *) = is_trigger ? is_watching : is_running;
+	bool (*test)(const struct recording *) = is_trigger ? is_watching : is_tracing;
 	struct recording_event mark = { .category = CATEGORY_MARK, .name = name };
 	int64_t now_ns = clock_now_ns();
 	bool is_taken = false;

@@ -106,7 +106,8 @@ void status_send_all(struct control_client *client)
 	if (is_status)
 		array_append(&list, service->finished.data, service->finished.size);
 	array_for_each(struct recording *, recording, &service->engine->recordings) {
-		if (is_status || (*recording)->state == RECORDING_RUNS)
+		if (is_status ||
+		    ((*recording)->state == RECORDING_RUNS && (*recording)->kind != RECORDING_LIVE))
 			add_waiting(&pool, service, *recording,
 				    add_description(&pool, &list, *recording));
 	}

@@ -22,6 +22,7 @@ const char *recording_kind_name(enum recording_kind kind)
 		[RECORDING_BACKGROUND] = "background",
 		[RECORDING_WATCH] = "watch",
 		[RECORDING_PERFETTO] = "perfetto",
+		[RECORDING_LIVE] = "live",
 	};
 	return names[kind];
 }
@@ -343,7 +344,8 @@ void recording_end(struct recording *recording)
 	array_for_each(struct subscription *, subscription, &recording->subscriptions)
 		subscription_end(*subscription);
 	collect_counts(recording);
-	if (!recording->has_data && recording->kind != RECORDING_WATCH)
+	if (!recording->has_data && recording->kind != RECORDING_WATCH &&
+	    recording->kind != RECORDING_LIVE)
 		problem_set(&recording->failure, false,
 			    "nothing was recorded: %s. Run `gputap doctor` to see why",
 			    why_empty(recording));

@@ -12,6 +12,7 @@ enum recording_kind {
 	RECORDING_BACKGROUND, /* its trace goes to the trace folder */
 	RECORDING_WATCH,      /* a flight recorder */
 	RECORDING_PERFETTO,   /* traced asked for it */
+	RECORDING_LIVE,       /* it fills a live table, and makes no trace */
 };
 
 enum recording_state {

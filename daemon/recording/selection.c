@@ -109,6 +109,16 @@ static bool keeps_to_one_set(struct pattern *pattern, const struct source *sourc
 	return true;
 }
 
+/* Whether reading the counter limits what other recordings can have. */
+static bool takes_hardware(const struct source *source, const struct counter *counter)
+{
+	array_for_each(const unsigned, input, &counter->formula.inputs) {
+		if (source_input(source, *input)->block)
+			return true;
+	}
+	return source->is_fixed_while_open;
+}
+
 static struct counter_choice choice_of(struct counter_selection *selection,
 				       const struct source *source, const struct counter *counter)
 {
@@ -138,7 +148,7 @@ void selection_choose(struct counter_selection *selection, struct source *source
 			    keeps_to_one_set(pattern, source, *item))
 				is_chosen = pattern->has_matched = true;
 		}
-		if (is_chosen)
+		if (is_chosen && !(settings->spares_hardware && takes_hardware(source, *item)))
 			array_append(choices, &choice, sizeof(choice));
 	}
 
