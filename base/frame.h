@@ -82,7 +82,8 @@ struct frame {
 
 static inline bool frame_stands_out(int64_t interval_ns, int64_t other_ns)
 {
-	return interval_ns - other_ns >= other_ns && interval_ns - other_ns >= HITCH_LEAST_EXCESS_NS;
+	return interval_ns - other_ns >= other_ns &&
+	       interval_ns - other_ns >= HITCH_LEAST_EXCESS_NS;
 }
 
 /* Whether this is work on a Vulkan queue. Its CPU side is the call that submitted it. */

@@ -151,7 +151,8 @@ static void note_if_jump(struct pacing *pacing, const struct frame_times *frame)
 {
 	int64_t long_ns = MAX(frame[-1].interval_ns, frame->interval_ns);
 	int64_t short_ns = MIN(frame[-1].interval_ns, frame->interval_ns);
-	if (long_ns - short_ns < HITCH_LEAST_EXCESS_NS || (double)long_ns < JUMP_RATIO * (double)short_ns)
+	if (long_ns - short_ns < HITCH_LEAST_EXCESS_NS ||
+	    (double)long_ns < JUMP_RATIO * (double)short_ns)
 		return;
 	struct pacing_progress *progress = &pacing->progress;
 	struct uneven_pacing *uneven = &pacing->uneven;

@@ -36,6 +36,7 @@ struct control_client {
 	struct inventory_hold hold;
 	struct loop_watch *delay;
 	struct client_sink *sink; /* while a foreground recording streams here */
+	struct live_stream *live; /* while readings do */
 
 	uint32_t awaited_id; /* the recording whose end is the reply */
 	struct disk_request *disk_request;

@@ -8,6 +8,7 @@
 #include "daemon/control/client_sink.h"
 #include "daemon/control/describe.h"
 #include "daemon/control/disk_request.h"
+#include "daemon/control/live_stream.h"
 #include "daemon/control/start.h"
 #include "daemon/control/status.h"
 #include "daemon/control/traces.h"
@@ -141,6 +142,7 @@ static void begin(struct control_client *client)
 	case GPUTAP__REQUEST__KIND_LIST:
 	case GPUTAP__REQUEST__KIND_RECORD:
 	case GPUTAP__REQUEST__KIND_START:
+	case GPUTAP__REQUEST__KIND_LIVE:
 		/* A thread that hung when the last recording ended may have let go of its GPU. */
 		sampler_drain(&client->service->engine->sampler);
 		client->hold = (struct inventory_hold){ on_inventory_ready, client };
@@ -188,6 +190,7 @@ static void end(struct control_client *client)
 {
 	if (client->sink)
 		client_sink_abandon(client->sink);
+	live_stream_abandon(client->live);
 	inventory_release(client->service->engine->inventory, &client->hold);
 	watch_destroy(client->delay);
 	disk_request_abandon(client->disk_request);

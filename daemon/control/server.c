@@ -35,7 +35,7 @@ static void refuse(const struct server *server, int fd)
 static void make_room(struct server *server)
 {
 	array_for_each(struct control_client *, client, &server->clients) {
-		if (!(*client)->sink) {
+		if (!(*client)->sink && !(*client)->live) {
 			client_destroy(*client);
 			return;
 		}

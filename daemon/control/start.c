@@ -6,6 +6,7 @@
 #include "daemon/control/client_sink.h"
 #include "daemon/control/describe.h"
 #include "daemon/control/disk_request.h"
+#include "daemon/control/live_stream.h"
 #include "daemon/sinks/file_sink.h"
 #include "daemon/sinks/trace_consumer.h"
 
@@ -32,6 +33,22 @@ static int32_t peer_pid(const struct control_client *client)
 	return peer.pid;
 }
 
+static void send_started(struct control_client *client, const struct recording *recording)
+{
+	struct pool pool = { 0 };
+	Gputap__Recording description = describe_recording(recording, false);
+	Gputap__Started started = GPUTAP__STARTED__INIT;
+	started.recording = &description;
+	started.frames_socket = (char *)service_frames_socket(client->service);
+	started.inventory =
+		describe_inventory(&pool, client->service->engine, &recording->selection);
+	Gputap__Reply reply = GPUTAP__REPLY__INIT;
+	reply.started = &started;
+	SET_OPTIONAL(&reply, is_last, client->request->kind_case == GPUTAP__REQUEST__KIND_START);
+	client_send(client, &reply);
+	pool_finish(&pool);
+}
+
 static void start(struct control_client *client)
 {
 	struct engine *engine = client->service->engine;
@@ -48,18 +65,7 @@ static void start(struct control_client *client)
 	else
 		service_start_flight_recorder(client->service, recording);
 	client->file = NULL;
-
-	struct pool pool = { 0 };
-	Gputap__Recording description = describe_recording(recording, false);
-	Gputap__Started started = GPUTAP__STARTED__INIT;
-	started.recording = &description;
-	started.frames_socket = (char *)service_frames_socket(client->service);
-	started.inventory = describe_inventory(&pool, engine, &recording->selection);
-	Gputap__Reply reply = GPUTAP__REPLY__INIT;
-	reply.started = &started;
-	SET_OPTIONAL(&reply, is_last, is_background);
-	client_send(client, &reply);
-	pool_finish(&pool);
+	send_started(client, recording);
 }
 
 static void on_apps_joined(void *data, uint32_t events)
@@ -107,8 +113,13 @@ static void create_file(struct control_client *client)
 void start_recording(struct control_client *client)
 {
 	const Gputap__Request *request = client->request;
-	if (request->kind_case == GPUTAP__REQUEST__KIND_START && !request->start->watch)
+	if (request->kind_case == GPUTAP__REQUEST__KIND_LIVE) {
+		const struct recording *recording = live_stream_start(client);
+		if (recording)
+			send_started(client, recording);
+	} else if (request->kind_case == GPUTAP__REQUEST__KIND_START && !request->start->watch) {
 		create_file(client);
-	else if (!wait_for_apps(client))
+	} else if (!wait_for_apps(client)) {
 		start(client);
+	}
 }

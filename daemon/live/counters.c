@@ -27,6 +27,8 @@ struct live_counter *live_counters_get(struct array *counters, const struct coun
 	message->unit = xstrdup(unit);
 	if (!(spec->flags & COUNTER_PER_PROCESS))
 		message->description = xstrdup(spec->description);
+	if (spec->flags & COUNTER_CUMULATIVE)
+		SET_OPTIONAL(message, is_cumulative, true);
 	if (choice->counter->peak > 0)
 		SET_OPTIONAL(message, peak, choice->counter->peak);
 	array_add_pointer(counters, counter);

@@ -1,11 +1,13 @@
 #include "daemon/live/processes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "daemon/live/counters.h"
 #include "daemon/live/frames.h"
+#include "probes/linux/process_owner.h"
 #include "protos/optional.h"
 
 #define SYSTEM_ID (-1)
@@ -19,7 +21,8 @@ struct live_use {
 
 struct live_process {
 	int32_t pid;
-	char name[PROCESS_NAME_MAX + 1];
+	char name[PROCESS_NAME_MAX + 1]; /* as the process gave it */
+	struct process_owner owner;
 	struct array uses; /* struct live_use */
 	struct live_frames frames;
 };
@@ -63,12 +66,14 @@ static struct live_process *get_process(struct live_processes *processes, int32_
 	return all[place] = process;
 }
 
+/* The owner is read again with each new name, since that follows an exec or a reused pid. */
 static void set_name(struct live_process *process, const char *name)
 {
-	if (!name || !name[0])
+	if (!name || !name[0] || strncmp(process->name, name, PROCESS_NAME_MAX) == 0)
 		return;
 	format_into(process->name, sizeof(process->name), "%s", name);
-	text_make_utf8(process->name);
+	if (strcmp(name, OUTSIDE_NAME) != 0)
+		process_owner_read(&process->owner, process->pid);
 }
 
 static void remove_if_unused(struct live_processes *processes, struct live_process *process)
@@ -167,7 +172,11 @@ static Gputap__LiveProcess *read_process(struct live_process *process, struct po
 	Gputap__LiveProcess *message = pool_alloc(pool, 1, sizeof(*message));
 	gputap__live_process__init(message);
 	message->pid = process->pid;
-	message->name = process->name;
+	message->name = memcpy(pool_alloc(pool, 1, sizeof(process->name)), process->name,
+			       sizeof(process->name));
+	text_make_utf8(message->name);
+	message->user = process->owner.user[0] ? process->owner.user : NULL;
+	message->cgroup = process->owner.cgroup[0] ? process->owner.cgroup : NULL;
 
 	struct array uses = { 0 };
 	array_for_each(const struct live_use, from, &process->uses) {

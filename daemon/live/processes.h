@@ -8,7 +8,7 @@
 
 /* All zeros is empty. */
 struct live_processes {
-	struct array list; /* struct live_process *, by pid */
+	struct array list;    /* struct live_process *, by pid */
 	uint64_t past_frames; /* these two are of the apps that have left */
 	uint64_t past_hitches;
 };

@@ -189,6 +189,10 @@ static Gputap__LiveGpu *read_gpu(struct live_gpu *from, uint32_t id, struct pool
 	gpu->name = identity->name;
 	gpu->driver = identity->driver;
 	gpu->bus_id = identity->bus_id;
+	gpu->uuid = identity->uuid[0] ? identity->uuid : NULL;
+	gpu->driver_version = identity->driver_version[0] ? identity->driver_version : NULL;
+	if (identity->memory_bytes)
+		SET_OPTIONAL(gpu, memory_bytes, identity->memory_bytes);
 	if (from->sees_resets)
 		SET_OPTIONAL(gpu, resets, from->resets);
 	gpu->counters = live_counters_describe(&from->counters, pool, &gpu->n_counters);
@@ -201,6 +205,7 @@ Gputap__Reading *live_table_read(struct consumer *consumer, struct pool *pool)
 	Gputap__Reading *reading = pool_alloc(pool, 1, sizeof(*reading));
 	gputap__reading__init(reading);
 	reading->elapsed_ns = clock_now_ns() - table->start_ns;
+	reading->unix_ns = clock_read_ns(CLOCK_REALTIME);
 
 	struct array gpus = { 0 };
 	uint32_t id = 0;

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The name of a process whose pid is of another namespace, and so says nothing of its owner. */
+#define OUTSIDE_NAME "(outside the container)"
+
 /* The texts are valid UTF-8, and may hold any character. */
 struct process_owner {
 	uint32_t uid;

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "probes/linux/process.h"
+#include "probes/linux/process_owner.h"
 #include "probes/nvidia/sources.h"
 
 /* These calls hold the driver's lock for milliseconds, during which a game cannot submit. */
@@ -17,7 +18,6 @@
 #define MAX_ENTRIES 2048
 
 #define HOST_PID_NAMESPACE "pid:[4026531836]"
-#define OUTSIDE_NAME "(outside the container)"
 
 enum process_input {
 	INPUT_BYTES,
