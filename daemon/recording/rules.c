@@ -1,5 +1,7 @@
 #include "daemon/recording/rules.h"
 
+#include <math.h>
+
 #include "base/quantity.h"
 #include "daemon/recording/selection.h"
 
@@ -74,11 +76,19 @@ bool rules_need_frames(const struct watch_rules *rules)
 	return rules_find(rules, RULE_FRAME) || rules_find(rules, RULE_FRAME_GPU);
 }
 
-const struct watch_rule *rule_check_value(struct rule_check *check, double value)
+const struct watch_rule *rule_check_value(struct rule_check *check, double value, int64_t time_ns)
 {
-	bool held = check->holds;
-	check->holds = passes(check->rule, value, check->threshold);
-	return check->holds && !held ? check->rule : NULL;
+	if (isnan(value) || !passes(check->rule, value, check->threshold)) {
+		check->since_ns = 0;
+		check->has_fired &= isnan(value) != 0;
+		return NULL;
+	}
+	if (!check->since_ns || time_ns < check->since_ns)
+		check->since_ns = time_ns;
+	if (check->has_fired || time_ns - check->since_ns < check->rule->for_ns)
+		return NULL;
+	check->has_fired = true;
+	return check->rule;
 }
 
 static struct overdue_frame *find_overdue(const struct watch_rules *rules,

@@ -18,7 +18,8 @@ struct watch_rules {
 struct rule_check {
 	const struct watch_rule *rule;
 	double threshold;
-	bool holds;
+	int64_t since_ns; /* of the first in an unbroken row of values that pass, or 0 */
+	bool has_fired;   /* and no value has come back since */
 };
 
 bool rules_add(struct watch_rules *rules, const char *text, struct problem *problem);
@@ -34,9 +35,12 @@ void rules_bind(const struct watch_rules *rules, const struct counter_spec *coun
 bool rule_needs_frames(const struct watch_rule *rule);
 bool rules_need_frames(const struct watch_rules *rules);
 
-/* These return the rule that fires, or NULL. A counter's rule fires when it comes to hold. */
+/*
+ * These return the rule that fires, or NULL. A counter's rule fires once it has held for its time.
+ * A NaN starts that time afresh, but does not make a rule that has fired fire again.
+ */
 const struct watch_rule *rules_find(const struct watch_rules *rules, enum watch_rule_kind kind);
-const struct watch_rule *rule_check_value(struct rule_check *check, double value);
+const struct watch_rule *rule_check_value(struct rule_check *check, double value, int64_t time_ns);
 const struct watch_rule *rules_check_frame(const struct watch_rules *rules,
 					   const struct frame *frame);
 const struct watch_rule *rules_check_unfinished(struct watch_rules *rules, uint32_t uid,

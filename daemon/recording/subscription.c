@@ -101,14 +101,12 @@ static void set_value(struct subscription *self, size_t index, double value, int
 		      bool gpu_is_off)
 {
 	self->values[index] = value;
-	if (isnan(value))
-		return;
-	self->has_data = true;
+	self->has_data |= !isnan(value);
 	array_for_each(struct rule_check, check, &self->counters[index].checks) {
 		/* The zeros of a sleeping GPU are not what a rule about low values means. */
-		if (!gpu_is_off || value != 0)
-			self->subscriber.on_rule(self->subscriber.data,
-						 rule_check_value(check, value), time_ns);
+		double judged = gpu_is_off && value == 0 ? NAN : value;
+		self->subscriber.on_rule(self->subscriber.data,
+					 rule_check_value(check, judged, time_ns), time_ns);
 	}
 }
 

@@ -59,6 +59,13 @@ bool watch_rule_parse(struct watch_rule *rule, const char *text, struct problem 
 			rule->kind = kind;
 	}
 
+	rule->for_ns = condition.for_ns;
+	if (rule->for_ns && rule->kind != RULE_COUNTER)
+		return refuse(rule,
+			      "a frame, reset or stall is one event, so \"for\" goes only with a "
+			      "counter, as in 'GPU busy > 95 for 30s'",
+			      problem);
+
 	if (condition.amount && rule->subject[0])
 		return take_threshold(rule, &condition, problem);
 	return rule->kind == RULE_RESET || rule->kind == RULE_STALL ||

@@ -2,6 +2,8 @@
 #ifndef DAEMON_RECORDING_WATCH_RULE_H
 #define DAEMON_RECORDING_WATCH_RULE_H
 
+#include <stdint.h>
+
 #include "base/problem.h"
 
 #define RULE_TEXT_MAX 200
@@ -22,6 +24,7 @@ struct watch_rule {
 	bool allows_equal;
 	double threshold; /* as typed; for frames, in ns */
 	char unit[16];    /* as typed after the number */
+	int64_t for_ns;   /* how long a counter must stay past the threshold, or 0 */
 };
 
 bool watch_rule_parse(struct watch_rule *rule, const char *text, struct problem *problem);

@@ -26,6 +26,10 @@ static bool names_statistic(const struct compare_rule *rule)
 static bool check(struct compare_rule *rule, struct problem *problem)
 {
 	const struct condition *condition = &rule->condition;
+	if (condition->for_ns)
+		return problem_set(
+			problem, true,
+			"this judges a whole run, so \"for\" is only for `gputap watch`");
 	if (!condition->amount)
 		rule->finding = analyses_find_kind(condition->subject, condition->subject_length);
 	if (rule->finding)

@@ -90,6 +90,8 @@ static void add_sources(struct gpu *gpu, const struct nvml *nvml)
 		nvidia_add_gpm(gpu, nvml, NULL);
 	nvidia_add_slow_telemetry(gpu, nvml);
 	nvidia_add_processes(gpu, nvml);
+	nvidia_add_memory_health(gpu, nvml);
+	nvidia_add_xids(gpu, nvml);
 	if (nvml && nvml_mig_is_on(nvml))
 		add_instances(gpu, nvml);
 }

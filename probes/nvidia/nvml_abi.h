@@ -14,6 +14,7 @@ enum nvml_status {
 	NVML_NOT_FOUND = 6,
 	NVML_INSUFFICIENT_SIZE = 7,
 	NVML_DRIVER_NOT_LOADED = 9,
+	NVML_TIMEOUT = 10,
 	NVML_LIBRARY_NOT_FOUND = 12,
 	NVML_FUNCTION_NOT_FOUND = 13,
 	NVML_GPU_IS_LOST = 15,
@@ -61,6 +62,10 @@ enum nvml_value_type {
 #define NVML_SENSOR_GPU 0
 #define NVML_PCIE_TRANSMIT 0
 #define NVML_PCIE_RECEIVE 1
+#define NVML_ECC_CORRECTED 0
+#define NVML_ECC_UNCORRECTED 1
+#define NVML_ECC_SINCE_LOAD 0
+#define NVML_EVENT_XID UINT64_C(0x8)
 #define NVML_UNKNOWN_PERFORMANCE_STATE 32
 #define NVML_MEMORY_V2 ((uint32_t)sizeof(struct nvml_memory_v2) | 2U << 24)
 #define NVML_GPM_VERSION 1
@@ -69,6 +74,7 @@ enum nvml_value_type {
 #define NVML_GPM_METRIC_SLOTS 1024
 
 struct nvml_device;
+struct nvml_event_set;
 struct nvml_gpm_sample;
 
 struct nvml_utilization {
@@ -114,6 +120,14 @@ struct nvml_process_use {
 	uint32_t pid;
 	uint64_t time_us; /* since 1970 */
 	uint32_t gpu_percent, memory_percent, encoder_percent, decoder_percent;
+};
+
+struct nvml_event {
+	struct nvml_device *device;
+	uint64_t type;
+	uint64_t data; /* the Xid */
+	uint32_t gpu_instance;
+	uint32_t compute_instance;
 };
 
 struct nvml_gpm_support {
@@ -182,6 +196,15 @@ struct nvml_gpm_request {
 	X(DeviceGetMPSComputeRunningProcesses_v3, NVML_PROCESS_LIST) \
 	X(DeviceGetProcessUtilization, struct nvml_device *, struct nvml_process_use *, \
 	  uint32_t *count, uint64_t since_us) \
+	X(DeviceGetTotalEccErrors, struct nvml_device *, uint32_t kind, uint32_t since, \
+	  uint64_t *count) \
+	X(DeviceGetRemappedRows, struct nvml_device *, uint32_t *corrected, uint32_t *uncorrected, \
+	  uint32_t *is_pending, uint32_t *has_failed) \
+	X(DeviceGetSupportedEventTypes, struct nvml_device *, uint64_t *types) \
+	X(DeviceRegisterEvents, struct nvml_device *, uint64_t types, struct nvml_event_set *) \
+	X(EventSetCreate, struct nvml_event_set **) \
+	X(EventSetWait_v2, struct nvml_event_set *, struct nvml_event *, uint32_t timeout_ms) \
+	X(EventSetFree, struct nvml_event_set *) \
 	X(GpmQueryDeviceSupport, struct nvml_device *, struct nvml_gpm_support *) \
 	X(GpmSampleAlloc, struct nvml_gpm_sample **) \
 	X(GpmSampleFree, struct nvml_gpm_sample *) \

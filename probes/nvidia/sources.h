@@ -14,6 +14,12 @@ void nvidia_add_telemetry(struct gpu *gpu, const struct nvml *nvml);
 /* What takes a round trip to the GPU's firmware. `nvml` may be NULL. */
 void nvidia_add_slow_telemetry(struct gpu *gpu, const struct nvml *nvml);
 
+/* ECC errors and remapped rows. `nvml` may be NULL. */
+void nvidia_add_memory_health(struct gpu *gpu, const struct nvml *nvml);
+
+/* The source that tells of resets. `nvml` may be NULL. */
+void nvidia_add_xids(struct gpu *gpu, const struct nvml *nvml);
+
 void nvidia_add_instance_memory(struct gpu *gpu, const struct nvml *nvml,
 				const struct nvml_instance *instance);
 

@@ -9,6 +9,8 @@
 #define TELEMETRY_PERIOD_NS (100 * NS_PER_MS)
 /* Other queries hold the driver's lock for up to 5 ms, during which a game cannot submit. */
 #define SLOW_PERIOD_NS NS_PER_S
+/* Memory errors are rare, and their counts lose nothing by waiting. */
+#define HEALTH_PERIOD_NS (5 * NS_PER_S)
 
 #define QUERY(call, name, ...) NVML_CALL((call)->nvml, name, (call)->device, __VA_ARGS__)
 
@@ -75,6 +77,25 @@ static enum nvml_status read_energy(struct query_call *call)
 	uint64_t mj = UINT64_MAX;
 	enum nvml_status status = QUERY(call, DeviceGetTotalEnergyConsumption, &mj);
 	call->values[0] = from_u64(mj);
+	return status;
+}
+
+static enum nvml_status read_ecc_errors(struct query_call *call)
+{
+	uint64_t count = UINT64_MAX;
+	enum nvml_status status =
+		QUERY(call, DeviceGetTotalEccErrors, call->argument, NVML_ECC_SINCE_LOAD, &count);
+	call->values[0] = from_u64(count);
+	return status;
+}
+
+static enum nvml_status read_remapped_rows(struct query_call *call)
+{
+	uint32_t rows[] = { UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX };
+	enum nvml_status status =
+		QUERY(call, DeviceGetRemappedRows, &rows[0], &rows[1], &rows[2], &rows[3]);
+	for (size_t i = 0; i < ARRAY_LEN(rows); i++)
+		call->values[i] = from_u32(rows[i]);
 	return status;
 }
 
@@ -169,6 +190,13 @@ static const struct query slow_queries[] = {
 	{ "PCIe traffic", read_link_traffic, NVML_PCIE_RECEIVE, QUERY_UNTRIED, { "received_kb" } },
 };
 
+static const struct query health_queries[] = {
+	{ "ECC errors", read_ecc_errors, NVML_ECC_CORRECTED, QUERY_OPTIONAL, { "corrected" } },
+	{ "ECC errors", read_ecc_errors, NVML_ECC_UNCORRECTED, QUERY_OPTIONAL, { "uncorrected" } },
+	{ "remapped rows", read_remapped_rows, 0, QUERY_OPTIONAL,
+	  { "corrected_rows", "uncorrected_rows", "is_pending", "has_failed" } },
+};
+
 static const struct query instance_queries[] = { MEMORY_QUERY };
 
 static const struct counter_spec counters[] = {
@@ -233,6 +261,22 @@ static const struct counter_spec slow_counters[] = {
 	  UNIT_BYTE | PER(UNIT_SECOND), GROUP_MEMORY, "received_kb * 1000", COUNTER_ON_REQUEST },
 };
 
+static const struct counter_spec health_counters[] = {
+	{ "Corrected ECC errors", "Memory errors that ECC has corrected since the driver was loaded.",
+	  UNIT_NONE, GROUP_MEMORY, "corrected", COUNTER_CUMULATIVE },
+	{ "Uncorrected ECC errors", "Memory errors that ECC could not correct, since the driver was "
+	  "loaded.",
+	  UNIT_NONE, GROUP_MEMORY, "uncorrected", COUNTER_CUMULATIVE },
+	{ "Correctable remapped rows", "Rows of memory ever replaced for correctable errors.",
+	  UNIT_NONE, GROUP_MEMORY, "corrected_rows", COUNTER_CUMULATIVE },
+	{ "Uncorrectable remapped rows", "Rows of memory ever replaced for uncorrectable errors.",
+	  UNIT_NONE, GROUP_MEMORY, "uncorrected_rows", COUNTER_CUMULATIVE },
+	{ "Row remapping pending", "1 while a row of memory waits for a reset to be replaced.",
+	  UNIT_NONE, GROUP_MEMORY, "is_pending", COUNTER_ON_REQUEST },
+	{ "Row remapping failed", "1 if a bad row of memory has ever failed to be replaced.",
+	  UNIT_NONE, GROUP_MEMORY, "has_failed", COUNTER_ON_REQUEST },
+};
+
 static const struct counter_spec instance_counters[] = {
 	{ NAME_MEMORY, "Video memory in use in this MIG instance.",
 	  UNIT_BYTE, GROUP_MEMORY, "used", COUNTER_DEFAULT },
@@ -246,6 +290,11 @@ static const struct query_table telemetry = {
 static const struct query_table slow_telemetry = {
 	"NVML firmware", SLOW_PERIOD_NS,
 	slow_queries, ARRAY_LEN(slow_queries), slow_counters, ARRAY_LEN(slow_counters),
+};
+
+static const struct query_table memory_health = {
+	"NVML memory health", HEALTH_PERIOD_NS,
+	health_queries, ARRAY_LEN(health_queries), health_counters, ARRAY_LEN(health_counters),
 };
 
 static const struct query_table instance_memory = {
@@ -263,6 +312,11 @@ void nvidia_add_telemetry(struct gpu *gpu, const struct nvml *nvml)
 void nvidia_add_slow_telemetry(struct gpu *gpu, const struct nvml *nvml)
 {
 	query_source_add(gpu, nvml, NULL, &slow_telemetry);
+}
+
+void nvidia_add_memory_health(struct gpu *gpu, const struct nvml *nvml)
+{
+	query_source_add(gpu, nvml, NULL, &memory_health);
 }
 
 void nvidia_add_instance_memory(struct gpu *gpu, const struct nvml *nvml,

@@ -42,7 +42,8 @@ def process_memory(trace):
 
 def test_every_reading_arrives_in_its_unit(tmp_path):
     machine = Machine(tmp_path)
-    trace = record_until(machine, "--counters", "*", busy_calls=3, firmware_calls=1)
+    trace = record_until(machine, "--counters", "*", busy_calls=3, firmware_calls=1,
+                         health_calls=6, event_calls=1)
     assert averages(machine.trace) == pytest.approx({
         "GPU busy": 61, "Memory busy": 23, "Memory frequency": 5001e6, "Video frequency": 1275e6,
         "Free memory": 2992 * MIB, "GPU power": 120.5, "GPU instant power": 131.25,
@@ -51,7 +52,10 @@ def test_every_reading_arrives_in_its_unit(tmp_path):
         "Clocks held by setting": 0, "Performance state": 2, "Video encoder busy": 12,
         "Video decoder busy": 34, "JPEG decoder busy": 5, "Optical flow busy": 6, "Fan duty": 45,
         "GPU energy": 9_000_000.5, "PCIe generation": 4, "PCIe lanes": 16,
-        "PCIe transmit bandwidth": 300e3, "PCIe receive bandwidth": 7e6})
+        "PCIe transmit bandwidth": 300e3, "PCIe receive bandwidth": 7e6, "Xid errors": 0,
+        "Last Xid": 0, "Corrected ECC errors": 17, "Uncorrected ECC errors": 2,
+        "Correctable remapped rows": 3, "Uncorrectable remapped rows": 1,
+        "Row remapping pending": 1, "Row remapping failed": 0})
     assert {khz for _, khz in trace.frequencies_khz()} == {1_410_000}
     assert trace.memory()[0][1] == 5000 * MIB
     assert not gaps(trace)

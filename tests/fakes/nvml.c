@@ -23,6 +23,8 @@ enum status {
 	NO_PERMISSION = 4,
 	NOT_FOUND = 6,
 	INSUFFICIENT_SIZE = 7,
+	TIMEOUT = 10,
+	GPU_IS_LOST = 15,
 	WRONG_VERSION = 25,
 };
 
@@ -308,6 +310,95 @@ int nvmlDeviceGetFieldValues(struct device *device, int count, char (*fields)[40
 	return SUCCESS;
 }
 
+/* The counts that outlast the driver are 1,000 higher. */
+int nvmlDeviceGetTotalEccErrors(struct device *device, uint32_t kind, uint32_t span,
+				uint64_t *count)
+{
+	TRY(enter(device, "health_calls"));
+	TRY(read_u64(kind ? "uncorrected" : "corrected", count));
+	*count += span ? 1000 : 0;
+	return SUCCESS;
+}
+
+int nvmlDeviceGetRemappedRows(struct device *device, uint32_t *corrected, uint32_t *uncorrected,
+			      uint32_t *is_pending, uint32_t *has_failed)
+{
+	TRY(enter(device, "health_calls"));
+	TRY(CELL("mig") == 1 ? NOT_SUPPORTED : read_u32("corrected_rows", corrected));
+	TRY(read_u32("uncorrected_rows", uncorrected));
+	*is_pending = 1;
+	*has_failed = 0;
+	return SUCCESS;
+}
+
+/* The file "xids" has a row for each: the node's minor, and the Xid. */
+struct event_set {
+	struct device *device;
+	FILE *xids;
+};
+
+static FILE *open_rows(const char *name)
+{
+	char path[PATH_MAX];
+	format_into(path, sizeof(path), "%s/%s", getenv("FAKE_ROOT"), name);
+	return fopen(path, "rbe");
+}
+
+int nvmlDeviceGetSupportedEventTypes(struct device *device, uint64_t *types)
+{
+	TRY(enter(device, "lookups"));
+	return read_u64("event_types", types);
+}
+
+int nvmlEventSetCreate(struct event_set **set)
+{
+	TRY(enter(NULL, "lookups"));
+	tally("event_sets", 1);
+	*set = calloc(1, sizeof(**set));
+	return SUCCESS;
+}
+
+/* Earlier events are never delivered. */
+int nvmlDeviceRegisterEvents(struct device *device, uint64_t types, struct event_set *set)
+{
+	TRY(enter(device, "lookups"));
+	TRY(types == 8 ? (int)CELL("register_status") : NOT_SUPPORTED);
+	*set = (struct event_set){ device, open_rows("xids") };
+	fseek(set->xids, 0, SEEK_END);
+	return SUCCESS;
+}
+
+/* Events that came before a fault are still delivered. Another GPU's loss fails this call too. */
+int nvmlEventSetWait_v2(struct event_set *set, char event[32], uint32_t timeout_ms)
+{
+	int status = enter(set->device, "event_calls");
+	memset(event, 0x55, 32);
+	clearerr(set->xids);
+	for (int64_t row[2]; fread(row, sizeof(row), 1, set->xids) == 1;) {
+		if (row[0] != set->device->number)
+			continue;
+		PUT(void *, event, 0, set->device);
+		PUT(uint64_t, event, 8, 8);
+		PUT(int64_t, event, 16, row[1]);
+		return SUCCESS;
+	}
+	TRY(CELL("other_gpu_is_lost") ? GPU_IS_LOST : status);
+	usleep(timeout_ms * 1000);
+	return TIMEOUT;
+}
+
+/* A set does not outlive the library's last connection. */
+int nvmlEventSetFree(struct event_set *set)
+{
+	if (CELL("connections") == 0)
+		abort();
+	tally("event_sets", -1);
+	if (set->xids)
+		fclose(set->xids);
+	free(set);
+	return SUCCESS;
+}
+
 enum column {
 	LIST,
 	PID,
@@ -320,13 +411,6 @@ enum column {
 	COLUMNS
 };
 
-static FILE *open_processes(void)
-{
-	char path[PATH_MAX];
-	format_into(path, sizeof(path), "%s/processes", getenv("FAKE_ROOT"));
-	return fopen(path, "rbe");
-}
-
 static int list_processes(struct device *device, int list, uint32_t *count, char *entries,
 			  size_t entry_size)
 {
@@ -335,7 +419,7 @@ static int list_processes(struct device *device, int list, uint32_t *count, char
 	while (CELL("processes_hang"))
 		usleep(1000);
 
-	FILE *file = open_processes();
+	FILE *file = open_rows("processes");
 	uint32_t room = *count;
 	*count = 0;
 	for (int64_t row[COLUMNS]; fread(row, sizeof(row), 1, file) == 1;) {
@@ -378,7 +462,7 @@ int nvmlDeviceGetProcessUtilization(struct device *device, char (*entries)[32], 
 	int64_t now_us = clock_read_ns(CLOCK_REALTIME) / NS_PER_US;
 	int64_t dilution = now_us - since_us > 60000000 ? 10 : 1;
 
-	FILE *file = open_processes();
+	FILE *file = open_rows("processes");
 	uint32_t found = 0;
 	for (int64_t row[COLUMNS]; found < *count && fread(row, sizeof(row), 1, file) == 1;) {
 		if (!row[SM] && !row[ENCODER] && !row[DECODER])

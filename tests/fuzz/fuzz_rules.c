@@ -20,8 +20,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		rules_bind(&rules, &counters[i], &checks);
 	array_for_each(struct rule_check, check, &checks) {
 		/* A value that stays as it is fires once at most. */
-		rule_check_value(check, 90);
-		if (rule_check_value(check, 90))
+		bool is_early = rule_check_value(check, 90, 1) && check->rule->for_ns;
+		rule_check_value(check, 90, INT64_MAX - 1);
+		if (is_early || rule_check_value(check, 90, INT64_MAX))
 			abort();
 	}
 	rules_check_frame(&rules, &(struct frame){ .cpu_begin_ns = 1, .interval_ns = 1000000 });

@@ -18,7 +18,8 @@ READINGS = dict(
     total=8192 * MIB, reserved=200 * MIB, used=5000 * MIB, power_mw=120_500, instant_mw=131_250,
     limit_mw=250_000, celsius=64, memory_celsius=71, reasons=0, p_state=2, encoder=12, decoder=34,
     jpeg=5, optical_flow=6, fan=45, energy_mj=9_000_000_500, generation=4, lanes=16, sent_kb=300,
-    received_kb=7000, mig=-NOT_SUPPORTED, gpm=0)
+    received_kb=7000, mig=-NOT_SUPPORTED, gpm=0, event_types=0xff9f, corrected=17, uncorrected=2,
+    corrected_rows=3, uncorrected_rows=1)
 
 
 class Machine:
@@ -29,6 +30,7 @@ class Machine:
         self.cells = Cells(self.root)
         self.set(**{**READINGS, **readings})
         self.set_processes()
+        self.raise_xids()
         for address in gpus:
             self.write({
                 f"/sys/bus/pci/drivers/nvidia/{address}/uevent": "DRIVER=nvidia\nPCI_ID=10DE:2330",
@@ -53,6 +55,10 @@ class Machine:
         new = self.root / "processes.new"
         new.write_bytes(b"".join(struct.pack("8q", ord(p.kind), *p[1:]) for p in processes))
         new.replace(self.root / "processes")
+
+    def raise_xids(self, *xids, minor=0):
+        with open(self.root / "xids", "ab") as file:
+            file.write(b"".join(struct.pack("2q", minor, xid) for xid in xids))
 
     def query(self, verb):
         return harness.query(verb, "--root", self.root, env=self.env)
