@@ -36,7 +36,6 @@ struct frame_server {
 	struct loop_watch *accept_timer;
 	struct array clients;       /* struct app_client *, oldest first */
 	int64_t recording_since_ns; /* 0 while not recording */
-	bool wants_passes;
 	struct frame_budget budgets[BUDGET_COUNT];
 };
 
@@ -136,14 +135,7 @@ static struct app_process *find_process(const struct app_client *client)
 
 static void client_tell(const struct app_client *client)
 {
-	const struct frame_server *server = client->server;
-	shared_ring_tell(&client->ring, server->recording_since_ns != 0, server->wants_passes);
-}
-
-static void tell_clients(const struct frame_server *server)
-{
-	array_for_each(struct app_client *, client, &server->clients)
-		client_tell(*client);
+	shared_ring_tell(&client->ring, client->server->recording_since_ns != 0);
 }
 
 /* Returns false if the client sent something other than a ring. */
@@ -306,18 +298,13 @@ const char *frame_server_awaited_name(const struct frame_server *server)
 	return server->name_waiter ? name_waiter_name(server->name_waiter) : NULL;
 }
 
-void frame_server_set_passes(struct frame_server *server, bool wants_passes)
-{
-	server->wants_passes = wants_passes;
-	tell_clients(server);
-}
-
 void frame_server_set_recording(struct frame_server *server, bool is_recording)
 {
 	if (is_recording == (server->recording_since_ns != 0))
 		return;
 	server->recording_since_ns = is_recording ? clock_now_ns() : 0;
-	tell_clients(server);
+	array_for_each(struct app_client *, client, &server->clients)
+		client_tell(*client);
 }
 
 void frame_server_drain(struct frame_server *server)

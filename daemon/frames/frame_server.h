@@ -28,9 +28,6 @@ void frame_server_await_name(struct frame_server *server, const char *socket_nam
 /* NULL unless the server is still waiting for a name. */
 const char *frame_server_awaited_name(const struct frame_server *server);
 
-/* Whether apps should time their passes and dispatches too, while recording. Off at first. */
-void frame_server_set_passes(struct frame_server *server, bool wants_passes);
-
 /* Tells apps, present and future, whether to measure. Off at first. */
 void frame_server_set_recording(struct frame_server *server, bool is_recording);
 

@@ -82,10 +82,8 @@ void shared_ring_finish(struct shared_ring *ring)
 	*ring = (struct shared_ring){ 0 };
 }
 
-void shared_ring_tell(const struct shared_ring *ring, bool is_wanted, bool wants_passes)
+void shared_ring_tell(const struct shared_ring *ring, bool is_wanted)
 {
-	if (ring->memory)
-		ring->memory->wants_passes = wants_passes;
 	if (ring->head)
 		ring->head->is_unwanted = !is_wanted || !ring->memory;
 }

@@ -25,7 +25,7 @@ int shared_ring_receive(struct shared_ring *ring, int socket);
 void shared_ring_finish(struct shared_ring *ring);
 
 /* Tells the app what to measure. An app of another version is told to measure nothing. */
-void shared_ring_tell(const struct shared_ring *ring, bool is_wanted, bool wants_passes);
+void shared_ring_tell(const struct shared_ring *ring, bool is_wanted);
 
 /* Returns false if the ring's positions make no sense. */
 bool shared_ring_drain(struct shared_ring *ring, struct sender *sender,

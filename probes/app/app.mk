@@ -1,12 +1,12 @@
 # Code that is loaded into apps. It links no GL, and exports only what it marks.
 
-TRANSPORT_SOURCES := $(addprefix probes/app/transport/,channel.c drawing_thread.c)
+TRANSPORT_SOURCES := $(addprefix probes/app/transport/,channel.c stream.c)
 GL_TIMER_SOURCES := $(TRANSPORT_SOURCES) \
-	$(addprefix probes/app/gl/,driver.c gpu_clock.c span.c stream.c timer.c)
+	$(addprefix probes/app/gl/,driver.c gpu_clock.c span.c timer.c)
 GL_HOOK_SOURCES := $(patsubst %,probes/app/gl/layer/hooks_%.c,compile egl flush query work)
 GLX_HOOK_SOURCE := probes/app/gl/layer/hooks_glx.c
 GL_LAYER_SOURCES := $(GL_TIMER_SOURCES) $(GL_HOOK_SOURCES) \
-	$(addprefix probes/app/gl/layer/,context.c frames.c hooks.c)
+	$(addprefix probes/app/gl/layer/,context.c frames.c)
 GL_ANDROID_SOURCES := $(GL_LAYER_SOURCES) probes/app/gl/layer/android.c \
 	probes/app/transport/transport_file.c
 

@@ -30,18 +30,24 @@ def record(*command, wrapper=()):
 
 
 def null():
-    def frame_ns(printed):
-        return statistics.median(map(float, re.findall(r"^burst (\S+)", printed, re.M)))
+    def median_ns(printed, word="burst"):
+        return statistics.median(map(float, re.findall(rf"\b{word} (\S+)", printed)))
 
     print("The layer's own cost, on a driver that does nothing (median of bursts of 1,000 frames):")
     for draws in 1, 1000:
         app = BUILD / "tests/gl/null_app", 40_000, draws
-        bare = frame_ns(run(*app))
-        idle = frame_ns(run(*NO_RECORDER, *app))
+        bare = median_ns(run(*app))
+        idle = median_ns(run(*NO_RECORDER, *app))
         printed, frames = record(*app)
         assert frames["count"] == 40_000 and not frames["discarded"], frames
-        print(f"  {draws:4} draws a frame: {frame_ns(printed) - bare:.0f} ns a frame while "
+        print(f"  {draws:4} draws a frame: {median_ns(printed) - bare:.0f} ns a frame while "
               f"recording, {idle - bare:.0f} ns with no recorder")
+
+    app = BUILD / "tests/gl/null_app", 10_000, "apart"
+    printed = record(*app)[0]
+    cost_ns = median_ns(printed, "frame") - median_ns(run(*app), "frame")
+    print(f"  frames 100 us apart, so that each reads the thread's CPU clock: {cost_ns:.0f} ns; "
+          f"that system call alone takes {median_ns(printed, 'clock'):.0f} ns")
 
 
 def driver():

@@ -12,7 +12,7 @@ GL_LIBRARY_TESTS := $(addprefix $(BUILD)/tests/unit/,test_frames test_gl_library
 $(GL_LIBRARY_TESTS): $(GL_LIBRARY)
 $(GL_LIBRARY_TESTS): private LDLIBS = $(WITH_GL_LIBRARY)
 $(BUILD)/tests/unit/test_frames: $(call objects,$(addprefix probes/app/transport/,channel.c \
-	transport_socket.c)) $(BASE)
+	stream.c transport_socket.c)) $(BASE)
 $(BUILD)/tests/unit/test_gl_layer: $(BUILD)/libgputap-layer-android.so
 $(BUILD)/tests/unit/test_gpu_clock: $(call objects,probes/app/gl/gpu_clock.c)
 $(BUILD)/tests/unit/test_gl_span: $(call objects,probes/app/gl/span.c)

@@ -9,8 +9,8 @@ import time
 RING_MAGIC, BATCH_MAGIC = 0x32525447, 0x32425447
 RING_RECORDS = 32768
 RECORD = struct.Struct("=4B2HiII4x5q96s")
-WRITTEN, DROPPED, READ, IS_UNWANTED, PROCESS_NAME, WANTS_PASSES = 4, 8, 12, 16, 20, 276
-COMMAND_ID, GL_ORIGINS, UNFINISHED_SINCE, RECORDS = 280, 288, 296, 808
+WRITTEN, DROPPED, READ, IS_UNWANTED, PROCESS_NAME = 4, 8, 12, 16, 20
+GL_ORIGINS, UNFINISHED_SINCE, RECORDS = 276, 288, 800
 RING_SIZE = RECORDS + RING_RECORDS * RECORD.size
 
 FRAME, SUBMISSION, PASS, DISPATCH, RENDERER, DRIVER = 0, 1, 2, 3, 0x80, 0x81
@@ -80,7 +80,7 @@ class Ring:
             fcntl.fcntl(file, fcntl.F_ADD_SEALS, seals)
             self.memory = mmap.mmap(file.fileno(), size)
             self[0] = magic
-            struct.pack_into("=2Q", self.memory, COMMAND_ID, command_id, gl_origins)
+            struct.pack_into("=IQ", self.memory, GL_ORIGINS, gl_origins, command_id)
             struct.pack_into("3s", self.memory, PROCESS_NAME, b"app")
             self.connection = connect(socket_name)
             socket.send_fds(self.connection, [b"\0"], [file.fileno()])

@@ -14,7 +14,7 @@
 #include "daemon/frames/file.h"
 #include "daemon/frames/frame_server.h"
 #include "daemon/frames/sender.h"
-#include "probes/app/transport/channel.h"
+#include "probes/app/transport/stream.h"
 #include "tests/support/fake_gl.h"
 
 static struct seen {
@@ -125,30 +125,37 @@ static void reports_frames_overflow_and_a_frame_that_hangs(void **state)
 	loop_destroy(loop);
 }
 
-static bool app_wants_passes(void)
+static int64_t end_frame_after(struct app_stream *stream, int64_t interval_ns)
 {
-	channel_ticket(clock_now_ns());
-	return channel_wants_passes();
+	struct frame_record record;
+	frame_record_init(&record, FRAME_KIND_FRAME, FRAME_API_GL, FRAME_ORIGIN_OFF_SCREEN);
+	stream_add(stream, 1, &record, stream->last_end_ns + interval_ns);
+	return record.frame.thread_cpu_ns;
 }
 
-static void an_app_hears_whether_passes_are_wanted(void **state)
+static void tiny_frames_share_a_reading_of_the_threads_clock(void **state)
 {
 	(void)state;
-	char name[64];
-	format_into(name, sizeof(name), "@gputap-test-%d-%lld", getpid(),
-		    (long long)clock_now_ns());
-	setenv(FRAMES_SOCKET_VARIABLE, name, 1);
-	struct loop *loop = loop_create();
-	struct frame_server *frames = frame_server_create(loop, name, &listener, NULL);
-	frame_server_set_recording(frames, true);
-	assert_false(app_wants_passes());
-	frame_server_drain(frames);
-	frame_server_set_passes(frames, true);
-	assert_true(app_wants_passes());
-	frame_server_set_recording(frames, false);
-	assert_false(app_wants_passes());
-	frame_server_destroy(frames);
-	loop_destroy(loop);
+	struct app_stream stream = { 0 };
+	assert_int_equal(end_frame_after(&stream, 1), FRAME_UNKNOWN);
+	int64_t first_reading_ns = stream.cpu_ns, total_ns = 0;
+	for (int i = 0; i < 4; i++)
+		total_ns += end_frame_after(&stream, 10 * NS_PER_US);
+	assert_int_equal(total_ns, 40 * NS_PER_US);
+	assert_int_equal(stream.cpu_ns, first_reading_ns);
+
+	/* What they were given is not counted again. */
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < first_reading_ns + NS_PER_MS)
+		continue;
+	total_ns += end_frame_after(&stream, 3600 * NS_PER_S);
+	assert_int_equal(total_ns, stream.cpu_ns - first_reading_ns);
+
+	int64_t second_reading_ns = stream.cpu_ns;
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) == second_reading_ns)
+		continue;
+	for (int i = 0; i < 5; i++)
+		end_frame_after(&stream, 10 * NS_PER_US);
+	assert_true(stream.cpu_ns > second_reading_ns);
 }
 
 static void takes_a_name_once_its_holder_has_gone(void **state)
@@ -228,7 +235,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reports_frames_overflow_and_a_frame_that_hangs),
-		cmocka_unit_test(an_app_hears_whether_passes_are_wanted),
+		cmocka_unit_test(tiny_frames_share_a_reading_of_the_threads_clock),
 		cmocka_unit_test(takes_a_name_once_its_holder_has_gone),
 		cmocka_unit_test(a_batch_of_another_version_is_reported_and_hides_no_other),
 		cmocka_unit_test(a_frame_counts_once_whichever_timer_reports_first),

@@ -1,4 +1,4 @@
-/* The public face of a timer: checks the order of calls, and keeps results for the app. */
+/* libgputap-gl: checks the order of calls on a timer, and keeps its results for the app. */
 #include "probes/app/transport/guest.h"
 
 #pragma GCC visibility push(default)
@@ -9,16 +9,14 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/frame.h"
 #include "base/util.h"
 #include "probes/app/gl/timer.h"
-#include "probes/app/transport/channel.h"
 
 #define FIRST_CAPACITY 64
 
 struct gputap_gl_timer {
 	struct gl_timer core; /* first, so that its address is ours */
-	struct gl_stream stream;
+	struct app_stream stream;
 	struct gputap_gl_losses losses;
 
 	/* A queue of completed measurements. */
@@ -147,12 +145,7 @@ enum gputap_gl_result gputap_gl_timer_stop(struct gputap_gl_timer *timer)
 	KEEP_ERRNO;
 	if (!timer || !timer->core.is_running)
 		return GPUTAP_GL_MISUSE;
-	struct gl_timer *core = &timer->core;
-	int64_t now_ns = clock_now_ns();
-	timer_end_span(core, now_ns);
-	stream_add(&timer->stream, &core->driver, core->running.ticket, &core->running.record,
-		   now_ns);
-	timer_stop(core, now_ns);
+	timer_stop(&timer->core, &timer->stream, clock_now_ns());
 	return is_skipping(timer) ? GPUTAP_GL_BUSY : GPUTAP_GL_OK;
 }
 

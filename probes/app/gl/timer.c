@@ -5,9 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
-#include "base/frame.h"
 #include "base/util.h"
-#include "probes/app/transport/channel.h"
 
 /* A GPU's clock may tick coarsely, and a little faster than ours. */
 #define CLOCK_SLACK_NS (100 * NS_PER_US)
@@ -164,7 +162,8 @@ enum no_gpu timer_start(struct gl_timer *timer, uint32_t ticket, int64_t cpu_beg
 			  FRAME_API_GL,
 			  timer->is_layer ? FRAME_ORIGIN_LAYER : FRAME_ORIGIN_LIBRARY);
 	memcpy(record->work.name, timer->pass_name, sizeof(timer->pass_name));
-	record->cpu_begin_ns = running->caller_timestamp = cpu_begin_ns;
+	record->cpu_begin_ns = running->caller_timestamp = cpu_begin_ns ? cpu_begin_ns : now_ns;
+	record->cpu_ns = cpu_begin_ns ? 0 : FRAME_UNKNOWN;
 	record->no_gpu = (uint8_t)(timer->in_flight_count == timer->depth ? NO_GPU_BUSY : no_gpu);
 	running->ticket = ticket;
 	running->has_slept = false;
@@ -175,13 +174,20 @@ enum no_gpu timer_start(struct gl_timer *timer, uint32_t ticket, int64_t cpu_beg
 	return record->no_gpu;
 }
 
-void timer_stop(struct gl_timer *timer, int64_t now_ns)
+void timer_stop(struct gl_timer *timer, struct app_stream *stream, int64_t now_ns)
 {
 	timer_end_span(timer, now_ns);
 	timer->is_running = false;
 	timer->polled_this_frame = false;
 
-	if (timer->running.record.no_gpu == NO_GPU_BUSY) {
+	struct frame_record *record = &timer->running.record;
+	if (record->cpu_ns != FRAME_UNKNOWN)
+		record->cpu_ns = now_ns - record->cpu_begin_ns;
+	/* Opened this late so that contexts which never swap use up no stream. */
+	stream_open(stream, timer->pass_name[0] ? NULL : timer->driver.renderer,
+		    timer->driver.version);
+	stream_add(stream, timer->running.ticket, record, now_ns);
+	if (record->no_gpu == NO_GPU_BUSY) {
 		deliver(timer, &timer->running);
 		return;
 	}

@@ -5,9 +5,10 @@
 #ifndef PROBES_APP_GL_TIMER_H
 #define PROBES_APP_GL_TIMER_H
 
+#include "probes/app/gl/driver.h"
 #include "probes/app/gl/gpu_clock.h"
 #include "probes/app/gl/span.h"
-#include "probes/app/gl/stream.h"
+#include "probes/app/transport/stream.h"
 
 #define TIMER_NAME_SIZE 48
 #define TIMER_MAX_SPANS 8
@@ -38,9 +39,7 @@ struct gl_timer {
 	long sleeps_before_span;
 	struct gl_measurement running;
 
-	/*
-	 * A queue. Each of its slots has a pair of queries for each span, made when first needed.
-	 */
+	/* A queue. Each slot has a pair of queries for each span, made when first needed. */
 	struct gl_measurement *in_flight;
 	unsigned depth, oldest, in_flight_count;
 	GLuint (*queries)[2];
@@ -57,8 +56,9 @@ bool timer_init(struct gl_timer *timer, gputap_gl_loader load, unsigned depth);
 void timer_finish(struct gl_timer *timer);
 
 /*
- * Starts a measurement whose CPU side began at cpu_begin_ns. It has a GPU side, whose first span
- * begins now, unless `no_gpu` or the driver gives a reason, which is returned.
+ * Starts a measurement whose CPU side began at cpu_begin_ns, which is 0 if that was not seen. Its
+ * first span on the GPU begins now, unless `no_gpu` or the driver gives a reason, which is
+ * returned.
  */
 enum no_gpu timer_start(struct gl_timer *timer, uint32_t ticket, int64_t cpu_begin_ns,
 			int64_t now_ns, enum no_gpu no_gpu);
@@ -70,8 +70,8 @@ bool timer_has_spare_span(const struct gl_timer *timer);
 void timer_end_span(struct gl_timer *timer, int64_t now_ns);
 void timer_begin_span(struct gl_timer *timer, int64_t now_ns);
 
-/* Ends the span, and queues the measurement. Its record must have been added to a stream. */
-void timer_stop(struct gl_timer *timer, int64_t now_ns);
+/* Ends the span, and queues the measurement as the next of the stream. */
+void timer_stop(struct gl_timer *timer, struct app_stream *stream, int64_t now_ns);
 
 /* Asks about the oldest measurement in flight. */
 enum gputap_gl_result timer_poll(struct gl_timer *timer);

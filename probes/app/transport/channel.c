@@ -14,8 +14,6 @@ static _Atomic int64_t next_maintenance_ns;
 static atomic_bool has_recorder;
 static atomic_uint gl_origins;
 static bool is_exiting;
-static atomic_bool wants_passes;
-static bool passes_are_forced;
 static bool stream_is_open[ALL_STREAMS];
 
 static struct description {
@@ -55,8 +53,6 @@ static void flush_at_exit(void)
 
 __attribute__((constructor)) static void set_up(void)
 {
-	const char *passes = getenv(PASSES_VARIABLE);
-	wants_passes = passes_are_forced = passes && strcmp(passes, "1") == 0;
 	pthread_atfork(lock, unlock, start_afresh_in_child);
 	/* Not a destructor: at exit, bionic does not run those of a library that was dlopened. */
 	atexit(flush_at_exit);
@@ -79,16 +75,16 @@ uint32_t channel_ticket(int64_t now_ns)
 		has_recorder = transport_maintain(gl_origins);
 	}
 	uint32_t ticket = transport_is_wanted() ? valid_ticket : 0;
-	atomic_store_explicit(&wants_passes,
-			      passes_are_forced || (ticket && transport_wants_passes()),
-			      memory_order_relaxed);
 	unlock();
 	return ticket;
 }
 
 bool channel_wants_passes(void)
 {
-	return atomic_load_explicit(&wants_passes, memory_order_relaxed);
+	lock();
+	bool wants_passes = transport_wants_passes();
+	unlock();
+	return wants_passes;
 }
 
 static void write_text(const struct frame_record *about, uint8_t kind, const char *text)
@@ -134,36 +130,23 @@ void channel_set_unfinished(uint32_t ticket, uint16_t stream, int64_t since_ns)
 	unlock();
 }
 
-static uint16_t take_free_stream(uint16_t first, uint16_t end)
-{
-	for (uint16_t stream = first; stream < end; stream++) {
-		if (!stream_is_open[stream]) {
-			stream_is_open[stream] = true;
-			return stream;
-		}
-	}
-	return ALL_STREAMS;
-}
-
 uint16_t channel_open_stream(const char *renderer, const char *driver)
 {
-	struct description description = { 0 };
-	snprintf(description.renderer, FRAME_TEXT_SIZE, "%s", renderer ? renderer : "");
-	snprintf(description.driver, FRAME_TEXT_SIZE, "%s", driver ? driver : "");
+	uint16_t stream = renderer ? 0 : FRAME_STREAMS,
+		 end = renderer ? FRAME_STREAMS : ALL_STREAMS;
 	lock();
-	uint16_t stream = take_free_stream(0, FRAME_STREAMS);
-	if (stream < FRAME_STREAMS)
-		descriptions[stream] = description;
+	while (stream < end && stream_is_open[stream])
+		stream++;
+	if (stream < end)
+		stream_is_open[stream] = true;
+	if (stream < end && renderer) {
+		struct description *description =
+			memset(&descriptions[stream], 0, sizeof(*description));
+		snprintf(description->renderer, FRAME_TEXT_SIZE, "%s", renderer);
+		snprintf(description->driver, FRAME_TEXT_SIZE, "%s", driver);
+	}
 	unlock();
-	return stream;
-}
-
-uint16_t channel_open_timer_stream(void)
-{
-	lock();
-	uint16_t stream = take_free_stream(FRAME_STREAMS, ALL_STREAMS);
-	unlock();
-	return stream;
+	return stream < end ? stream : ALL_STREAMS;
 }
 
 void channel_close_stream(uint16_t stream)
@@ -175,12 +158,5 @@ void channel_close_stream(uint16_t stream)
 		transport_set_unfinished(stream, 0);
 	transport_flush();
 	stream_is_open[stream] = false;
-	unlock();
-}
-
-void channel_flush(void)
-{
-	lock();
-	transport_flush();
 	unlock();
 }

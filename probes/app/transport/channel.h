@@ -20,7 +20,7 @@ uint32_t channel_ticket(int64_t now_ns);
 /* Says that GL frames of this origin will come, so that others give way from their first on. */
 void channel_declare_gl_origin(enum frame_origin origin);
 
-/* Whether passes and dispatches are wanted, as of the last channel_ticket. Takes no lock. */
+/* Whether a device that is made now should time its passes and dispatches. */
 bool channel_wants_passes(void);
 
 void channel_write(uint32_t ticket, const struct frame_record *record);
@@ -29,15 +29,11 @@ void channel_write(uint32_t ticket, const struct frame_record *record);
 void channel_set_unfinished(uint32_t ticket, uint16_t stream, int64_t since_ns);
 
 /*
- * Both return the lowest free stream, so one that takes another's place goes on with its track in
- * the trace. When none is free they return ALL_STREAMS, whose records count as dropped.
- * The texts are copied, may be NULL, and reach every recording that gets a record of the stream.
+ * Returns the lowest free stream, so one that takes another's place goes on with its track in the
+ * trace. When none is free it returns ALL_STREAMS, whose records count as dropped. The texts are
+ * copied, and reach every recording that gets a record of the stream. A named timer's are NULL.
  */
 uint16_t channel_open_stream(const char *renderer, const char *driver);
-uint16_t channel_open_timer_stream(void);
 void channel_close_stream(uint16_t stream);
-
-/* Writes out what is held back. It is done a few times a second, and from the exit on at once. */
-void channel_flush(void);
 
 #endif

@@ -18,10 +18,7 @@
 /* `record -- COMMAND` sets this to its command's id, in hexadecimal, and apps hand it back. */
 #define COMMAND_ID_VARIABLE "GPUTAP_COMMAND"
 
-/*
- * Set to 1, this asks for passes from an app's start. The recorder's own request comes too late for
- * command buffers that are recorded only once.
- */
+/* Set to 1, this asks for passes. An app must have it from its start, to record them all. */
 #define PASSES_VARIABLE "GPUTAP_PASSES"
 
 /* On Android, passes are wanted while a file exists whose name is the frames file's plus this. */
@@ -131,10 +128,8 @@ struct frame_ring_head {
 /* An app sends this as a sealed memfd, with one byte, and then only keeps the socket open. */
 struct frame_ring {
 	struct frame_ring_head head;
-	_Atomic uint32_t wants_passes; /* written by the recorder */
-	uint64_t command_id;
 	_Atomic uint32_t gl_origins; /* see channel_declare_gl_origin; a bit for each */
-	uint32_t unused;
+	uint64_t command_id;
 	_Alignas(8) _Atomic int64_t unfinished_since_ns[FRAME_STREAMS];
 	struct frame_record records[FRAME_RING_RECORDS];
 };
@@ -149,7 +144,7 @@ struct frame_batch {
 };
 
 _Static_assert(sizeof(struct frame_record) == 160, "same layout on every ABI");
-_Static_assert(sizeof(struct frame_ring) == 808 + 160 * FRAME_RING_RECORDS, "likewise");
+_Static_assert(sizeof(struct frame_ring) == 800 + 160 * FRAME_RING_RECORDS, "likewise");
 _Static_assert(sizeof(struct frame_batch) == 128, "likewise");
 
 #endif

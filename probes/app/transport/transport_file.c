@@ -23,7 +23,7 @@ static struct {
 } batch;
 
 static char path[PATH_MAX];
-static bool is_wanted, wants_passes, has_room_for_work = true;
+static bool is_wanted, has_room_for_work = true;
 
 /* Each batch describes its streams, since the file may have been replaced since the last. */
 static uint32_t batch_number = 1;
@@ -91,14 +91,8 @@ bool transport_maintain(uint32_t gl_origins)
 		identify_process();
 	transport_flush();
 	is_wanted = access(path, W_OK) == 0;
-	if (!is_wanted) {
-		has_room_for_work = true;
-		return false;
-	}
-	char passes_path[sizeof(path) + sizeof(PASSES_FILE_SUFFIX)];
-	snprintf(passes_path, sizeof(passes_path), "%s" PASSES_FILE_SUFFIX, path);
-	wants_passes = access(passes_path, F_OK) == 0;
-	return true;
+	has_room_for_work |= !is_wanted;
+	return is_wanted;
 }
 
 bool transport_is_wanted(void)
@@ -108,7 +102,9 @@ bool transport_is_wanted(void)
 
 bool transport_wants_passes(void)
 {
-	return wants_passes;
+	char passes_path[sizeof(path) + sizeof(PASSES_FILE_SUFFIX)];
+	snprintf(passes_path, sizeof(passes_path), "%s" PASSES_FILE_SUFFIX, path);
+	return is_wanted && access(passes_path, F_OK) == 0;
 }
 
 uint32_t transport_reserve(uint8_t kind, uint32_t count)

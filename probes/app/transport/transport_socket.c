@@ -169,7 +169,8 @@ bool transport_is_wanted(void)
 
 bool transport_wants_passes(void)
 {
-	return atomic_load_explicit(&recorder.ring->wants_passes, memory_order_relaxed);
+	const char *passes = getenv(PASSES_VARIABLE);
+	return passes && strcmp(passes, "1") == 0;
 }
 
 uint32_t transport_reserve(uint8_t kind, uint32_t count)

@@ -13,9 +13,7 @@ struct physical_device {
 	const struct vulkan_instance_functions *next;
 	VkPhysicalDevice handle;
 	VkPhysicalDeviceProperties properties;
-	/*
-	 * NULL on a plain 1.0 instance, where the extensions that the layer adds are not allowed.
-	 */
+	/* NULL on a plain 1.0 instance, which allows none of the extensions that we add. */
 	PFN_vkGetPhysicalDeviceProperties2 get_properties2;
 	VkExtensionProperties *extensions;
 	uint32_t extension_count;

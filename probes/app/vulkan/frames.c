@@ -1,7 +1,6 @@
 #include "probes/app/vulkan/frames.h"
 
 #include "base/util.h"
-#include "probes/app/transport/channel.h"
 
 static struct vulkan_pending_frame *pending_frame(struct vulkan_frames *frames, uint32_t frame)
 {
@@ -11,7 +10,7 @@ static struct vulkan_pending_frame *pending_frame(struct vulkan_frames *frames, 
 static struct vulkan_window *add_window(struct vulkan_frames *frames)
 {
 	struct vulkan_window *window = &frames->windows[frames->window_count++];
-	window->stream = channel_open_stream(frames->device->renderer, frames->device->driver);
+	stream_open(&window->stream, frames->device->renderer, frames->device->driver);
 	return window;
 }
 
@@ -50,14 +49,14 @@ static void write_finished(struct vulkan_frames *frames)
 void frames_finish(struct vulkan_frames *frames)
 {
 	for (size_t i = 0; i < frames->window_count; i++)
-		channel_close_stream(frames->windows[i].stream);
+		stream_close(&frames->windows[i].stream);
 }
 
 void frames_restart(struct vulkan_frames *frames)
 {
 	frames->current_is_partial = true;
 	for (size_t i = 0; i < frames->window_count; i++)
-		frames->windows[i].present_ns = 0;
+		frames->windows[i].stream.last_end_ns = 0;
 }
 
 static struct vulkan_window *find_window(struct vulkan_frames *frames, VkSwapchainKHR swapchain)
@@ -85,7 +84,7 @@ void frames_add_swapchain(struct vulkan_frames *frames, VkSurfaceKHR surface,
 		return;
 	window->surface = surface;
 	window->swapchain = swapchain;
-	window->present_ns = 0;
+	window->stream.last_end_ns = 0;
 }
 
 void frames_remove_swapchain(struct vulkan_frames *frames, uint32_t ticket,
@@ -95,13 +94,13 @@ void frames_remove_swapchain(struct vulkan_frames *frames, uint32_t ticket,
 	if (!window)
 		return;
 	window->swapchain = VK_NULL_HANDLE;
-	channel_set_unfinished(ticket, window->stream, 0);
+	channel_set_unfinished(ticket, window->stream.id, 0);
 }
 
 uint32_t frames_begin_work(struct vulkan_frames *frames, struct frame_record *work)
 {
-	work->stream = frames->windows[0].stream;
-	work->number = frames->windows[0].frame_count + 1;
+	work->stream = frames->windows[0].stream.id;
+	work->number = frames->windows[0].stream.frame_count + 1;
 	pending_frame(frames, frames->current)->unfinished_work++;
 	return frames->current;
 }
@@ -123,16 +122,12 @@ void frames_end_work(struct vulkan_frames *frames, uint32_t frame, const struct 
 static void measure_cpu_side(struct vulkan_window *window, int64_t now_ns,
 			     struct frame_record *record)
 {
-	record->cpu_begin_ns = now_ns;
 	record->cpu_ns = FRAME_UNKNOWN;
-	if (window->present_ns) {
-		record->interval_ns = MAX(now_ns - window->present_ns, 0);
+	if (record->interval_ns != FRAME_UNKNOWN) {
 		record->cpu_ns = MAX(record->interval_ns - window->waited_ns, 0);
 		record->frame.compile_ns = MIN(window->compile_ns, record->interval_ns);
-		record->cpu_begin_ns -= record->cpu_ns;
 	}
-	drawing_thread_end_frame(&window->thread, record);
-	window->present_ns = now_ns;
+	record->cpu_begin_ns = now_ns - MAX(record->cpu_ns, 0);
 	window->waited_ns = window->compile_ns = 0;
 }
 
@@ -157,10 +152,8 @@ void frames_present(struct vulkan_frames *frames, uint32_t ticket, VkSwapchainKH
 		struct frame_record *record = &frame->record;
 		frame_record_init(record, FRAME_KIND_FRAME, FRAME_API_VULKAN,
 				  frames->device->origin);
-		record->stream = window->stream;
-		record->number = ++window->frame_count;
+		stream_add(&window->stream, ticket, record, now_ns);
 		measure_cpu_side(window, now_ns, record);
-		channel_set_unfinished(ticket, window->stream, now_ns);
 	}
 	begin_next_frame(frames);
 	write_finished(frames);
@@ -168,9 +161,9 @@ void frames_present(struct vulkan_frames *frames, uint32_t ticket, VkSwapchainKH
 
 void frames_add_wait(struct vulkan_frames *frames, int64_t begin_ns, int64_t end_ns)
 {
-	int32_t tid = drawing_thread_id();
+	int32_t tid = calling_thread_id();
 	for (size_t i = 0; i < frames->window_count; i++) {
-		if (frames->windows[i].thread.tid == tid)
+		if (frames->windows[i].stream.tid == tid)
 			frames->windows[i].waited_ns += end_ns - begin_ns;
 	}
 }
@@ -184,7 +177,7 @@ void frames_add_compile(struct vulkan_frames *frames, int64_t begin_ns, int64_t 
 	int64_t new_ns = MAX(end_ns - MAX(begin_ns, frames->compile_end_ns), 0);
 	for (size_t i = 0; i < frames->window_count; i++) {
 		struct vulkan_window *window = &frames->windows[i];
-		if (begin_ns >= window->present_ns)
+		if (begin_ns >= window->stream.last_end_ns)
 			window->compile_ns = MAX(window->compile_ns + new_ns, end_ns - begin_ns);
 	}
 	frames->compile_end_ns = MAX(frames->compile_end_ns, end_ns);

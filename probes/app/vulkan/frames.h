@@ -5,7 +5,7 @@
 #ifndef PROBES_APP_VULKAN_FRAMES_H
 #define PROBES_APP_VULKAN_FRAMES_H
 
-#include "probes/app/transport/drawing_thread.h"
+#include "probes/app/transport/stream.h"
 #include "probes/app/vulkan/device.h"
 #include "probes/app/vulkan/spans.h"
 
@@ -17,11 +17,8 @@
 struct vulkan_window {
 	VkSurfaceKHR surface;
 	VkSwapchainKHR swapchain;
-	uint16_t stream;
-	uint32_t frame_count;
-	struct drawing_thread thread;
-	int64_t present_ns; /* of its last frame, or 0; the next two count from then */
-	int64_t waited_ns;
+	struct app_stream stream;
+	int64_t waited_ns; /* these two are since its last frame */
 	int64_t compile_ns;
 };
 

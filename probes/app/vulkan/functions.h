@@ -36,15 +36,15 @@
 	X(FreeMemory) \
 	X(GetBufferMemoryRequirements) \
 	X(GetCalibratedTimestampsEXT) \
+	X(GetDeviceQueue) \
+	X(GetDeviceQueue2) \
 	X(GetFenceStatus) \
 	X(GetQueryPoolResults) \
 	X(MapMemory) \
 	X(ResetFences) \
 	X(ResetQueryPoolEXT)
 
-#define VULKAN_QUEUE_HOOKS(X) \
-	X(GetDeviceQueue) \
-	X(GetDeviceQueue2) \
+#define VULKAN_SUBMIT_HOOKS(X) \
 	X(QueueSubmit) \
 	X(QueueSubmit2) \
 	X(QueueSubmit2KHR)
@@ -116,7 +116,7 @@
 
 #define VULKAN_DEVICE_FUNCTIONS(X) \
 	VULKAN_USED_FUNCTIONS(X) \
-	VULKAN_QUEUE_HOOKS(X) \
+	VULKAN_SUBMIT_HOOKS(X) \
 	VULKAN_FRAME_HOOKS(X) \
 	VULKAN_OBJECT_HOOKS(X) \
 	VULKAN_COMMAND_HOOKS(X) \

@@ -7,7 +7,6 @@
 #include "probes/app/vulkan/abilities.h"
 #include "probes/app/vulkan/hooks/hooks.h"
 #include "probes/app/vulkan/loader_abi.h"
-#include "probes/app/vulkan/tracker.h"
 
 /* The loader has each layer take itself off this list, so the structure is writable. */
 static struct loader_create_info *find_links(const void *chain, VkStructureType type)
@@ -189,7 +188,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vulkan_layer_device_function(VkDevice h
 	if (!function)
 		return NULL;
 	function = find_hook(device_hooks, name, function);
-	function = find_hook(vulkan_queue_hooks, name, function);
+	function = find_hook(vulkan_submit_hooks, name, function);
 	function = find_hook(vulkan_frame_hooks, name, function);
 	if (!tracker->objects)
 		return function;

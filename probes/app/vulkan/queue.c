@@ -5,32 +5,37 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "probes/app/transport/channel.h"
 
 #define CALIBRATION_PERIOD_NS (250 * NS_PER_MS)
 
 /* A duration may exceed the time since its submission by this share, for a period that is off. */
 #define TOLERANCE_DIVISOR 50
 
-/*
- * The app's work is done before its device is destroyed, but the layer's fence may be just behind.
- */
+/* An app's work is done before it destroys its device, but the layer's fence may lag a little. */
 #define LAST_FENCE_TIMEOUT_NS (100 * NS_PER_MS)
 
 void queue_init(struct vulkan_queue *queue, struct vulkan_frames *frames,
 		const VkDeviceQueueCreateInfo *info, uint32_t index)
 {
+	const struct vulkan_device *device = frames->device;
+	uint32_t family = info->queueFamilyIndex;
 	*queue = (struct vulkan_queue){
-		.device = frames->device,
+		.device = device,
 		.frames = frames,
-		.flags = info->flags,
-		.family_index = info->queueFamilyIndex,
+		.family_index = family,
 		.index = index,
-		.family = vulkan_device_family(frames->device, info->queueFamilyIndex),
+		.family = vulkan_device_family(device, family),
 		.in_flight_end = &queue->in_flight,
 	};
 	if (!queue->family.no_gpu)
-		queue_clock_init(&queue->clock, queue->family.stamp_bits, queue->device->tick_ns);
+		queue_clock_init(&queue->clock, queue->family.stamp_bits, device->tick_ns);
+
+	VkDeviceQueueInfo2 flagged = { VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2, NULL, info->flags,
+				       family, index };
+	if (info->flags)
+		device->next.GetDeviceQueue2(device->handle, &flagged, &queue->handle);
+	else
+		device->next.GetDeviceQueue(device->handle, family, index, &queue->handle);
 }
 
 /* Makes what all batches share. A queue that is never recorded costs the driver nothing. */
@@ -79,9 +84,7 @@ static bool record_batch(const struct vulkan_queue *queue, const struct vulkan_b
 		return false;
 
 	record_stamp(queue, batch->end, query + 1);
-	/*
-	 * Asking lavapipe for a result waits for all later work too. A copy would stall real GPUs.
-	 */
+	/* Asking lavapipe for a result waits for all later work. A copy would stall real GPUs. */
 	if (device->is_lavapipe) {
 		results_copy_queries(&queue->copied_stamps, device, batch->end, query,
 				     queue->stamps, query, 2, 1);
@@ -184,7 +187,7 @@ void queue_describe_call(const struct vulkan_queue *queue, int64_t begin_ns,
 	static atomic_uint last_submission;
 	frame_record_init(record, FRAME_KIND_SUBMISSION, FRAME_API_VULKAN, queue->device->origin);
 	record->queue = FRAME_QUEUE(queue->family_index, queue->index);
-	record->tid = drawing_thread_id();
+	record->tid = calling_thread_id();
 	record->submission = atomic_fetch_add(&last_submission, 1) + 1;
 	record->cpu_begin_ns = begin_ns;
 	record->cpu_ns = clock_now_ns() - begin_ns;
@@ -321,19 +324,13 @@ bool queue_abandon(struct vulkan_queue *queue, enum no_gpu reason)
 	return had_work;
 }
 
-static void wait_for_last_fences(struct vulkan_queue *queue)
+void queue_finish(struct vulkan_queue *queue)
 {
 	const struct vulkan_device *device = queue->device;
 	while (queue->in_flight &&
 	       device->next.WaitForFences(device->handle, 1, (VkFence[]){ oldest_fence(queue) },
 					  VK_TRUE, LAST_FENCE_TIMEOUT_NS) == VK_SUCCESS)
 		write_oldest_call(queue);
-}
-
-void queue_finish(struct vulkan_queue *queue)
-{
-	const struct vulkan_device *device = queue->device;
-	wait_for_last_fences(queue);
 	queue_abandon(queue, NO_GPU_ENDED);
 	queue_give_back_batches(queue, queue->in_flight);
 

@@ -28,8 +28,7 @@ struct vulkan_batch {
 struct vulkan_queue {
 	const struct vulkan_device *device;
 	struct vulkan_frames *frames;
-	VkQueue handle; /* NULL until the app has asked for it */
-	VkDeviceQueueCreateFlags flags;
+	VkQueue handle;
 	uint32_t family_index, index;
 	struct vulkan_family family;
 

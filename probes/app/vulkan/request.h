@@ -1,6 +1,4 @@
-/*
- * A VkDeviceCreateInfo that can be added to. The app's own is never written: it may be read-only.
- */
+/* A VkDeviceCreateInfo that can be added to. The app's own may be read-only, and is left alone. */
 #ifndef PROBES_APP_VULKAN_REQUEST_H
 #define PROBES_APP_VULKAN_REQUEST_H
 
@@ -16,8 +14,7 @@ struct vulkan_request {
 	const char **extensions;
 	VkPhysicalDeviceFeatures features;
 	VkPhysicalDeviceHostQueryResetFeatures host_reset;
-	VkBaseOutStructure
-		*copies[VULKAN_REQUEST_MAX_COPIES]; /* of the first structures of the chain */
+	VkBaseOutStructure *copies[VULKAN_REQUEST_MAX_COPIES]; /* of the start of the chain */
 	unsigned copy_count;
 };
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "probes/app/transport/channel.h"
 #include "probes/app/transport/guest.h"
 
 static pthread_mutex_t live_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -151,9 +150,7 @@ uint32_t tracker_lock_if_recorded(struct vulkan_tracker *tracker, int64_t now_ns
 		tracker_collect(tracker);
 		return ticket;
 	}
-	/*
-	 * What is in flight belongs to the recording that has ended, and must not reach the next.
-	 */
+	/* What is in flight belongs to a recording that has ended, and must not reach the next. */
 	abandon_work(tracker, NO_GPU_ENDED);
 	tracker_unlock(tracker);
 	return 0;

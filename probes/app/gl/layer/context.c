@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "probes/app/gl/layer/frames.h"
-#include "probes/app/transport/channel.h"
 #include "probes/app/transport/guest.h"
 
 struct gl_context {
@@ -172,6 +171,12 @@ static void forget_matching(const void *display, const void *handle)
 void context_forget(const void *handle)
 {
 	forget_matching(NULL, handle);
+}
+
+void *context_note_new(void *handle)
+{
+	context_forget(handle);
+	return handle;
 }
 
 void context_forget_display(const void *display)

@@ -16,6 +16,9 @@ struct gl_context;
 void context_before_switch(const void *handle);
 void context_after_switch(const void *display, const void *handle, gputap_gl_loader load);
 
+/* Returns the handle. It may be that of a context that ended unseen, as with its display. */
+void *context_note_new(void *handle);
+
 /* The handle's context is gone, or will be when it is no longer current. */
 void context_forget(const void *handle);
 void context_forget_display(const void *display);

@@ -1,7 +1,6 @@
 #include "probes/app/gl/layer/frames.h"
 
 #include "base/clock.h"
-#include "probes/app/transport/channel.h"
 
 /* Drivers let an app run about three frames ahead of the GPU. */
 #define FRAMES_IN_FLIGHT 8
@@ -22,23 +21,17 @@ static void begin_frame(struct gl_frames *frames, int64_t now_ns)
 		frames->surfaces[i].stream.last_end_ns = 0;
 }
 
-static void end_frame(struct gl_frames *frames, struct gl_stream *stream, int64_t end_ns)
+static void end_frame(struct gl_frames *frames, struct app_stream *stream, int64_t end_ns)
 {
-	struct gl_timer *timer = &frames->timer;
-	struct frame_record *record = &timer->running.record;
-	timer_end_span(timer, end_ns);
+	struct frame_record *record = &frames->timer.running.record;
 	if (stream == &frames->off_screen)
 		record->origin = FRAME_ORIGIN_OFF_SCREEN;
-	stream_add(stream, &timer->driver, frames->ticket, record, end_ns);
-	/* What a context does before its first frame ends is mostly loading. */
-	if (!frames->begin_ns)
-		record->cpu_ns = FRAME_UNKNOWN;
 	record->frame.compile_ns = frames->compile_ns;
 	frames->compile_ns = 0;
 	frames->first_finish_ns = 0;
 	frames->last_closing_fence = frames->closing_fence;
 	frames->fence_count = frames->closing_fence = 0;
-	timer_stop(timer, end_ns);
+	timer_stop(&frames->timer, stream, end_ns);
 }
 
 bool frames_init(struct gl_frames *frames, gputap_gl_loader load)
@@ -64,24 +57,19 @@ bool frames_await_work(const struct gl_frames *frames)
 	       timer->running.record.no_gpu == NO_GPU_NONE;
 }
 
-static void start_timer(struct gl_frames *frames, int64_t now_ns, enum no_gpu no_gpu)
-{
-	timer_start(&frames->timer, frames->ticket, frames->begin_ns ? frames->begin_ns : now_ns,
-		    now_ns, no_gpu);
-}
-
 void frames_before_work(struct gl_frames *frames)
 {
 	if (first_finish_ended_a_frame(frames)) {
 		end_frame(frames, &frames->off_screen, frames->first_finish_ns);
 		/* The thread's clock was read later than the frame ended. */
-		frames->off_screen.thread = (struct drawing_thread){ 0 };
+		frames->off_screen.tid = 0;
 		frames->begin_ns = frames->after_first_finish_ns;
 	}
 	frames->first_finish_ns = 0;
 	frames->closing_fence = 0;
 	if (!frames->timer.is_running)
-		start_timer(frames, clock_now_ns(), NO_GPU_NONE);
+		timer_start(&frames->timer, frames->ticket, frames->begin_ns, clock_now_ns(),
+			    NO_GPU_NONE);
 	else if (!frames->timer.is_in_span)
 		timer_begin_span(&frames->timer, clock_now_ns());
 }
@@ -136,9 +124,7 @@ void frames_after_finish(struct gl_frames *frames, bool has_ended_frame)
 	}
 }
 
-/*
- * A surface that takes the place of one that was destroyed, as on a resize, takes its stream too.
- */
+/* A surface that replaces a destroyed one, as on a resize, takes its stream too. */
 static struct gl_surface *find_surface(struct gl_frames *frames, uintptr_t handle)
 {
 	struct gl_surface *spare = NULL, *stalest = &frames->surfaces[0];
@@ -171,7 +157,7 @@ void frames_before_swap(struct gl_frames *frames, uintptr_t surface)
 	}
 	int64_t now_ns = clock_now_ns();
 	if (!frames->timer.is_running)
-		start_timer(frames, now_ns, NO_GPU_WORK);
+		timer_start(&frames->timer, frames->ticket, frames->begin_ns, now_ns, NO_GPU_WORK);
 	end_frame(frames, &frames->last_swapped->stream, now_ns);
 }
 
@@ -196,9 +182,7 @@ void frames_finish(struct gl_frames *frames)
 	timer_finish(&frames->timer);
 	for (size_t i = 0; i < MAX_SURFACES; i++)
 		stream_close(&frames->surfaces[i].stream);
-	/*
-	 * The stream of an app's loading stays taken, so that no window's frames are added to it.
-	 */
+	/* The stream of an app's loading stays taken, so that no window's frames join it. */
 	if (!process_swaps)
 		stream_close(&frames->off_screen);
 }

@@ -11,13 +11,13 @@
 
 struct gl_surface {
 	_Atomic uintptr_t handle; /* 0 once the app has destroyed it */
-	struct gl_stream stream;
+	struct app_stream stream;
 };
 
 struct gl_frames {
 	struct gl_timer timer;
 	uint32_t ticket;  /* 0 if this frame is not measured */
-	int64_t begin_ns; /* 0 in the first frame, whose beginning was not seen */
+	int64_t begin_ns; /* 0 in the first frame, which is mostly loading */
 	int64_t compile_ns;
 
 	/* Fences are counted from 1 in each frame. */
@@ -28,7 +28,7 @@ struct gl_frames {
 	struct gl_surface surfaces[MAX_SURFACES];
 	struct gl_surface *last_swapped;
 
-	struct gl_stream off_screen;
+	struct app_stream off_screen;
 	int64_t first_finish_ns; /* while it is not known whether a swap follows that finish */
 	int64_t after_first_finish_ns;
 };

@@ -6,8 +6,10 @@
 #define PROBES_APP_GL_LAYER_HOOKS_H
 
 #include <stdatomic.h>
+#include <string.h>
 
-#include "probes/app/gl/gputap-gl.h"
+#include "probes/app/gl/layer/context.h"
+#include "probes/app/signature.h"
 #include "probes/app/transport/guest.h"
 
 typedef _Atomic(gputap_gl_function) next_function;
@@ -36,7 +38,16 @@ extern const struct gl_hook direct_compile_hooks[], direct_egl_hooks[], direct_f
 #endif
 
 /* `tables` ends with NULL. Returns NULL if the name is not hooked. */
-const struct gl_hook *hook_find(const struct gl_hook *const *tables, const char *name);
+static inline const struct gl_hook *hook_find(const struct gl_hook *const *tables, const char *name)
+{
+	for (; name && *tables; tables++) {
+		for (const struct gl_hook *hook = *tables; hook->name; hook++) {
+			if (strcmp(hook->name, name) == 0)
+				return hook;
+		}
+	}
+	return NULL;
+}
 
 /* The front's part. This sets *next, for a hook that was called before it was handed out. */
 gputap_gl_function front_find_next(const char *name, next_function *next);

@@ -4,8 +4,7 @@
  */
 #include "probes/app/gl/layer/hooks.h"
 
-#include "probes/app/gl/layer/context.h"
-#include "probes/app/gl/layer/signature.h"
+#include <GLES3/gl32.h>
 
 #define PLAIN_HOOKS(X) \
 	X(glCompileShader, 1, GLuint) \

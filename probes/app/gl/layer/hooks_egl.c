@@ -2,8 +2,6 @@
 
 #include <EGL/egl.h>
 
-#include "probes/app/gl/layer/context.h"
-
 #define EGL_HOOKS(X) \
 	X(eglCreateContext) \
 	X(eglDestroyContext) \
@@ -20,10 +18,7 @@ EGL_HOOKS(HOOK_NEXT)
 static EGLContext hook_eglCreateContext(EGLDisplay display, EGLConfig config, EGLContext share,
 					const EGLint *attributes)
 {
-	EGLContext context = NEXT(eglCreateContext)(display, config, share, attributes);
-	/* The handle may be that of a context whose end the layer did not see. */
-	context_forget(context);
-	return context;
+	return context_note_new(NEXT(eglCreateContext)(display, config, share, attributes));
 }
 
 static EGLBoolean hook_eglDestroyContext(EGLDisplay display, EGLContext context)

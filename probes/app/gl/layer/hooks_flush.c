@@ -1,8 +1,7 @@
 /* The calls that hand the GPU its work before the swap, or wait for that work to be done. */
 #include "probes/app/gl/layer/hooks.h"
 
-#include "probes/app/gl/layer/context.h"
-#include "probes/app/gl/layer/signature.h"
+#include <GLES3/gl32.h>
 
 #define READING_HOOKS(X) \
 	X(glGetTexImage, 5, GLenum, GLint, GLenum, GLenum, void *) \

@@ -2,8 +2,6 @@
 
 #include <GL/glx.h>
 
-#include "probes/app/gl/layer/context.h"
-
 #define GLX_HOOKS(X) \
 	X(glXCreateContext) \
 	X(glXCreateNewContext) \
@@ -16,30 +14,23 @@
 
 GLX_HOOKS(HOOK_NEXT)
 
-/* Closing a display ends its contexts unseen, and a new context may get such a handle. */
-static GLXContext as_new(GLXContext context)
-{
-	context_forget(context);
-	return context;
-}
-
 static GLXContext hook_glXCreateContext(Display *display, XVisualInfo *visual, GLXContext share,
 					Bool is_direct)
 {
-	return as_new(NEXT(glXCreateContext)(display, visual, share, is_direct));
+	return context_note_new(NEXT(glXCreateContext)(display, visual, share, is_direct));
 }
 
 static GLXContext hook_glXCreateNewContext(Display *display, GLXFBConfig config, int type,
 					   GLXContext share, Bool is_direct)
 {
-	return as_new(NEXT(glXCreateNewContext)(display, config, type, share, is_direct));
+	return context_note_new(NEXT(glXCreateNewContext)(display, config, type, share, is_direct));
 }
 
 static GLXContext hook_glXCreateContextAttribsARB(Display *display, GLXFBConfig config,
 						  GLXContext share, Bool is_direct,
 						  const int *attributes)
 {
-	return as_new(
+	return context_note_new(
 		NEXT(glXCreateContextAttribsARB)(display, config, share, is_direct, attributes));
 }
 

@@ -1,8 +1,7 @@
 /* The calls through which an app could notice the layer's queries. */
 #include "probes/app/gl/layer/hooks.h"
 
-#include "probes/app/gl/layer/context.h"
-#include "probes/app/gl/layer/signature.h"
+#include <GLES3/gl32.h>
 
 #include <GLES2/gl2ext.h>
 
@@ -77,7 +76,6 @@ static void before_delete(GLsizei count, const GLuint *names)
 	X(glFramebufferTextureMultiviewOVR, BEFORE_MULTIVIEW, 6, GLenum, GLenum, GLuint, GLint, \
 	  GLint, GLsizei)
 
-#define APPLY(function, ...) function(__VA_ARGS__)
 #define DEFINE_YIELDING_HOOK(name, before, ...) \
 	static void hook_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \

@@ -1,10 +1,7 @@
-/*
- * The calls that give the GPU work. The first of them in a frame, or after a flush, starts a span.
- */
+/* The calls that give the GPU work. The first in a frame, or after a flush, starts a span. */
 #include "probes/app/gl/layer/hooks.h"
 
-#include "probes/app/gl/layer/context.h"
-#include "probes/app/gl/layer/signature.h"
+#include <GLES3/gl32.h>
 
 #define WORK_HOOKS(X) \
 	X(glBegin, 1, GLenum) \

@@ -3,8 +3,6 @@
 
 #include <stdio.h>
 
-#include "probes/app/vulkan/tracker.h"
-
 /* The hooks' first step. `commands` is NULL for a buffer that is not measured. */
 struct recorded_buffer {
 	const struct vulkan_device *device;
@@ -52,9 +50,12 @@ static struct vulkan_pass_start describe_pass(struct recorded_buffer buffer, VkE
 static void begin_render_pass(struct recorded_buffer buffer, const VkRenderPassBeginInfo *info,
 			      VkSubpassContents contents)
 {
+	/* A pass that there was no memory for is taken to be of the kind that allows the least. */
+	const struct vulkan_pass_shape unknown = { .has_subpasses = true, .has_views = true };
+	const struct vulkan_render_pass *pass =
+		handle_map_find(&buffer.objects->render_passes, (uint64_t)info->renderPass);
 	struct vulkan_pass_start start =
-		describe_pass(buffer, info->renderArea.extent,
-			      objects_find_shape(buffer.objects, info->renderPass),
+		describe_pass(buffer, info->renderArea.extent, pass ? pass->shape : unknown,
 			      contents != VK_SUBPASS_CONTENTS_INLINE);
 	commands_before_begin(buffer.commands, &start);
 }
@@ -148,26 +149,17 @@ DEFINE_BEGIN(CmdBeginRenderPass,
 	     (VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
 	      VkSubpassContents contents),
 	     (handle, info, contents), begin_render_pass, info, contents)
-DEFINE_BEGIN(CmdBeginRenderPass2,
-	     (VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
-	      const VkSubpassBeginInfo *subpass),
-	     (handle, info, subpass), begin_render_pass, info, subpass->contents)
-DEFINE_BEGIN(CmdBeginRenderPass2KHR,
-	     (VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
-	      const VkSubpassBeginInfo *subpass),
-	     (handle, info, subpass), begin_render_pass, info, subpass->contents)
-DEFINE_BEGIN(CmdBeginRendering, (VkCommandBuffer handle, const VkRenderingInfo *info),
-	     (handle, info), begin_rendering, info)
-DEFINE_BEGIN(CmdBeginRenderingKHR, (VkCommandBuffer handle, const VkRenderingInfo *info),
-	     (handle, info), begin_rendering, info)
+WITH_KHR(DEFINE_BEGIN, CmdBeginRenderPass2,
+	 (VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
+	  const VkSubpassBeginInfo *subpass),
+	 (handle, info, subpass), begin_render_pass, info, subpass->contents)
+WITH_KHR(DEFINE_BEGIN, CmdBeginRendering, (VkCommandBuffer handle, const VkRenderingInfo *info),
+	 (handle, info), begin_rendering, info)
 
 DEFINE_END(CmdEndRenderPass, (VkCommandBuffer handle), (handle))
-DEFINE_END(CmdEndRenderPass2, (VkCommandBuffer handle, const VkSubpassEndInfo *info),
-	   (handle, info))
-DEFINE_END(CmdEndRenderPass2KHR, (VkCommandBuffer handle, const VkSubpassEndInfo *info),
-	   (handle, info))
-DEFINE_END(CmdEndRendering, (VkCommandBuffer handle), (handle))
-DEFINE_END(CmdEndRenderingKHR, (VkCommandBuffer handle), (handle))
+WITH_KHR(DEFINE_END, CmdEndRenderPass2, (VkCommandBuffer handle, const VkSubpassEndInfo *info),
+	 (handle, info))
+WITH_KHR(DEFINE_END, CmdEndRendering, (VkCommandBuffer handle), (handle))
 DEFINE_END(CmdEndRendering2EXT, (VkCommandBuffer handle, const VkRenderingEndInfoEXT *info),
 	   (handle, info))
 DEFINE_END(CmdEndRendering2KHR, (VkCommandBuffer handle, const VkRenderingEndInfoEXT *info),
@@ -175,14 +167,10 @@ DEFINE_END(CmdEndRendering2KHR, (VkCommandBuffer handle, const VkRenderingEndInf
 
 DEFINE_DISPATCH(CmdDispatch, (VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z),
 		(handle, x, y, z), (&(VkExtent3D){ x, y, z }))
-DEFINE_DISPATCH(CmdDispatchBase,
-		(VkCommandBuffer handle, uint32_t x0, uint32_t y0, uint32_t z0, uint32_t x,
-		 uint32_t y, uint32_t z),
-		(handle, x0, y0, z0, x, y, z), (&(VkExtent3D){ x, y, z }))
-DEFINE_DISPATCH(CmdDispatchBaseKHR,
-		(VkCommandBuffer handle, uint32_t x0, uint32_t y0, uint32_t z0, uint32_t x,
-		 uint32_t y, uint32_t z),
-		(handle, x0, y0, z0, x, y, z), (&(VkExtent3D){ x, y, z }))
+WITH_KHR(DEFINE_DISPATCH, CmdDispatchBase,
+	 (VkCommandBuffer handle, uint32_t x0, uint32_t y0, uint32_t z0, uint32_t x, uint32_t y,
+	  uint32_t z),
+	 (handle, x0, y0, z0, x, y, z), (&(VkExtent3D){ x, y, z }))
 DEFINE_DISPATCH(CmdDispatchIndirect, (VkCommandBuffer handle, VkBuffer source, VkDeviceSize offset),
 		(handle, source, offset), NULL)
 

@@ -2,7 +2,7 @@
 #include "probes/app/vulkan/hooks/hooks.h"
 
 #include "base/clock.h"
-#include "probes/app/vulkan/tracker.h"
+#include "probes/app/signature.h"
 
 static VkResult HOOK(CreateSwapchainKHR)(VkDevice device, const VkSwapchainCreateInfoKHR *info,
 					 const VkAllocationCallbacks *allocator,
@@ -30,34 +30,22 @@ static void HOOK(DestroySwapchainKHR)(VkDevice device, VkSwapchainKHR swapchain,
 	tracker->device.next.DestroySwapchainKHR(device, swapchain, allocator);
 }
 
-/* For a call that may have waited for the display. */
-static void note_wait(struct vulkan_tracker *tracker, int64_t begin_ns, VkResult result)
-{
-	int64_t end_ns = clock_now_ns();
-	tracker_lock(tracker);
-	frames_add_wait(&tracker->frames, begin_ns, end_ns);
-	tracker_check_result(tracker, result);
-	tracker_unlock(tracker);
-}
+enum call_kind {
+	WAIT_FOR_DISPLAY,
+	WAIT_FOR_GPU, /* after which results are likely to be in */
+	COMPILE,
+};
 
-/* For a call that waited for the GPU, after which results are likely to be in. */
-static void note_gpu_wait(struct vulkan_tracker *tracker, int64_t begin_ns, VkResult result)
+static void note_call(struct vulkan_tracker *tracker, enum call_kind call, int64_t begin_ns,
+		      VkResult result)
 {
 	int64_t end_ns = clock_now_ns();
 	tracker_lock(tracker);
-	frames_add_wait(&tracker->frames, begin_ns, end_ns);
-	if (result != VK_TIMEOUT)
+	(call == COMPILE ? frames_add_compile : frames_add_wait)(&tracker->frames, begin_ns,
+								 end_ns);
+	if (call == WAIT_FOR_GPU && result != VK_TIMEOUT)
 		tracker_collect(tracker);
 	tracker_check_result(tracker, result);
-	tracker_unlock(tracker);
-}
-
-static void note_compile(struct vulkan_tracker *tracker, int64_t begin_ns, VkResult result)
-{
-	(void)result;
-	int64_t end_ns = clock_now_ns();
-	tracker_lock(tracker);
-	frames_add_compile(&tracker->frames, begin_ns, end_ns);
 	tracker_unlock(tracker);
 }
 
@@ -74,71 +62,44 @@ static VkResult HOOK(QueuePresentKHR)(VkQueue queue, const VkPresentInfoKHR *inf
 		frames_present(&tracker->frames, ticket, info->pSwapchains[0], begin_ns);
 	tracker_unlock(tracker);
 	VkResult result = tracker->device.next.QueuePresentKHR(queue, info);
-	note_wait(tracker, begin_ns, result);
+	note_call(tracker, WAIT_FOR_DISPLAY, begin_ns, result);
 	return result;
 }
 
-/* Defines a hook that tells `note` when the call began. Its first parameter is named `handle`. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own. */
-#define DEFINE_TIMED(name, note, parameters, arguments) \
-	static VkResult HOOK(name) parameters \
+#define DEFINE_TIMED(name, call, ...) \
+	static VkResult HOOK(name)(PARAMETERS(__VA_ARGS__)) \
 	{ \
-		struct vulkan_tracker *tracker = tracker_of(handle); \
-		if (!tracker->is_recorded) \
-			return tracker->device.next.name arguments; \
-		int64_t begin_ns = clock_now_ns(); \
-		VkResult result = tracker->device.next.name arguments; \
-		note(tracker, begin_ns, result); \
+		struct vulkan_tracker *tracker = tracker_of(FIRST_ARGUMENT(__VA_ARGS__)); \
+		int64_t begin_ns = tracker->is_recorded ? clock_now_ns() : 0; \
+		VkResult result = tracker->device.next.name(ARGUMENTS(__VA_ARGS__)); \
+		if (begin_ns) \
+			note_call(tracker, call, begin_ns, result); \
 		return result; \
 	}
-/* NOLINTEND(bugprone-macro-parentheses) */
 
-DEFINE_TIMED(AcquireNextImageKHR, note_wait,
-	     (VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore,
-	      VkFence fence, uint32_t *index),
-	     (handle, swapchain, timeout, semaphore, fence, index))
-DEFINE_TIMED(AcquireNextImage2KHR, note_wait,
-	     (VkDevice handle, const VkAcquireNextImageInfoKHR *info, uint32_t *index),
-	     (handle, info, index))
-DEFINE_TIMED(WaitForPresentKHR, note_wait,
-	     (VkDevice handle, VkSwapchainKHR swapchain, uint64_t id, uint64_t timeout),
-	     (handle, swapchain, id, timeout))
+DEFINE_TIMED(AcquireNextImageKHR, WAIT_FOR_DISPLAY, 6, VkDevice, VkSwapchainKHR, uint64_t,
+	     VkSemaphore, VkFence, uint32_t *)
+DEFINE_TIMED(AcquireNextImage2KHR, WAIT_FOR_DISPLAY, 3, VkDevice, const VkAcquireNextImageInfoKHR *,
+	     uint32_t *)
+DEFINE_TIMED(WaitForPresentKHR, WAIT_FOR_DISPLAY, 4, VkDevice, VkSwapchainKHR, uint64_t, uint64_t)
 
-DEFINE_TIMED(DeviceWaitIdle, note_gpu_wait, (VkDevice handle), (handle))
-DEFINE_TIMED(QueueWaitIdle, note_gpu_wait, (VkQueue handle), (handle))
-DEFINE_TIMED(WaitForFences, note_gpu_wait,
-	     (VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
-	      uint64_t timeout),
-	     (handle, count, fences, all, timeout))
-DEFINE_TIMED(WaitSemaphores, note_gpu_wait,
-	     (VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout),
-	     (handle, info, timeout))
-DEFINE_TIMED(WaitSemaphoresKHR, note_gpu_wait,
-	     (VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout),
-	     (handle, info, timeout))
+DEFINE_TIMED(DeviceWaitIdle, WAIT_FOR_GPU, 1, VkDevice)
+DEFINE_TIMED(QueueWaitIdle, WAIT_FOR_GPU, 1, VkQueue)
+DEFINE_TIMED(WaitForFences, WAIT_FOR_GPU, 5, VkDevice, uint32_t, const VkFence *, VkBool32,
+	     uint64_t)
+WITH_KHR(DEFINE_TIMED, WaitSemaphores, WAIT_FOR_GPU, 3, VkDevice, const VkSemaphoreWaitInfo *,
+	 uint64_t)
 
-DEFINE_TIMED(CreateShaderModule, note_compile,
-	     (VkDevice handle, const VkShaderModuleCreateInfo *info,
-	      const VkAllocationCallbacks *allocator, VkShaderModule *module),
-	     (handle, info, allocator, module))
-DEFINE_TIMED(CreateShadersEXT, note_compile,
-	     (VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT *infos,
-	      const VkAllocationCallbacks *allocator, VkShaderEXT *shaders),
-	     (handle, count, infos, allocator, shaders))
-DEFINE_TIMED(CreateComputePipelines, note_compile,
-	     (VkDevice handle, VkPipelineCache cache, uint32_t count,
-	      const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
-	      VkPipeline *pipelines),
-	     (handle, cache, count, infos, allocator, pipelines))
-DEFINE_TIMED(CreateGraphicsPipelines, note_compile,
-	     (VkDevice handle, VkPipelineCache cache, uint32_t count,
-	      const VkGraphicsPipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
-	      VkPipeline *pipelines),
-	     (handle, cache, count, infos, allocator, pipelines))
-DEFINE_TIMED(CreateRayTracingPipelinesKHR, note_compile,
-	     (VkDevice handle, VkDeferredOperationKHR operation, VkPipelineCache cache,
-	      uint32_t count, const VkRayTracingPipelineCreateInfoKHR *infos,
-	      const VkAllocationCallbacks *allocator, VkPipeline *pipelines),
-	     (handle, operation, cache, count, infos, allocator, pipelines))
+DEFINE_TIMED(CreateShaderModule, COMPILE, 4, VkDevice, const VkShaderModuleCreateInfo *,
+	     const VkAllocationCallbacks *, VkShaderModule *)
+DEFINE_TIMED(CreateShadersEXT, COMPILE, 5, VkDevice, uint32_t, const VkShaderCreateInfoEXT *,
+	     const VkAllocationCallbacks *, VkShaderEXT *)
+DEFINE_TIMED(CreateComputePipelines, COMPILE, 6, VkDevice, VkPipelineCache, uint32_t,
+	     const VkComputePipelineCreateInfo *, const VkAllocationCallbacks *, VkPipeline *)
+DEFINE_TIMED(CreateGraphicsPipelines, COMPILE, 6, VkDevice, VkPipelineCache, uint32_t,
+	     const VkGraphicsPipelineCreateInfo *, const VkAllocationCallbacks *, VkPipeline *)
+DEFINE_TIMED(CreateRayTracingPipelinesKHR, COMPILE, 7, VkDevice, VkDeferredOperationKHR,
+	     VkPipelineCache, uint32_t, const VkRayTracingPipelineCreateInfoKHR *,
+	     const VkAllocationCallbacks *, VkPipeline *)
 
 const struct vulkan_hook vulkan_frame_hooks[] = { VULKAN_FRAME_HOOKS(HOOK_ENTRY){ 0 } };

@@ -2,7 +2,7 @@
 #ifndef PROBES_APP_VULKAN_HOOKS_HOOKS_H
 #define PROBES_APP_VULKAN_HOOKS_HOOKS_H
 
-#include "probes/app/vulkan/functions.h"
+#include "probes/app/vulkan/tracker.h"
 
 struct vulkan_hook {
 	const char *name;
@@ -15,12 +15,11 @@ struct vulkan_hook {
 /* The conditional has the compiler check the hook's type. */
 #define HOOK_ENTRY(name) { "vk" #name, (PFN_vkVoidFunction)(1 ? hook_##name : (PFN_vk##name)0) },
 
+/* Gives a macro that defines a hook both names of a function that began in a KHR extension. */
+#define WITH_KHR(define, name, ...) define(name, __VA_ARGS__) define(name##KHR, __VA_ARGS__)
+
 /* Each ends with an empty entry. */
-extern const struct vulkan_hook vulkan_queue_hooks[];
-extern const struct vulkan_hook vulkan_frame_hooks[];
-extern const struct vulkan_hook vulkan_object_hooks[];
-extern const struct vulkan_hook vulkan_command_hooks[];
-extern const struct vulkan_hook vulkan_label_hooks[];
-extern const struct vulkan_hook vulkan_lavapipe_hooks[];
+extern const struct vulkan_hook vulkan_submit_hooks[], vulkan_frame_hooks[], vulkan_object_hooks[],
+	vulkan_command_hooks[], vulkan_label_hooks[], vulkan_lavapipe_hooks[];
 
 #endif

@@ -5,8 +5,6 @@
  */
 #include "probes/app/vulkan/hooks/hooks.h"
 
-#include "probes/app/vulkan/tracker.h"
-
 static const struct vulkan_device_functions *note_state(VkCommandBuffer handle, bool is_graphics,
 							enum vulkan_graphics_state state)
 {

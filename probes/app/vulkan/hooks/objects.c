@@ -1,7 +1,7 @@
 /* An object is forgotten before it is destroyed, after which another thread may get its handle. */
 #include "probes/app/vulkan/hooks/hooks.h"
 
-#include "probes/app/vulkan/tracker.h"
+#include <stdlib.h>
 
 static VkResult HOOK(CreateCommandPool)(VkDevice device, const VkCommandPoolCreateInfo *info,
 					const VkAllocationCallbacks *allocator, VkCommandPool *pool)
@@ -71,6 +71,13 @@ static VkResult HOOK(CreateQueryPool)(VkDevice device, const VkQueryPoolCreateIn
 	return tracker->device.next.CreateQueryPool(device, info, allocator, pool);
 }
 
+static bool has_views(const VkRenderPassCreateInfo *info)
+{
+	const VkRenderPassMultiviewCreateInfo *views = vulkan_find_in_chain(
+		info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
+	return views && views->subpassCount && views->pViewMasks[0];
+}
+
 static void add_attachment(struct vulkan_pass_shape *shape, VkFormat format)
 {
 	if (format >= VK_FORMAT_D16_UNORM && format <= VK_FORMAT_D32_SFLOAT_S8_UINT)
@@ -79,53 +86,34 @@ static void add_attachment(struct vulkan_pass_shape *shape, VkFormat format)
 		shape->colors++;
 }
 
-static VkResult HOOK(CreateRenderPass)(VkDevice device, const VkRenderPassCreateInfo *info,
-				       const VkAllocationCallbacks *allocator, VkRenderPass *pass)
-{
-	struct vulkan_tracker *tracker = tracker_of(device);
-	VkResult result = tracker->device.next.CreateRenderPass(device, info, allocator, pass);
-	if (result != VK_SUCCESS)
-		return result;
-	const VkRenderPassMultiviewCreateInfo *views = vulkan_find_in_chain(
-		info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
-	struct vulkan_pass_shape shape = {
-		.has_subpasses = info->subpassCount > 1,
-		.has_views = views && views->subpassCount && views->pViewMasks[0],
-	};
-	for (uint32_t i = 0; i < info->attachmentCount; i++)
-		add_attachment(&shape, info->pAttachments[i].format);
-	objects_add_render_pass(tracker->objects, *pass, shape);
-	return result;
-}
-
-static struct vulkan_pass_shape shape_of(const VkRenderPassCreateInfo2 *info)
-{
-	struct vulkan_pass_shape shape = { .has_subpasses = info->subpassCount > 1,
-					   .has_views = info->pSubpasses[0].viewMask };
-	for (uint32_t i = 0; i < info->attachmentCount; i++)
-		add_attachment(&shape, info->pAttachments[i].format);
-	return shape;
-}
-
-#define DEFINE_CREATE_RENDER_PASS2(name) \
-	static VkResult HOOK(name)(VkDevice device, const VkRenderPassCreateInfo2 *info, \
-				   const VkAllocationCallbacks *allocator, VkRenderPass *pass) \
+/* The two versions of `info` differ in their types, and in where they name the views. */
+#define DEFINE_CREATE_RENDER_PASS(name, info_type, is_multiview) \
+	static VkResult HOOK(name)(VkDevice device, const info_type *info, \
+				   const VkAllocationCallbacks *allocator, VkRenderPass *handle) \
 	{ \
 		struct vulkan_tracker *tracker = tracker_of(device); \
-		VkResult result = tracker->device.next.name(device, info, allocator, pass); \
-		if (result == VK_SUCCESS) \
-			objects_add_render_pass(tracker->objects, *pass, shape_of(info)); \
+		VkResult result = tracker->device.next.name(device, info, allocator, handle); \
+		struct vulkan_render_pass *pass = \
+			result == VK_SUCCESS ? calloc(1, sizeof(*pass)) : NULL; \
+		if (!pass) \
+			return result; \
+		pass->shape.has_subpasses = info->subpassCount > 1; \
+		pass->shape.has_views = (is_multiview); \
+		for (uint32_t i = 0; i < info->attachmentCount; i++) \
+			add_attachment(&pass->shape, info->pAttachments[i].format); \
+		handle_map_add(&tracker->objects->render_passes, &pass->entry, (uint64_t)*handle); \
 		return result; \
 	}
 
-DEFINE_CREATE_RENDER_PASS2(CreateRenderPass2)
-DEFINE_CREATE_RENDER_PASS2(CreateRenderPass2KHR)
+DEFINE_CREATE_RENDER_PASS(CreateRenderPass, VkRenderPassCreateInfo, has_views(info))
+WITH_KHR(DEFINE_CREATE_RENDER_PASS, CreateRenderPass2, VkRenderPassCreateInfo2,
+	 info->pSubpasses[0].viewMask)
 
 static void HOOK(DestroyRenderPass)(VkDevice device, VkRenderPass pass,
 				    const VkAllocationCallbacks *allocator)
 {
 	struct vulkan_tracker *tracker = tracker_of(device);
-	objects_remove_render_pass(tracker->objects, pass);
+	free(handle_map_remove(&tracker->objects->render_passes, (uint64_t)pass));
 	tracker->device.next.DestroyRenderPass(device, pass, allocator);
 }
 

@@ -56,7 +56,7 @@ static struct vulkan_block *make_block(struct vulkan_block_store *store, bool is
 	return block;
 }
 
-static struct vulkan_block *take_block(struct vulkan_block_store *store, bool is_saved)
+struct vulkan_block *block_take(struct vulkan_block_store *store, bool is_saved)
 {
 	pthread_mutex_lock(&store->mutex);
 	struct vulkan_block *block = store->free[is_saved];
@@ -66,11 +66,6 @@ static struct vulkan_block *take_block(struct vulkan_block_store *store, bool is
 		block = make_block(store, is_saved);
 	pthread_mutex_unlock(&store->mutex);
 	return block;
-}
-
-struct vulkan_block *block_take(struct vulkan_block_store *store)
-{
-	return take_block(store, false);
 }
 
 void block_give_back(struct vulkan_block_store *store, struct vulkan_block *block)
@@ -117,7 +112,7 @@ void block_copy_results(const struct vulkan_block *block, const struct vulkan_de
 struct vulkan_block *block_save(struct vulkan_block_store *store, const struct vulkan_block *block,
 				VkCommandBuffer commands)
 {
-	struct vulkan_block *copy = take_block(store, true);
+	struct vulkan_block *copy = block_take(store, true);
 	if (!copy)
 		return NULL;
 	if (!results_reserve(&copy->saved, store->device, VULKAN_BLOCK_VALUES)) {

@@ -62,7 +62,7 @@ void block_store_init(struct vulkan_block_store *store, const struct vulkan_devi
 void block_store_finish(struct vulkan_block_store *store);
 
 /* Returns an empty block, or NULL. */
-struct vulkan_block *block_take(struct vulkan_block_store *store);
+struct vulkan_block *block_take(struct vulkan_block_store *store, bool is_saved);
 void block_give_back(struct vulkan_block_store *store, struct vulkan_block *block);
 
 /* Records the reset of a new query, which the caller must then write. */

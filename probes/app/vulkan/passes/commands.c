@@ -49,7 +49,7 @@ static struct vulkan_pass *add_pass(struct vulkan_commands *commands)
 		struct vulkan_block_use *use = add_use(commands);
 		if (!use)
 			return NULL;
-		block = use->block = block_take(commands->store);
+		block = use->block = block_take(commands->store, false);
 		if (!block)
 			return NULL;
 		use->is_own = true;

@@ -2,7 +2,7 @@
 #ifndef PROBES_APP_VULKAN_PASSES_HANDLE_MAP_H
 #define PROBES_APP_VULKAN_PASSES_HANDLE_MAP_H
 
-#include <stddef.h>
+#include <pthread.h>
 #include <stdint.h>
 
 #define VULKAN_MAP_BITS 12
@@ -12,8 +12,9 @@ struct vulkan_map_entry {
 	struct vulkan_map_entry *next;
 };
 
-/* All zeros is an empty map. It never allocates, so adding cannot fail. */
+/* Any thread may use it. It never allocates, so adding cannot fail. */
 struct vulkan_map {
+	pthread_mutex_t mutex; /* the owner initializes it, and zeroes the rest */
 	struct vulkan_map_entry *buckets[1 << VULKAN_MAP_BITS];
 };
 
@@ -23,7 +24,7 @@ void handle_map_add(struct vulkan_map *map, struct vulkan_map_entry *entry, uint
 void *handle_map_find(struct vulkan_map *map, uint64_t handle);
 void *handle_map_remove(struct vulkan_map *map, uint64_t handle);
 
-/* Removes every entry, and hands it to `destroy`. */
-void handle_map_clear(struct vulkan_map *map, void (*destroy)(void *entry));
+/* Hands each entry to `destroy`. */
+void handle_map_finish(struct vulkan_map *map, void (*destroy)(void *entry));
 
 #endif

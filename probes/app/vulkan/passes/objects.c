@@ -13,17 +13,14 @@ struct command_buffer {
 	struct vulkan_commands commands;
 };
 
-struct render_pass {
-	struct vulkan_map_entry entry;
-	struct vulkan_pass_shape shape;
-};
-
 struct vulkan_objects *objects_create(const struct vulkan_device *device)
 {
 	struct vulkan_objects *objects = calloc(1, sizeof(*objects));
 	if (objects) {
 		block_store_init(&objects->blocks, device);
-		pthread_mutex_init(&objects->mutex, NULL);
+		pthread_mutex_init(&objects->pools.mutex, NULL);
+		pthread_mutex_init(&objects->buffers.mutex, NULL);
+		pthread_mutex_init(&objects->render_passes.mutex, NULL);
 	}
 	return objects;
 }
@@ -40,36 +37,11 @@ void objects_destroy(struct vulkan_objects *objects)
 {
 	if (!objects)
 		return;
-	handle_map_clear(&objects->buffers, destroy_buffer);
-	handle_map_clear(&objects->pools, free);
-	handle_map_clear(&objects->render_passes, free);
+	handle_map_finish(&objects->buffers, destroy_buffer);
+	handle_map_finish(&objects->pools, free);
+	handle_map_finish(&objects->render_passes, free);
 	block_store_finish(&objects->blocks);
-	pthread_mutex_destroy(&objects->mutex);
 	free(objects);
-}
-
-static void add(struct vulkan_objects *objects, struct vulkan_map *map, void *entry,
-		uint64_t handle)
-{
-	pthread_mutex_lock(&objects->mutex);
-	handle_map_add(map, entry, handle);
-	pthread_mutex_unlock(&objects->mutex);
-}
-
-static void *find(struct vulkan_objects *objects, struct vulkan_map *map, uint64_t handle)
-{
-	pthread_mutex_lock(&objects->mutex);
-	void *entry = handle_map_find(map, handle);
-	pthread_mutex_unlock(&objects->mutex);
-	return entry;
-}
-
-static void *take(struct vulkan_objects *objects, struct vulkan_map *map, uint64_t handle)
-{
-	pthread_mutex_lock(&objects->mutex);
-	void *entry = handle_map_remove(map, handle);
-	pthread_mutex_unlock(&objects->mutex);
-	return entry;
 }
 
 void objects_add_pool(struct vulkan_objects *objects, VkCommandPool handle,
@@ -82,12 +54,12 @@ void objects_add_pool(struct vulkan_objects *objects, VkCommandPool handle,
 		return;
 	struct command_pool *pool = calloc(1, sizeof(*pool));
 	if (pool)
-		add(objects, &objects->pools, pool, (uint64_t)handle);
+		handle_map_add(&objects->pools, &pool->entry, (uint64_t)handle);
 }
 
 void objects_remove_pool(struct vulkan_objects *objects, VkCommandPool handle)
 {
-	struct command_pool *pool = take(objects, &objects->pools, (uint64_t)handle);
+	struct command_pool *pool = handle_map_remove(&objects->pools, (uint64_t)handle);
 	if (!pool)
 		return;
 	for (struct command_buffer *buffer = pool->buffers, *next; buffer; buffer = next) {
@@ -101,7 +73,7 @@ void objects_remove_pool(struct vulkan_objects *objects, VkCommandPool handle)
 void objects_add_buffer(struct vulkan_objects *objects, VkCommandBuffer handle,
 			const VkCommandBufferAllocateInfo *info)
 {
-	struct command_pool *pool = find(objects, &objects->pools, (uint64_t)info->commandPool);
+	struct command_pool *pool = handle_map_find(&objects->pools, (uint64_t)info->commandPool);
 	struct command_buffer *buffer = pool ? calloc(1, sizeof(*buffer)) : NULL;
 	if (!buffer)
 		return;
@@ -113,12 +85,12 @@ void objects_add_buffer(struct vulkan_objects *objects, VkCommandBuffer handle,
 	if (buffer->next)
 		buffer->next->link = &buffer->next;
 	pool->buffers = buffer;
-	add(objects, &objects->buffers, buffer, (uintptr_t)handle);
+	handle_map_add(&objects->buffers, &buffer->entry, (uintptr_t)handle);
 }
 
 void objects_remove_buffer(struct vulkan_objects *objects, VkCommandBuffer handle)
 {
-	struct command_buffer *buffer = take(objects, &objects->buffers, (uintptr_t)handle);
+	struct command_buffer *buffer = handle_map_remove(&objects->buffers, (uintptr_t)handle);
 	if (!buffer)
 		return;
 	*buffer->link = buffer->next;
@@ -131,33 +103,6 @@ struct vulkan_commands *objects_find_commands(struct vulkan_objects *objects,
 					      VkCommandBuffer handle)
 {
 	struct command_buffer *buffer =
-		objects ? find(objects, &objects->buffers, (uintptr_t)handle) : NULL;
+		objects ? handle_map_find(&objects->buffers, (uintptr_t)handle) : NULL;
 	return buffer ? &buffer->commands : NULL;
-}
-
-void objects_add_render_pass(struct vulkan_objects *objects, VkRenderPass handle,
-			     struct vulkan_pass_shape shape)
-{
-	struct render_pass *pass = malloc(sizeof(*pass));
-	if (!pass)
-		return;
-	pass->shape = shape;
-	add(objects, &objects->render_passes, pass, (uint64_t)handle);
-}
-
-void objects_remove_render_pass(struct vulkan_objects *objects, VkRenderPass handle)
-{
-	free(take(objects, &objects->render_passes, (uint64_t)handle));
-}
-
-struct vulkan_pass_shape objects_find_shape(struct vulkan_objects *objects, VkRenderPass handle)
-{
-	/* An unknown pass is taken to be of the kind that allows the least. */
-	struct vulkan_pass_shape shape = { .has_subpasses = true, .has_views = true };
-	pthread_mutex_lock(&objects->mutex);
-	struct render_pass *pass = handle_map_find(&objects->render_passes, (uint64_t)handle);
-	if (pass)
-		shape = pass->shape;
-	pthread_mutex_unlock(&objects->mutex);
-	return shape;
 }

@@ -12,11 +12,15 @@ struct vulkan_pass_shape {
 	bool has_views;
 };
 
+struct vulkan_render_pass {
+	struct vulkan_map_entry entry;
+	struct vulkan_pass_shape shape;
+};
+
 /* Any thread may use it. An object that it had no memory for is simply not measured. */
 struct vulkan_objects {
 	struct vulkan_block_store blocks;
 	atomic_bool app_uses_statistics;
-	pthread_mutex_t mutex;
 	struct vulkan_map pools, buffers, render_passes;
 };
 
@@ -35,10 +39,5 @@ void objects_remove_buffer(struct vulkan_objects *objects, VkCommandBuffer handl
 /* Returns NULL for a buffer that is not measured, and for NULL objects. */
 struct vulkan_commands *objects_find_commands(struct vulkan_objects *objects,
 					      VkCommandBuffer handle);
-
-void objects_add_render_pass(struct vulkan_objects *objects, VkRenderPass handle,
-			     struct vulkan_pass_shape shape);
-void objects_remove_render_pass(struct vulkan_objects *objects, VkRenderPass handle);
-struct vulkan_pass_shape objects_find_shape(struct vulkan_objects *objects, VkRenderPass handle);
 
 #endif

@@ -1,12 +1,13 @@
 /* Makes a function's parameters, or the arguments that pass them on, from a count and types. */
-#ifndef PROBES_APP_GL_LAYER_SIGNATURE_H
-#define PROBES_APP_GL_LAYER_SIGNATURE_H
-
-#include <GLES3/gl32.h>
+#ifndef PROBES_APP_SIGNATURE_H
+#define PROBES_APP_SIGNATURE_H
 
 #define PARAMETERS(count, ...) EACH_##count(AS_PARAMETER, __VA_ARGS__)
 #define ARGUMENTS(count, ...) EACH_##count(AS_ARGUMENT, __VA_ARGS__)
+#define FIRST_ARGUMENT(...) APPLY(FIRST_OF, ARGUMENTS(__VA_ARGS__), )
 
+#define APPLY(macro, ...) macro(__VA_ARGS__)
+#define FIRST_OF(first, ...) first
 #define AS_PARAMETER(type, name) type name
 #define AS_ARGUMENT(type, name) name
 

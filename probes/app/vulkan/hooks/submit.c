@@ -1,4 +1,5 @@
-#include "probes/app/vulkan/submit.h"
+/* Hands each call of vkQueueSubmit or vkQueueSubmit2 to the driver, with its batches timed. */
+#include "probes/app/vulkan/hooks/hooks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +7,14 @@
 #include "base/clock.h"
 
 #define STACK_BYTES 2048
+
+struct vulkan_submit {
+	VkQueue queue;
+	uint32_t count;
+	const void *infos; /* VkSubmitInfo2 if there is a submit2, and else VkSubmitInfo */
+	VkFence fence;
+	PFN_vkQueueSubmit2 submit2;
+};
 
 /* The command buffers of one batch, in either form. */
 struct buffer_list {
@@ -198,8 +207,9 @@ static struct vulkan_queue *find_queue(struct vulkan_tracker *tracker, VkQueue h
 	return NULL;
 }
 
-VkResult submit_timed(struct vulkan_tracker *tracker, const struct vulkan_submit *submit)
+static VkResult submit_timed(const struct vulkan_submit *submit)
 {
+	struct vulkan_tracker *tracker = tracker_of(submit->queue);
 	const struct vulkan_device *device = &tracker->device;
 	int64_t begin_ns = clock_now_ns();
 	uint32_t ticket = tracker_lock_if_recorded(tracker, begin_ns);
@@ -242,3 +252,22 @@ VkResult submit_timed(struct vulkan_tracker *tracker, const struct vulkan_submit
 	tracker_unlock(tracker);
 	return result;
 }
+
+static VkResult HOOK(QueueSubmit)(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
+				  VkFence fence)
+{
+	return submit_timed(&(struct vulkan_submit){ queue, count, infos, fence, NULL });
+}
+
+#define DEFINE_SUBMIT2(name) \
+	static VkResult HOOK(name)(VkQueue queue, uint32_t count, const VkSubmitInfo2 *infos, \
+				   VkFence fence) \
+	{ \
+		PFN_vkQueueSubmit2 next = tracker_of(queue)->device.next.name; \
+		return submit_timed(&(struct vulkan_submit){ queue, count, infos, fence, next }); \
+	}
+
+DEFINE_SUBMIT2(QueueSubmit2)
+DEFINE_SUBMIT2(QueueSubmit2KHR)
+
+const struct vulkan_hook vulkan_submit_hooks[] = { VULKAN_SUBMIT_HOOKS(HOOK_ENTRY){ 0 } };
