@@ -45,6 +45,9 @@ $(BUILD)/tests/fakes/%.so: $(BUILD)/obj/tests/fakes/%.o $(TEST_SUPPORT) $(BASE)
 LINT_FILES ?= $(shell find * .ci -name build -prune -o -type f -print)
 C_FILES = $(filter %.c %.h,$(LINT_FILES))
 SCRIPTS = $(shell grep -lIsE '^#!.*(/| )(ba)?sh$$' /dev/null $(LINT_FILES))
+# The page's scripts share one scope, so they are checked as one. Debian's modules are named
+# for a node that is not Debian's.
+ESLINT := NODE_PATH=/usr/share/nodejs eslint -c metrics/report/eslint.json -f unix --stdin
 when = $(if $(strip $(2)),$(1) $(2))
 
 lint: $(patsubst %.c,tidy/%.c,$(filter %.c,$(C_FILES)))
@@ -52,6 +55,7 @@ lint: $(patsubst %.c,tidy/%.c,$(filter %.c,$(C_FILES)))
 	@$(call when,flake8,$(filter %.py,$(LINT_FILES)))
 	@$(call when,mypy --strict --cache-dir=$(BUILD)/mypy,$(filter-out tests/%,$(filter %.py,$(LINT_FILES))))
 	@$(call when,shellcheck -x,$(SCRIPTS))
+	@$(if $(filter %.js,$(LINT_FILES)),cat metrics/report/page/*.js | $(ESLINT))
 
 tidy/%.c: %.c $(PROTO_SOURCES)
 	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -fno-caret-diagnostics

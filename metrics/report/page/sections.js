@@ -49,8 +49,8 @@ function gpuName(summary, gpuId) {
 function sleepNote(summary, gpuId) {
   const sleep = summary.sleep.find(row => row.gpu_id == gpuId), hz = sleep?.awake_frequency_hz;
   return sleep && `It slept for ${formatDuration(sleep.duration_ns)}, ` +
-    `${formatQuantity(100 * sleep.duration_ns / summary.recording.duration_ns, '%')} of the time, ` +
-    'when its clock and busy time count as 0.' +
+    `${formatQuantity(100 * sleep.duration_ns / summary.recording.duration_ns, '%')} ` +
+    'of the time, when its clock and busy time count as 0.' +
     (hz ? ` While it was awake, its mean clock was ${formatQuantity(hz / 1e6, 'MHz')}.` : '');
 }
 

@@ -312,8 +312,8 @@ class Timeline {
       if (!finger || !(isMoving ||= Math.abs(x - finger.x) > TAP_PIXELS)) return;
       finger.x = x;
       const [a, b] = fingers.values();
-      const nsPerPixel = b && Math.abs((b.time - a.time) / (b.x - a.x));
-      const length = nsPerPixel > 0 && nsPerPixel < Infinity ? nsPerPixel * this.width : this.length;
+      const pinched = b && this.width * Math.abs((b.time - a.time) / (b.x - a.x));
+      const length = pinched > 0 && pinched < Infinity ? pinched : this.length;
       this.show(a.time - length * a.x / this.width, length);
     });
     addEventListener('pointerup', event => fingers.delete(event.pointerId) && hold());
