@@ -74,12 +74,10 @@ static int start_thread(struct local *local)
 
 struct local *local_create(const char *root, bool takes_frames, int *fd, struct problem *problem)
 {
-	int error = root ? -root_set(root) : 0;
-	if (error) {
-		problem_set(problem, false, "cannot use %s as the root: %s", root, strerror(error));
+	if (root && !root_set(root, problem))
 		return NULL;
-	}
 
+	int error = 0;
 	int ends[2] = { -1, -1 };
 	struct local *local = xcalloc(1, sizeof(*local));
 	local->loop = loop_create();

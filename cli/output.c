@@ -108,7 +108,7 @@ int output_outcome(const Gputap__Reply *reply, const struct call *call)
 	return status;
 }
 
-void output_gpu_heading(const Gputap__Gpu *gpu)
+void output_gpu_heading(const Gputap__Gpu *gpu, FILE *out)
 {
 	const char *version = gpu->driver_version;
 	uint64_t bytes = gpu->memory_bytes;
@@ -117,7 +117,7 @@ void output_gpu_heading(const Gputap__Gpu *gpu)
 				  bytes ? pretty_size((double)bytes).text : "",
 				  version ? ", driver " : "", version ? version : "");
 	text_make_printable(heading);
-	puts(heading);
+	fprintf(out, "%s\n", heading);
 	free(heading);
 }
 

@@ -16,7 +16,7 @@ int output_recordings(Gputap__Recording *const *recordings, size_t count,
 int output_outcome(const Gputap__Reply *reply, const struct call *call);
 
 /* "GPU 0: Radeon RX 580 (amdgpu, 0000:09:00.0)" */
-void output_gpu_heading(const Gputap__Gpu *gpu);
+void output_gpu_heading(const Gputap__Gpu *gpu, FILE *out);
 
 /* Adds the cells uuid, driver_version and memory_bytes, which are empty for a NULL GPU. */
 void output_add_gpu_facts(struct table *table, const Gputap__Gpu *gpu);

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/destination.h"
+#include "protos/capture.pb-c.h"
 
 struct target {
 	const char *option; /* that chooses it, or NULL for the default */
@@ -17,6 +18,9 @@ struct target {
 	bool (*record)(const struct call *call, Gputap__Settings *settings,
 		       struct destination *trace, struct command_run *command,
 		       struct problem *problem);
+
+	/* What the probes read there, for message_destroy; or NULL. */
+	Gputap__Capture *(*capture)(const struct call *call, struct problem *problem);
 
 	/* The rest may be NULL. Undoes what a `record` began there and could not end. */
 	bool (*tidy)(const struct call *call, struct problem *problem);

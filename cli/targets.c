@@ -1,25 +1,37 @@
 #include "cli/targets.h"
 
+#include "cli/adb/capture.h"
 #include "cli/adb/changes.h"
 #include "cli/adb/daemon.h"
 #include "cli/adb/parts.h"
 #include "cli/adb/record.h"
+#include "cli/capture/collect.h"
 #include "cli/foreground.h"
 #include "cli/host.h"
 
 static const struct target targets[] = {
-	{ .option = "root", .ask = host_ask_local, .record = foreground_record },
+	{
+		.option = "root",
+		.ask = host_ask_local,
+		.record = foreground_record,
+		.capture = capture_collect,
+	},
 #ifndef GPUTAP_RECORDER_ONLY
 	{
 		.option = "adb",
 		.ask = adb_ask,
 		.record = adb_record,
+		.capture = adb_capture,
 		.tidy = adb_tidy,
 		.add_parts = adb_add_parts,
 		.remove_parts = adb_remove_parts,
 	},
 #endif
-	{ .ask = host_ask_daemon, .record = foreground_record },
+	{
+		.ask = host_ask_daemon,
+		.record = foreground_record,
+		.capture = capture_collect,
+	},
 };
 
 const struct verb_option daemon_options[] = {

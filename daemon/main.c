@@ -111,9 +111,9 @@ static int run(const struct config *config)
 	gid_t group;
 	if (!find_group(config->group, &group))
 		return EXIT_USAGE;
-	int error = config->root ? root_set(config->root) : 0;
-	if (error) {
-		log_error("cannot use %s as the root: %s", config->root, strerror(-error));
+	struct problem problem;
+	if (config->root && !root_set(config->root, &problem)) {
+		log_error("%s", problem.text);
 		return EXIT_FAILURE;
 	}
 	bool is_from_init;

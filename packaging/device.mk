@@ -7,7 +7,7 @@ GPUTAP_TOOLS ?= $(HOME)/.cache/gputap-tools
 
 # The command without the offline step and --adb, which are for the computer.
 $(BUILD)/gputap-recorder: $(call objects,$(addprefix recorder/,$(filter-out \
-		cli/offline/% cli/adb/%,$(CLI_SOURCES)))) $(RECORDER) $(BASE)
+		cli/offline/% cli/adb/% cli/capture/tar.c,$(CLI_SOURCES)))) $(RECORDER) $(BASE)
 	$(LINK) $(RECORDER_LIBS)
 
 $(BUILD)/obj/recorder/%.o: %.c | $(PROTO_SOURCES)

@@ -12,54 +12,104 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "probes/refusals.h"
+
+const char *const root_call_names[] = {
+	[ROOT_OPEN] = "open",
+	[ROOT_STAT] = "stat",
+	[ROOT_READLINK] = "readlink",
+	[ROOT_MAY_WRITE] = "may-write",
+};
 
 static int root_fd = AT_FDCWD;
+static struct array refusals;
+static _Atomic root_observer observer;
 
 #define FORMAT_PATH(path, format) \
-	char path##_buffer[PATH_MAX]; \
+	char path[PATH_MAX]; \
 	va_list arguments; \
 	va_start(arguments, format); \
-	vsnprintf(path##_buffer, PATH_MAX, format, arguments); \
-	va_end(arguments); \
-	const char *const path = path##_buffer + (root_fd != AT_FDCWD && path##_buffer[0] == '/')
+	vsnprintf(path, PATH_MAX, format, arguments); \
+	va_end(arguments)
 
-static int or_errno(int result)
-{
-	return result < 0 ? -errno : result;
-}
-
-int root_set(const char *folder)
+bool root_set(const char *folder, struct problem *problem)
 {
 	int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
-		return -errno;
+		return problem_set(problem, false, "cannot use %s as the root: %s", folder,
+				   strerror(errno));
 	close_fd(&root_fd);
 	root_fd = fd;
-	return 0;
+	int error = refusals_load(&refusals, fd);
+	return !error || problem_set(problem, false, "cannot read %s/" REFUSALS_FILE ": %s", folder,
+				     error == -EBADMSG ? "a line is not \"CALL ERRNO /PATH\""
+						       : strerror(-error));
+}
+
+void root_observe(root_observer new_observer)
+{
+	observer = new_observer;
+}
+
+static void report(const struct root_event *event)
+{
+	root_observer observe = observer;
+	if (observe)
+		observe(event);
+}
+
+/* `buffer` has PATH_MAX bytes for ROOT_READLINK. For ROOT_STAT it is a struct stat, or NULL. */
+static int call_system(enum root_call call, const char *path, int flags, void *buffer)
+{
+	path += root_fd != AT_FDCWD && path[0] == '/';
+	if (call == ROOT_OPEN)
+		return openat(root_fd, path, flags | O_CLOEXEC, 0600);
+	if (call == ROOT_READLINK)
+		return (int)readlinkat(root_fd, path, buffer, PATH_MAX - 1);
+	if (buffer)
+		return fstatat(root_fd, path, buffer, 0);
+	return faccessat(root_fd, path, call == ROOT_MAY_WRITE ? W_OK : F_OK, 0);
+}
+
+/* Every use of a path comes through here. */
+static int use_path(enum root_call call, const char *path, int flags, void *buffer)
+{
+	int result = refusals_find(&refusals, root_call_names[call], path);
+	if (result == 0 && (result = call_system(call, path, flags, buffer)) < 0)
+		result = -errno;
+	report(&(struct root_event){ call, path, flags, result, buffer });
+	return result;
 }
 
 int root_open(int flags, const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	return or_errno(openat(root_fd, path, flags | O_CLOEXEC, 0600));
+	return use_path(ROOT_OPEN, path, flags, NULL);
 }
 
 int root_stat(struct stat *status, const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	return or_errno(fstatat(root_fd, path, status, 0));
+	return use_path(ROOT_STAT, path, 0, status);
 }
 
 int root_access(const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	return or_errno(faccessat(root_fd, path, F_OK, 0));
+	return use_path(ROOT_STAT, path, 0, NULL);
+}
+
+int root_may_write(const char *path_format, ...)
+{
+	FORMAT_PATH(path, path_format);
+	return use_path(ROOT_MAY_WRITE, path, 0, NULL);
 }
 
 bool root_exists(const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	return faccessat(root_fd, path, F_OK, 0) == 0 || errno == EACCES || errno == EPERM;
+	int error = use_path(ROOT_STAT, path, 0, NULL);
+	return error == 0 || error == -EACCES || error == -EPERM;
 }
 
 ssize_t reread_text(int fd, char *text, size_t size)
@@ -75,9 +125,9 @@ ssize_t reread_text(int fd, char *text, size_t size)
 static ssize_t read_text(char *text, size_t size, const char *path)
 {
 	text[0] = '\0';
-	int fd = openat(root_fd, path, O_RDONLY | O_CLOEXEC);
+	int fd = use_path(ROOT_OPEN, path, O_RDONLY, NULL);
 	if (fd < 0)
-		return -errno;
+		return fd;
 	ssize_t length = reread_text(fd, text, size);
 	close(fd);
 	return length;
@@ -102,11 +152,10 @@ int root_read_integer(int64_t *value, const char *path_format, ...)
 int root_link_name(char *name, size_t size, const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	char target[PATH_MAX];
-	ssize_t length = readlinkat(root_fd, path, target, sizeof(target) - 1);
+	char target[PATH_MAX] = "";
+	int length = use_path(ROOT_READLINK, path, 0, target);
 	if (length < 0)
-		return -errno;
-	target[length] = '\0';
+		return length;
 	const char *slash = strrchr(target, '/');
 	format_into(name, size, "%s", slash ? slash + 1 : target);
 	return 0;
@@ -122,19 +171,24 @@ static int compare_entries(const void *a, const void *b)
 int root_list(struct array *entries, const char *glob, const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	int fd = openat(root_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	int fd = use_path(ROOT_OPEN, path, O_RDONLY | O_DIRECTORY, NULL);
+	if (fd < 0)
+		return fd;
+
+	DIR *folder = fdopendir(fd);
 	if (!folder) {
 		int error = -errno;
-		close_fd(&fd);
+		close(fd);
 		return error;
 	}
-
 	for (const struct dirent *found; (found = readdir(folder));) {
 		if (fnmatch(glob, found->d_name, FNM_PERIOD) != 0)
 			continue;
 		struct root_entry *entry = array_add(entries, sizeof(*entry));
 		format_into(entry->name, sizeof(entry->name), "%s", found->d_name);
+		char entry_path[PATH_MAX];
+		format_into(entry_path, sizeof(entry_path), "%s/%s", path, entry->name);
+		report(&(struct root_event){ .call = ROOT_STAT, .path = entry_path });
 	}
 	closedir(folder);
 	if (entries->size > 0)

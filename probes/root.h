@@ -11,12 +11,13 @@
 #include <sys/types.h>
 
 #include "base/array.h"
+#include "base/problem.h"
 #include "base/util.h"
 
 #define ROOT_PATH_MAX 256
 
-/* Call this while no probe runs. */
-int root_set(const char *folder);
+/* Call this while no probe runs. The tree may list calls that are to fail: see refusals.h. */
+bool root_set(const char *folder, struct problem *problem);
 
 /* Adds O_CLOEXEC. */
 int root_open(int flags, const char *path_format, ...) PRINTF_LIKE(2);
@@ -24,6 +25,9 @@ int root_stat(struct stat *status, const char *path_format, ...) PRINTF_LIKE(2);
 
 /* 0 only if the path is known to exist. -EACCES may come from a closed folder above it. */
 int root_access(const char *path_format, ...) PRINTF_LIKE(1);
+
+/* 0 if we may. */
+int root_may_write(const char *path_format, ...) PRINTF_LIKE(1);
 
 /* A refused path counts as existing, so that the caller goes on to open it and reports why not. */
 bool root_exists(const char *path_format, ...) PRINTF_LIKE(1);
@@ -46,5 +50,29 @@ int root_list(struct array *entries, const char *glob, const char *path_format, 
 
 /* root_read for a file that is kept open. */
 ssize_t reread_text(int fd, char *text, size_t size);
+
+enum root_call {
+	ROOT_OPEN,
+	ROOT_STAT, /* also for each name that root_list gives */
+	ROOT_READLINK,
+	ROOT_MAY_WRITE,
+	ROOT_CALL_COUNT,
+};
+
+extern const char *const root_call_names[ROOT_CALL_COUNT];
+
+struct root_event {
+	enum root_call call;
+	const char *path;
+	int flags;          /* of ROOT_OPEN */
+	int result;         /* a negative errno, or for ROOT_OPEN the descriptor */
+	const char *target; /* of ROOT_READLINK */
+};
+
+/* Is told of each call above, on the caller's thread and before the caller has the result. */
+typedef void (*root_observer)(const struct root_event *event);
+
+/* NULL ends it, though a thread that hangs in the observer may still be there. */
+void root_observe(root_observer observer);
 
 #endif

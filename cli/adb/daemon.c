@@ -27,15 +27,7 @@ static bool answers(struct adb_device *device, const char *socket_name, struct p
 
 static bool start_pushed(struct adb_device *device, struct problem *problem)
 {
-	/* The second is how a 64-bit kernel describes itself to a 32-bit shell. */
-	const char *machine = strcmp(device->machine, "armv8l") == 0 ? "aarch64" : device->machine;
-	const char *program = adb_find_product(device, machine, "gputapd");
-	if (!program)
-		return problem_set(problem, false,
-				   "the device is %s, and this gputap has no binary for that; "
-				   "`make device DEVICE_ARCH=%s` builds one",
-				   machine, machine);
-	if (!adb_push(device, program, "gputapd", problem))
+	if (!adb_push_program(device, "gputapd", problem))
 		return false;
 	if (adb_shell(device, problem, START_PUSHED, adb_quote(device, device->pushed_socket)))
 		return true;

@@ -196,6 +196,19 @@ bool adb_push(struct adb_device *device, const char *path, const char *name,
 	       adb_shell(device, problem, "chmod 700 %s && mv -f %s %s", word, word, name);
 }
 
+bool adb_push_program(struct adb_device *device, const char *name, struct problem *problem)
+{
+	/* The second is how a 64-bit kernel describes itself to a 32-bit shell. */
+	const char *machine = strcmp(device->machine, "armv8l") == 0 ? "aarch64" : device->machine;
+	const char *program = adb_find_product(device, machine, name);
+	if (!program)
+		return problem_set(problem, false,
+				   "the device is %s, and this gputap has no binary for that; "
+				   "`make device DEVICE_ARCH=%s` builds one",
+				   machine, machine);
+	return adb_push(device, program, name, problem);
+}
+
 static int connect_to_port(uint16_t port)
 {
 	struct sockaddr_in address = {

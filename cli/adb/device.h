@@ -42,6 +42,9 @@ const char *adb_find_product(struct adb_device *device, const char *machine, con
 bool adb_push(struct adb_device *device, const char *path, const char *name,
 	      struct problem *problem);
 
+/* The same for one of our programs, as built for the device. */
+bool adb_push_program(struct adb_device *device, const char *name, struct problem *problem);
+
 /* connection_exchange with a socket of the device. Call connection_close either way. */
 bool adb_exchange(struct adb_device *device, const char *socket_name, struct connection *connection,
 		  const Gputap__Request *request, struct problem *problem);

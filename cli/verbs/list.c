@@ -102,7 +102,7 @@ static void print_group(const struct call *call, const Gputap__Gpu *gpu, const s
 
 static void print_for_people(const struct call *call, const Gputap__Gpu *gpu)
 {
-	output_gpu_heading(gpu);
+	output_gpu_heading(gpu, stdout);
 	for (size_t i = 0; i < ARRAY_LEN(groups); i++)
 		print_group(call, gpu, &groups[i]);
 	if (gpu->n_obstacles || !gpu->n_counters)

@@ -21,7 +21,6 @@ struct drm_client {
 	struct engine_mark marks[FDINFO_MAX_ENGINES];
 };
 
-/* These programs hold a descriptor for the compositor, and draw nothing. */
 static const char *const session_managers[] = {
 	"systemd", "systemd-logind", "elogind", "elogind-daemon", "seatd", "dbus-broker", "init"
 };
@@ -59,10 +58,8 @@ bool fdinfo_belongs_to(const struct fdinfo *info, const struct gpu_identity *ide
 			     : strcmp(info->driver, identity->driver) == 0;
 }
 
-static bool is_session_manager(int32_t pid)
+bool drm_is_session_manager(const char *name)
 {
-	char name[PROCESS_NAME_MAX + 1];
-	process_read_name(pid, name, sizeof(name));
 	const char *slash = strrchr(name, '/');
 	for (size_t i = 0; i < ARRAY_LEN(session_managers); i++) {
 		if (strcmp(slash ? slash + 1 : name, session_managers[i]) == 0)
@@ -249,8 +246,11 @@ void drm_usage_update(struct drm_usage *usage, struct drm_scan *scan, int64_t no
 	/* A client belongs to the first of its holders that was found, session managers aside. */
 	struct drm_handle *end = scan->handles + scan->handle_count;
 	for (struct drm_handle *handle = scan->handles; handle < end; handle++) {
-		if (handle->state == HANDLE_FOUND)
-			handle->is_session_manager = is_session_manager(handle->pid);
+		if (handle->state == HANDLE_FOUND) {
+			char name[PROCESS_NAME_MAX + 1];
+			process_read_name(handle->pid, name, sizeof(name));
+			handle->is_session_manager = drm_is_session_manager(name);
+		}
 		if (!handle->is_session_manager)
 			count_handle(usage, handle, now_ns);
 	}

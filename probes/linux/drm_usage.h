@@ -56,4 +56,7 @@ void drm_usage_update(struct drm_usage *usage, struct drm_scan *scan, int64_t no
 
 bool fdinfo_belongs_to(const struct fdinfo *info, const struct gpu_identity *identity);
 
+/* Whether a program of this name holds a descriptor for the compositor, and draws nothing. */
+bool drm_is_session_manager(const char *name);
+
 #endif

@@ -32,7 +32,7 @@ static int find_coredump(const struct gpu_identity *identity, char id[REPORT_ID_
 static int find_i915_error(const struct gpu_identity *identity, char id[REPORT_ID_MAX])
 {
 	ssize_t length = root_read(id, REPORT_ID_MAX, "%s/error", identity->card_dir);
-	if (length < 0 || strcmp(id, "No error state collected") == 0)
+	if (length < 0 || strcmp(id, I915_NO_REPORT) == 0)
 		id[0] = '\0';
 	return (int)MIN(length, 0);
 }

@@ -4,6 +4,9 @@
 
 #include "probes/gpu.h"
 
+/* What a card's file `error` holds until its GPU hangs. */
+#define I915_NO_REPORT "No error state collected"
+
 /* Adds nothing unless the driver and the kernel make such reports. */
 void hang_report_attach(struct gpu *gpu);
 

@@ -26,12 +26,11 @@ static const struct {
 int tracefs_find(const char **mount)
 {
 	*mount = "/sys/kernel/tracing";
-	int fd = root_open(O_RDONLY | O_DIRECTORY, "%s/instances", *mount);
-	if (fd == -ENOENT && root_access("/sys/kernel/debug/tracing/instances") == 0) {
+	if (root_access("%s/instances", *mount) == -ENOENT &&
+	    root_access("/sys/kernel/debug/tracing/instances") == 0)
 		*mount = "/sys/kernel/debug/tracing";
-		fd = root_open(O_RDONLY | O_DIRECTORY, "%s/instances", *mount);
-	}
-	int error = fd < 0 ? fd : faccessat(fd, ".", W_OK, 0) < 0 ? -errno : 0;
+	int fd = root_open(O_RDONLY | O_DIRECTORY, "%s/instances", *mount);
+	int error = fd < 0 ? fd : root_may_write("%s/instances", *mount);
 	close_fd(&fd);
 	return error;
 }

@@ -34,7 +34,7 @@ size_t wrap_add_counters(struct source *source, const struct counter_spec *specs
 
 int main(int argc, char **argv)
 {
-	if (argc != 2 || root_set(argv[1]) < 0)
+	if (argc != 2 || !root_set(argv[1], &(struct problem){ 0 }))
 		return 2;
 	struct array identities = { 0 };
 	probes_discover(&identities);

@@ -51,7 +51,7 @@ static void remove_system(void)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	(void)argc, (void)argv;
-	if (!mkdtemp(folder) || root_set(folder) < 0)
+	if (!mkdtemp(folder) || !root_set(folder, &(struct problem){ 0 }))
 		abort();
 	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
 		FILE *file = fopen(in_folder(paths[i]), "w");

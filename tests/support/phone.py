@@ -67,12 +67,13 @@ class Phone:
                                       f"{DEVFREQ}/cur_freq": 500000000})
 
     def _load_driver(self):
-        """The daemon that is pushed becomes a script, which preloads the driver and the policy."""
+        """What is pushed becomes a script, which preloads the driver and the policy."""
         variables = [f"{name}={value}".replace(str(BUILD), "/build")
                      for name, value in {**self.gpu.env, "FAKE_ROOT": "/gpu"}.items()
                      if name.startswith(("FAKE_", "LD_PRELOAD"))]
-        (self.products / "gputapd").write_text(
-            f'#!/bin/sh\nexec env {shlex.join(variables)} /build/gputapd --root /gpu "$@"\n')
+        for name, built in ("gputapd", "gputapd"), ("gputap", "gputap-recorder"):
+            (self.products / name).write_text(
+                f'#!/bin/sh\nexec env {shlex.join(variables)} /build/{built} --root /gpu "$@"\n')
 
     def _has_booted(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()

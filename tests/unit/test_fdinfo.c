@@ -138,7 +138,7 @@ static int set_up(void **state)
 {
 	(void)state;
 	format_into(folder, sizeof(folder), "/tmp/gputap-fdinfo-XXXXXX");
-	if (!mkdtemp(folder) || root_set(folder) < 0)
+	if (!mkdtemp(folder) || !root_set(folder, &(struct problem){ 0 }))
 		return -1;
 	char proc[sizeof(folder) + 8];
 	format_into(proc, sizeof(proc), "%s/proc", folder);
