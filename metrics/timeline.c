@@ -1,5 +1,7 @@
 #include "metrics/timeline.h"
 
+#include <string.h>
+
 #define MOST_OVERLAP 256
 
 double tally_mean(struct tally tally)
@@ -34,7 +36,7 @@ unsigned timeline_shift_for(int64_t begin_ns, int64_t end_ns, size_t capacity)
 
 void timeline_finish(struct timeline *timeline)
 {
-	*timeline->memory_left += (int64_t)timeline->buckets.size;
+	*timeline->memory_left += (int64_t)timeline->buckets.capacity;
 	array_finish(&timeline->buckets);
 }
 
@@ -50,27 +52,45 @@ static struct tally *bucket_at(const struct timeline *timeline, int64_t index)
 
 static void extend_to(struct timeline *timeline, int64_t last)
 {
-	int64_t missing = last + 1 - timeline->first - bucket_count(timeline);
-	if (missing <= 0)
-		return;
-	struct tally *added = array_add(&timeline->buckets, (size_t)missing * sizeof(*added));
-	*timeline->memory_left -= missing * (int64_t)sizeof(*added);
-	for (int64_t i = 0; i < missing; i++)
-		added[i] = TALLY_EMPTY;
+	struct array *buckets = &timeline->buckets;
+	size_t size = (size_t)(last + 1 - timeline->first) * sizeof(struct tally);
+	if (size > buckets->capacity) {
+		size_t most = timeline->capacity * sizeof(struct tally);
+		size_t capacity = MAX(size, MIN(4 * buckets->capacity, most));
+		*timeline->memory_left -= (int64_t)(capacity - buckets->capacity);
+		buckets->data = xreallocarray(buckets->data, capacity, 1);
+		buckets->capacity = capacity;
+	}
+	for (; buckets->size < size; buckets->size += sizeof(struct tally))
+		*(struct tally *)((char *)buckets->data + buckets->size) = TALLY_EMPTY;
 }
 
-/* Moves the buckets to ones that are at least as wide and start no later. */
-static void regrid(struct timeline *timeline, unsigned shift, int64_t first)
+/* Merges the buckets into wider ones, in place. */
+static void widen(struct timeline *timeline, unsigned shift)
 {
 	struct timeline old = *timeline;
-	*timeline =
-		(struct timeline){ old.capacity, old.memory_left, .shift = shift, .first = first };
-	int64_t old_last = old.first + bucket_count(&old) - 1;
-	if (old_last >= old.first)
-		extend_to(timeline, old_last >> (shift - old.shift));
-	for (int64_t i = old.first; i <= old_last; i++)
-		tally_merge(bucket_at(timeline, i >> (shift - old.shift)), bucket_at(&old, i));
-	timeline_finish(&old);
+	unsigned step = shift - old.shift;
+	timeline->shift = shift;
+	timeline->first >>= step;
+	timeline->buckets.size = 0;
+	for (int64_t i = old.first; i < old.first + bucket_count(&old); i++) {
+		struct tally bucket = *bucket_at(&old, i);
+		extend_to(timeline, i >> step);
+		tally_merge(bucket_at(timeline, i >> step), &bucket);
+	}
+}
+
+static void extend_back_to(struct timeline *timeline, int64_t first)
+{
+	int64_t count = bucket_count(timeline), added = timeline->first - first;
+	timeline->first = first;
+	if (count == 0)
+		return;
+	extend_to(timeline, first + added + count - 1);
+	struct tally *buckets = timeline->buckets.data;
+	memmove(buckets + added, buckets, (size_t)count * sizeof(*buckets));
+	for (int64_t i = 0; i < added; i++)
+		buckets[i] = TALLY_EMPTY;
 }
 
 static void make_room(struct timeline *timeline, int64_t begin_ns, int64_t last_ns)
@@ -82,7 +102,11 @@ static void make_room(struct timeline *timeline, int64_t begin_ns, int64_t last_
 	}
 	unsigned shift = widen_to_fit(timeline->shift, begin_ns, last_ns, timeline->capacity);
 	if (shift != timeline->shift || begin_ns >> shift != timeline->first)
-		regrid(timeline, shift, begin_ns >> shift);
+		timeline->crossings = 0;
+	if (shift != timeline->shift)
+		widen(timeline, shift);
+	if (begin_ns >> shift != timeline->first)
+		extend_back_to(timeline, begin_ns >> shift);
 	extend_to(timeline, last_ns >> shift);
 }
 
