@@ -22,8 +22,11 @@ static uint64_t magnitude_of(double value)
 
 ALWAYS_INLINE bool add_to_bin(struct histogram *histogram, double value, uint64_t weight)
 {
-	return histogram_add_to_bin(histogram->octaves->of_sign[value < 0], histogram->precision,
-				    magnitude_of(value), bits_of_double(value), weight);
+	uint64_t *bin = histogram_find_bin(histogram->octaves->of_sign[value < 0],
+					   histogram->precision, magnitude_of(value));
+	if (likely(bin))
+		histogram_add_to_bin(bin, histogram->precision, value, weight);
+	return bin != NULL;
 }
 
 static void add_to_octaves(struct histogram *histogram, double value, uint64_t weight)

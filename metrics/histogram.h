@@ -61,25 +61,23 @@ static inline uint64_t histogram_rank(uint64_t magnitude)
 	return MAX(magnitude, HISTOGRAM_FLOOR) - HISTOGRAM_FLOOR;
 }
 
-/*
- * Adds to the bin of a `magnitude` below HISTOGRAM_CEILING. Both it and the value are as bits.
- * Returns false if its octave has yet to be made.
- */
-static inline bool histogram_add_to_bin(uint64_t *const *octaves, unsigned precision,
-					uint64_t magnitude, uint64_t value, uint64_t weight)
+/* The bin of a `magnitude` below HISTOGRAM_CEILING, or NULL if its octave has yet to be made. */
+ALWAYS_INLINE uint64_t *histogram_find_bin(uint64_t *const *octaves, unsigned precision,
+					   uint64_t magnitude)
 {
 	uint64_t rank = histogram_rank(magnitude);
 	uint64_t *octave = octaves[rank >> 52];
-	if (unlikely(!octave))
-		return false;
-
 	/* f (4 - f) / 3 is close to log2(1 + f), which makes bins about equally wide in percent. */
 	uint64_t f = rank >> 32 & 0xfffff;
-	uint64_t *bin = octave + (f * precision * ((4 << 20) - f) >> 40);
+	return likely(octave) ? octave + (f * precision * ((4 << 20) - f) >> 40) : NULL;
+}
+
+ALWAYS_INLINE void histogram_add_to_bin(uint64_t *bin, unsigned precision, double value,
+					uint64_t weight)
+{
 	if (unlikely(*bin == 0))
-		bin[HISTOGRAM_BINS_PER_OCTAVE(precision)] = value;
+		bin[HISTOGRAM_BINS_PER_OCTAVE(precision)] = bits_of_double(value);
 	*bin += weight;
-	return true;
 }
 
 #endif

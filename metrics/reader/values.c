@@ -2,6 +2,8 @@
 
 #include "protos/vocabulary.h"
 
+#define MAX_APPENDED 512
+
 static void put_slowly(struct aggregator *aggregator, const struct values_task *values,
 		       const struct counter_reading *reading)
 {
@@ -11,8 +13,6 @@ static void put_slowly(struct aggregator *aggregator, const struct values_task *
 		cursor = scope_search(aggregator, values->scope, reading->id);
 	int64_t time_ns = values->time_ns;
 	double value = reading->value;
-	if (appender_add(&cursor->appender, time_ns, value))
-		return;
 	cursor_close_appender(cursor);
 
 	/* Through traced, gputap writes a gap as -0. From any other writer it is 0. */
@@ -36,19 +36,27 @@ static void put_slowly(struct aggregator *aggregator, const struct values_task *
 	}
 }
 
-/* Nearly every value of a long trace ends here. Returns the first reading that needs more. */
+/*
+ * Nearly every value of a long trace ends here. Returns the first reading that needs more. The bins
+ * of many counters do not fit the processor's cache, so all are asked for before any is used.
+ */
 static const struct counter_reading *append_readings(const struct values_task *values,
 						     const struct counter_reading *next,
 						     const struct counter_reading *end)
 {
 	struct array shortcuts = values->scope->shortcuts;
 	int64_t time_ns = values->time_ns;
-	for (; next < end; next++) {
-		struct track_cursor *cursor = scope_shortcut(shortcuts, next->id);
-		if (!cursor || !appender_add(&cursor->appender, time_ns, next->value))
+	struct appended appended[MAX_APPENDED];
+	size_t count = 0;
+	for (size_t most = MIN((size_t)(end - next), MAX_APPENDED); count < most; count++) {
+		struct track_cursor *cursor = scope_shortcut(shortcuts, next[count].id);
+		if (!cursor ||
+		    !appender_add(&cursor->appender, time_ns, next[count].value, &appended[count]))
 			break;
 	}
-	return next;
+	for (size_t i = 0; i < count; i++)
+		appender_settle(appended[i], next[i].value);
+	return next + count;
 }
 
 void values_put(struct aggregator *aggregator, const struct pipeline_task *task)

@@ -33,9 +33,12 @@ static double duration_of(const struct sample *sample)
 /* Through an appender where one can take it, as the reader does. */
 static void add(struct series *series, struct appender *appender, const struct sample *sample)
 {
+	struct appended appended;
 	if (appender->end_ns == sample->begin_ns &&
-	    appender_add(appender, sample->end_ns, sample->value))
+	    appender_add(appender, sample->end_ns, sample->value, &appended)) {
+		appender_settle(appended, sample->value);
 		return;
+	}
 	appender_close(appender);
 	series_add(series, sample->begin_ns, sample->end_ns, sample->value,
 		   sample->end_ns - sample->begin_ns);
