@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "tests/support/adreno_model.h"
 #include "tests/support/fake_device.h"
+#include "tests/support/fake_job.h"
 
 #define SYSFS "/sys/class/kgsl/kgsl-3d0"
 #define IDLE_TIMER_NS (80 * NS_PER_MS)
@@ -37,6 +38,7 @@ struct slot {
 
 static struct slot slots[MODEL_GROUPS][MODEL_MAX_SLOTS];
 static struct model_time counted;
+static const struct fake_job *job;
 static double busy_seconds;
 static int64_t now_ns, touched_ns, boots, faults_seen;
 static bool is_awake;
@@ -46,9 +48,15 @@ static struct window {
 	double powered, worked;
 } window, finished_window;
 
+static uint64_t total_of(uint32_t group, const struct slot *slot)
+{
+	uint64_t total = model_total(&slot->rate, &counted);
+	return job ? total + fake_job_total(job, group, slot->countable, now_ns) : total;
+}
+
 static void clear_if_on_bus(uint32_t group, struct slot *slot)
 {
-	slot->cleared_at = group == VBIF ? model_total(&slot->rate, &counted) : 0;
+	slot->cleared_at = group == VBIF ? total_of(group, slot) : 0;
 }
 
 /* The driver clears the bus counters, and their saved base, at every boot. */
@@ -95,6 +103,7 @@ static void run(struct model_load load, int64_t end_ns)
 
 static void advance(void)
 {
+	job = fake_job_latest();
 	int64_t end_ns = clock_now_ns();
 	if (!now_ns) {
 		now_ns = end_ns - 1;
@@ -227,8 +236,7 @@ static int read_counters(char *entries, uint32_t count)
 		if (group >= MODEL_GROUPS)
 			return -EINVAL;
 		const struct slot *slot = find_slot(group, FIELD(uint32_t, entry, 4));
-		FIELD(uint64_t, entry, 8) =
-			slot ? model_total(&slot->rate, &counted) - slot->cleared_at : 0;
+		FIELD(uint64_t, entry, 8) = slot ? total_of(group, slot) - slot->cleared_at : 0;
 		if (slot && CELL(torn_countable) == (group << 16 | slot->countable) + 1)
 			FIELD(uint64_t, entry, 8) = tear(FIELD(uint64_t, entry, 8));
 	}

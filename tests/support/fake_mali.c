@@ -41,6 +41,7 @@ void fake_mali_init(struct fake_mali *mali)
 		.l2_features = (uint64_t)fake_setting("FAKE_MALI_L2_FEATURES", 0),
 		.instances = { 1, 1, (UINT64_C(1) << fake_setting("FAKE_MALI_L2_SLICES", 1)) - 1,
 			       (uint64_t)fake_setting("FAKE_MALI_CORE_MASK", 1) },
+		.job = fake_job_latest(),
 		.dumped_ns = clock_now_ns(),
 	};
 	mali->worked_ns = worked_ns(mali->dumped_ns);
@@ -50,6 +51,7 @@ void fake_mali_dump(struct fake_mali *mali)
 {
 	const struct rates *rates = current_rates();
 	int64_t before_ns = mali->worked_ns, dumped_before_ns = mali->dumped_ns;
+	const struct fake_job *job_before = mali->job, *job = mali->job = fake_job_latest();
 	mali->dumped_ns = clock_now_ns();
 	mali->worked_ns = MAX(worked_ns(mali->dumped_ns), before_ns);
 	double seconds = (double)(mali->worked_ns - before_ns) / NS_PER_S;
@@ -59,12 +61,16 @@ void fake_mali_dump(struct fake_mali *mali)
 					 : (double)(mali->dumped_ns - dumped_before_ns) / NS_PER_S;
 	mali->cycles = (uint64_t)((double)*fake_cell("mali_clock_hz") * powered_seconds);
 
-	for (int block = 0; block < FAKE_MALI_BLOCKS; block++) {
-		for (int i = 0; i < FAKE_MALI_VALUES; i++) {
+	for (unsigned block = 0; block < FAKE_MALI_BLOCKS; block++) {
+		for (unsigned i = 0; i < FAKE_MALI_VALUES; i++) {
 			if (!(mali->enabled[block][i / 64] >> i % 64 & 1))
 				continue;
 			double *count = &mali->fractions[block][i];
 			*count += rates->per_second[block][i] * seconds;
+			if (job)
+				*count += (double)(fake_job_total(job, block, i, mali->dumped_ns) -
+						   fake_job_total(job_before, block, i,
+								  dumped_before_ns));
 			mali->values[block][i] = (uint64_t)*count;
 			*count -= (double)mali->values[block][i];
 			mali->values[block][i] = MIN(mali->values[block][i], UINT32_MAX);

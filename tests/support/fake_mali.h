@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tests/support/fake_job.h"
+
 #define FAKE_MALI_BLOCKS 4 /* front end, tiler, L2 slice, shader core */
 #define FAKE_MALI_VALUES 128
 
@@ -14,9 +16,10 @@ struct fake_mali {
 	uint64_t instances[FAKE_MALI_BLOCKS]; /* masks, of which the cores' may have holes */
 
 	uint64_t enabled[FAKE_MALI_BLOCKS][2];
-	int64_t dumped_ns; /* on CLOCK_BOOTTIME */
-	int64_t worked_ns; /* by then */
-	uint64_t cycles;   /* of the clock, since the dump before */
+	int64_t dumped_ns;          /* on CLOCK_BOOTTIME */
+	int64_t worked_ns;          /* by then */
+	const struct fake_job *job; /* the latest by then */
+	uint64_t cycles;            /* of the clock, since the dump before */
 	double fractions[FAKE_MALI_BLOCKS][FAKE_MALI_VALUES];
 	uint64_t values[FAKE_MALI_BLOCKS][FAKE_MALI_VALUES]; /* the same in every instance */
 };
