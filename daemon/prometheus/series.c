@@ -1,0 +1,107 @@
+#include "daemon/prometheus/series.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define COUNTER_SUFFIX "_total"
+
+struct family {
+	char *name;
+	struct array text; /* char: its HELP and TYPE, and a line for each series */
+};
+
+static void append(struct array *text, const char *part)
+{
+	array_append(text, part, strlen(part));
+}
+
+/* One byte that is not UTF-8 would make node_exporter drop the whole file. */
+static void append_escaped(struct array *text, const char *value, const char *special)
+{
+	char *copy = xstrdup(value);
+	text_make_printable(copy);
+	for (const char *letter = copy; *letter; letter++) {
+		if (strchr(special, *letter))
+			append(text, "\\");
+		array_append(text, letter, 1);
+	}
+	free(copy);
+}
+
+void labels_add(struct array *labels, const char *name, const char *value)
+{
+	if (!value || !value[0])
+		return;
+	append(labels, labels->size ? "," : "");
+	append(labels, name);
+	append(labels, "=\"");
+	append_escaped(labels, value, "\\\"");
+	append(labels, "\"");
+}
+
+static struct family *find_family(const struct array *list, const char *name)
+{
+	array_for_each(struct family, family, list) {
+		if (strcmp(family->name, name) == 0)
+			return family;
+	}
+	return NULL;
+}
+
+static struct family *add_family(struct array *list, const char *name, const char *help)
+{
+	struct family *family = array_add(list, sizeof(*family));
+	family->name = xstrdup(name);
+	const char *last_word = strrchr(name, '_');
+	bool is_counter = last_word && strcmp(last_word, COUNTER_SUFFIX) == 0;
+	append(&family->text, "# HELP gputap_");
+	append(&family->text, name);
+	append(&family->text, " ");
+	append_escaped(&family->text, help, "\\");
+	append(&family->text, "\n# TYPE gputap_");
+	append(&family->text, name);
+	append(&family->text, is_counter ? " counter\n" : " gauge\n");
+	return family;
+}
+
+void series_add(struct array *list, const char *name, const struct array *labels, double value,
+		const char *help_format, ...)
+{
+	struct family *family = find_family(list, name);
+	if (!family) {
+		va_list arguments;
+		va_start(arguments, help_format);
+		char *help = xvasprintf(help_format, arguments);
+		va_end(arguments);
+		family = add_family(list, name, help);
+		free(help);
+	}
+
+	append(&family->text, "gputap_");
+	append(&family->text, name);
+	if (labels && labels->size) {
+		append(&family->text, "{");
+		array_append(&family->text, labels->data, labels->size);
+		append(&family->text, "}");
+	}
+	char number[32];
+	format_into(number, sizeof(number), " %.15g\n", value);
+	append(&family->text, number);
+}
+
+void series_print(const struct array *list, FILE *out)
+{
+	array_for_each(const struct family, family, list)
+		fwrite(family->text.data, 1, family->text.size, out);
+}
+
+void series_finish(struct array *list)
+{
+	array_for_each(struct family, family, list) {
+		free(family->name);
+		array_finish(&family->text);
+	}
+	array_finish(list);
+}
