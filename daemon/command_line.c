@@ -17,6 +17,12 @@ static const char usage[] =
 	"  --root DIR         read /sys, /proc and /dev under DIR\n"
 	"  --perfetto[=NAME]  offer the counters to Perfetto's traced, as gpu.counters or NAME\n"
 	"  --frames yes|no    whether apps may hand over their frames\n"
+	"  --prometheus-file FILE.prom\n"
+	"                     keep the current values there, for node_exporter\n"
+	"  --prometheus-period D\n"
+	"                     how often that file is replaced (1s)\n"
+	"  --prometheus-processes yes|no|N\n"
+	"                     add series for up to 32, or N, processes (no)\n"
 	"  --idle-exit D      exit after this long with no client and no recording\n"
 	"  --detach           go into the background once the socket is ready\n"
 	"  --help, --version\n";
@@ -31,6 +37,9 @@ static const struct option options[] = {
 	{ "perfetto", optional_argument, NULL, 0 },
 	{ "help", no_argument, NULL, 'h' },
 	{ "frames", required_argument, NULL, 0 },
+	{ "prometheus-file", required_argument, NULL, 0 },
+	{ "prometheus-period", required_argument, NULL, 0 },
+	{ "prometheus-processes", required_argument, NULL, 0 },
 	{ "idle-exit", required_argument, NULL, 0 },
 	{ "detach", no_argument, NULL, 'd' },
 	{ "version", no_argument, NULL, 'v' },

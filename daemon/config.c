@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
+#include "base/parse.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "daemon/recording/settings.h"
@@ -13,6 +15,8 @@
 #define DEFAULT_QUOTA_BYTES (INT64_C(1) << 30)
 #define DEFAULT_DATA_SOURCE "gpu.counters"
 #define WATCH_PREFIX "watch-"
+#define DEFAULT_PROMETHEUS_PROCESSES 32
+#define MAX_PROMETHEUS_PROCESSES 1000
 #define MAX_CONFIG_BYTES ((size_t)256 * 1024)
 
 void config_init(struct config *config)
@@ -22,6 +26,7 @@ void config_init(struct config *config)
 		.trace_dir = DEFAULT_TRACE_DIR,
 		.quota_bytes = DEFAULT_QUOTA_BYTES,
 		.takes_frames = APPS_CAN_REACH_US,
+		.prometheus = { .period_ns = NS_PER_S },
 	};
 	recording_options_init(&config->watch);
 	/* A GPU's driver may load after the daemon has started. */
@@ -55,6 +60,41 @@ static const char *data_source_for(const char *value)
 	return is_on ? DEFAULT_DATA_SOURCE : NULL;
 }
 
+static bool set_prometheus_file(struct exporter_settings *settings, const char *value,
+				struct problem *problem)
+{
+	const char *extension = strrchr(value, '.');
+	settings->path = value;
+	return (extension && strcmp(extension, ".prom") == 0) ||
+	       problem_set(problem, true,
+			   "prometheus-file \"%.80s\" must name a file that ends in .prom, as "
+			   "node_exporter reads no other",
+			   value);
+}
+
+static bool set_prometheus_period(struct exporter_settings *settings, const char *value,
+				  struct problem *problem)
+{
+	return (parse_duration(value, &settings->period_ns) &&
+		settings->period_ns >= 100 * NS_PER_MS && settings->period_ns <= MAX_PERIOD_NS) ||
+	       problem_set(problem, true,
+			   "prometheus-period \"%.80s\" is not a time from 100ms to 1h", value);
+}
+
+static bool set_prometheus_processes(struct exporter_settings *settings, const char *value,
+				     struct problem *problem)
+{
+	int64_t count;
+	bool is_on;
+	if (!parse_integer(value, &count))
+		count = parse_switch(value, &is_on) ? is_on * DEFAULT_PROMETHEUS_PROCESSES : -1;
+	settings->max_processes = (size_t)count;
+	return (count >= 0 && count <= MAX_PROMETHEUS_PROCESSES) ||
+	       problem_set(problem, true,
+			   "prometheus-processes is yes, no or a number up to %d, not \"%.80s\"",
+			   MAX_PROMETHEUS_PROCESSES, value);
+}
+
 bool config_set(struct config *config, const char *name, const char *value, struct problem *problem)
 {
 	if (!value[0])
@@ -82,6 +122,12 @@ bool config_set(struct config *config, const char *name, const char *value, stru
 	else if (strcmp(name, "frames") == 0)
 		return parse_switch(value, &config->takes_frames) ||
 		       problem_set(problem, true, "frames is yes or no, not \"%.80s\"", value);
+	else if (strcmp(name, "prometheus-file") == 0)
+		return set_prometheus_file(&config->prometheus, value, problem);
+	else if (strcmp(name, "prometheus-period") == 0)
+		return set_prometheus_period(&config->prometheus, value, problem);
+	else if (strcmp(name, "prometheus-processes") == 0)
+		return set_prometheus_processes(&config->prometheus, value, problem);
 	else if (strncmp(name, WATCH_PREFIX, strlen(WATCH_PREFIX)) == 0)
 		error = recording_options_set(&config->watch, name + strlen(WATCH_PREFIX), value,
 					      problem);

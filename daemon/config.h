@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "daemon/options.h"
 #include "daemon/platform.h"
+#include "daemon/prometheus/exporter.h"
 
 struct config {
 	const char *socket;
@@ -20,6 +21,7 @@ struct config {
 	bool detaches;
 	bool is_answered; /* the command line asked only for the usage or the version */
 	struct recording_options watch; /* settings.watch is set if there is to be one */
+	struct exporter_settings prometheus;
 	struct pool pool;
 };
 

@@ -53,7 +53,7 @@ static struct loop_watch *watch_signals(struct loop *loop, bool *is_stopping)
 static void plan_idle_exit(const struct config *config, const struct server *server,
 			   struct loop_watch *timer)
 {
-	if (!config->idle_exit_ns || config->perfetto)
+	if (!config->idle_exit_ns || config->perfetto || config->prometheus.path)
 		return;
 	if (server->clients.size || server->service.engine->recordings.size)
 		timer_set(timer, 0);
@@ -84,7 +84,10 @@ static int serve(const struct config *config, struct loop *loop, gid_t group, in
 	struct producer *producer =
 		config->perfetto ? producer_create(engine, config->perfetto) : NULL;
 
-	if ((error = server_listen(server, socket_fd)))
+	struct exporter *exporter;
+	if ((error = exporter_create(&exporter, engine, &config->prometheus)))
+		log_error("cannot start: %s", strerror(-error));
+	else if ((error = server_listen(server, socket_fd)))
 		log_error("cannot wait for clients: %s", strerror(-error));
 	while (!error && !is_stopping && !watch.is_mistaken) {
 		plan_idle_exit(config, server, idle_timer);
@@ -97,6 +100,7 @@ static int serve(const struct config *config, struct loop *loop, gid_t group, in
 	watch_destroy(signals);
 	watch_destroy(idle_timer);
 	configured_watch_finish(&watch);
+	exporter_destroy(exporter);
 	server_destroy(server);
 	producer_destroy(producer);
 	engine_destroy(engine);

@@ -48,6 +48,13 @@ void live_counters_finish(struct array *counters)
 	array_finish(counters);
 }
 
+/* A count of errors stays true as far as it goes, and the last one may be why the GPU is silent. */
+static void set_polled(struct live_counter *counter, double value)
+{
+	if (!isnan(value) || !counter->message.is_cumulative)
+		counter->polled = value;
+}
+
 void live_counter_take(struct live_counter *counter, const struct counter_choice *choice,
 		       const struct consumer_tick *tick, double value)
 {
@@ -57,7 +64,7 @@ void live_counter_take(struct live_counter *counter, const struct counter_choice
 		return;
 	}
 
-	counter->polled = value;
+	set_polled(counter, value);
 	counter->gap_reason = tick->gap_reason;
 	if (tick->totals_run_on && choice_has_totals(choice))
 		return;
@@ -74,7 +81,7 @@ void live_counter_lose(struct live_counter *counter, const struct counter_choice
 	if (choice->source->reports_changes) {
 		counter->changed = NAN;
 	} else {
-		counter->polled = NAN;
+		set_polled(counter, NAN);
 		counter->covered_ns = 0;
 	}
 }
