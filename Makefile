@@ -13,6 +13,7 @@ ALL_CFLAGS = -pthread -fPIC -ffunction-sections -fdata-sections $(CFLAGS)
 ALL_LDFLAGS = -Wl,--gc-sections,--as-needed $(LDFLAGS)
 RECORDER_LIBS := -lprotobuf-c -ldrm -ldl
 OFFLINE_LIBS := -ljson-c -lzstd -lz -lm
+SCREEN_LIBS := -lncursesw -ltinfo
 # Static, since the shared library would load libxml2 and ICU at each start of gputap.
 ARCHIVE_LIBS ?= -l:libarchive.a
 
@@ -40,7 +41,7 @@ $(BUILD)/gputapd: $(call objects,daemon/main.c) $(RECORDER) $(BASE)
 	$(LINK) $(RECORDER_LIBS)
 
 $(BUILD)/gputap: $(call objects,$(CLI_SOURCES)) $(OFFLINE) $(RECORDER) $(BASE)
-	$(LINK) $(RECORDER_LIBS) $(ARCHIVE_LIBS) $(OFFLINE_LIBS)
+	$(LINK) $(RECORDER_LIBS) $(ARCHIVE_LIBS) $(OFFLINE_LIBS) $(SCREEN_LIBS)
 
 $(BASE): $(BASE_OBJECTS)
 $(RECORDER): $(call objects,$(RECORDER_SOURCES))

@@ -113,19 +113,26 @@ static bool read_options(struct call *call, const struct option_set *set, bool p
 	return true;
 }
 
+static bool has_format(const struct verb *verb, enum output_format format)
+{
+	return format == FORMAT_PROMETHEUS ? verb->is_live : format <= FORMAT_CSV || verb->judges;
+}
+
 static int read_format(struct call *call)
 {
-	static const char *const names[] = { "text", "json", "csv", "markdown", "junit" };
-	bool judges = call->verb->judges;
+	static const char *const names[] = { "text",     "json",  "csv",
+					     "markdown", "junit", "prometheus" };
 	const char *name = call_option(call, "format");
-	for (size_t i = 0; name && i < (judges ? ARRAY_LEN(names) : FORMAT_MARKDOWN); i++) {
-		if (strcasecmp(name, names[i]) == 0) {
-			call->format = (enum output_format)i;
+	for (enum output_format format = 0; name && format < ARRAY_LEN(names); format++) {
+		if (has_format(call->verb, format) && strcasecmp(name, names[format]) == 0) {
+			call->format = format;
 			return ARGUMENTS_RUN;
 		}
 	}
-	return name ? call_mistake(call, "--format is text, json%s, not \"%s\"",
-				   judges ? ", csv, markdown or junit" : " or csv", name)
+	const char *rest = call->verb->judges    ? ", csv, markdown or junit"
+			   : call->verb->is_live ? ", csv or prometheus"
+						 : " or csv";
+	return name ? call_mistake(call, "--format is text, json%s, not \"%s\"", rest, name)
 		    : ARGUMENTS_RUN;
 }
 

@@ -15,9 +15,8 @@
 bool host_ask_local(struct connection *connection, const struct call *call,
 		    const Gputap__Request *request, struct problem *problem)
 {
-	bool records = request->kind_case == GPUTAP__REQUEST__KIND_RECORD;
-	connection->local =
-		local_create(call_option(call, "root"), records, &connection->fd, problem);
+	connection->local = local_create(call_option(call, "root"), request->kind_case,
+					 &connection->fd, problem);
 	return connection->local && connection_exchange(connection, request, problem);
 }
 
@@ -66,7 +65,8 @@ bool host_ask_daemon(struct connection *connection, const struct call *call,
 	}
 
 	if (given || (request->kind_case != GPUTAP__REQUEST__KIND_LIST &&
-		      request->kind_case != GPUTAP__REQUEST__KIND_RECORD))
+		      request->kind_case != GPUTAP__REQUEST__KIND_RECORD &&
+		      request->kind_case != GPUTAP__REQUEST__KIND_LIVE))
 		return false;
 	if (!is_absent)
 		log_info("%s; going on without it", problem->text);

@@ -16,10 +16,16 @@ struct local {
 	pthread_t thread;
 	struct loop *loop;
 	int fd;
-	int marks_fd; /* listens, or is negative */
-	bool takes_frames;
+	int listening_fd; /* or negative */
+	struct socket_name socket_name;
+	Gputap__Request__KindCase kind;
 	bool is_real_system;
 };
+
+static bool is_lasting(Gputap__Request__KindCase kind)
+{
+	return kind == GPUTAP__REQUEST__KIND_RECORD || kind == GPUTAP__REQUEST__KIND_LIVE;
+}
 
 /* Apps that are already running can find only the usual name, so take that if it is free. */
 static void accept_frames(const struct local *local, struct engine *engine)
@@ -28,7 +34,7 @@ static void accept_frames(const struct local *local, struct engine *engine)
 		problem_set(&engine->frames_problem, false, "use `gputap --adb record --app`");
 		return;
 	}
-	bool takes_usual_name = local->takes_frames && local->is_real_system;
+	bool takes_usual_name = is_lasting(local->kind) && local->is_real_system;
 	if (!takes_usual_name || engine_accept_frames(engine, FRAMES_SOCKET) < 0)
 		engine_accept_frames(engine, socket_private_name(FRAMES_SOCKET).text);
 }
@@ -41,9 +47,9 @@ static void *serve(void *data)
 	struct server *server = server_create(engine, &no_traces, NULL);
 	accept_frames(local, engine);
 	server_add_client(server, local->fd, false);
-	server->listens_only_for_marks = true;
-	if (local->marks_fd >= 0)
-		server_listen(server, local->marks_fd);
+	server->listens_only_for_marks = local->kind != GPUTAP__REQUEST__KIND_LIVE;
+	if (local->listening_fd >= 0)
+		server_listen(server, local->listening_fd);
 	while (server_is_in_use(server))
 		loop_dispatch(local->loop);
 	server_destroy(server);
@@ -51,14 +57,19 @@ static void *serve(void *data)
 	return NULL;
 }
 
-/* The recorded command finds the socket in its environment. */
-static int listen_for_marks(void)
+/* A recorded command finds the socket in its environment. */
+static int listen_privately(struct local *local)
 {
-	struct socket_name name = socket_private_name("@gputap-marks");
-	int fd = socket_listen(name.text, SOCK_STREAM);
+	local->socket_name = socket_private_name("@gputap-marks");
+	int fd = socket_listen(local->socket_name.text, SOCK_STREAM);
 	if (fd >= 0)
-		setenv(MARK_SOCKET_VARIABLE, name.text, 1);
+		setenv(MARK_SOCKET_VARIABLE, local->socket_name.text, 1);
 	return fd;
+}
+
+const char *local_socket_name(const struct local *local)
+{
+	return local->listening_fd >= 0 ? local->socket_name.text : NULL;
 }
 
 /* Signals are for the main thread. */
@@ -72,7 +83,8 @@ static int start_thread(struct local *local)
 	return error;
 }
 
-struct local *local_create(const char *root, bool takes_frames, int *fd, struct problem *problem)
+struct local *local_create(const char *root, Gputap__Request__KindCase kind, int *fd,
+			   struct problem *problem)
 {
 	if (root && !root_set(root, problem))
 		return NULL;
@@ -84,8 +96,8 @@ struct local *local_create(const char *root, bool takes_frames, int *fd, struct 
 	if (!local->loop || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		error = errno;
 	local->fd = ends[1];
-	local->marks_fd = takes_frames ? listen_for_marks() : -1;
-	local->takes_frames = takes_frames;
+	local->listening_fd = is_lasting(kind) ? listen_privately(local) : -1;
+	local->kind = kind;
 	local->is_real_system = !root;
 	if (!error && !(error = start_thread(local))) {
 		*fd = ends[0];
@@ -95,7 +107,7 @@ struct local *local_create(const char *root, bool takes_frames, int *fd, struct 
 	problem_set(problem, false, "cannot start recording: %s", strerror(error));
 	close_fd(&ends[0]);
 	close_fd(&ends[1]);
-	close_fd(&local->marks_fd);
+	close_fd(&local->listening_fd);
 	loop_destroy(local->loop);
 	free(local);
 	return NULL;

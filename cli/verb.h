@@ -14,6 +14,7 @@ enum output_format {
 	FORMAT_CSV,
 	FORMAT_MARKDOWN, /* these two are for verbs that judge */
 	FORMAT_JUNIT,
+	FORMAT_PROMETHEUS, /* for verbs that are live */
 };
 
 struct verb_option {
@@ -44,6 +45,7 @@ struct verb {
 	size_t max_operands;
 	bool takes_command;  /* its operands, which must follow `--` */
 	bool judges;         /* it takes rules, and has formats for their outcomes */
+	bool is_live;        /* it prints current values */
 	const char *purpose; /* one line */
 	const char *details; /* optional, for --help; whole lines */
 	const struct verb_option *options[6]; /* lists, so that verbs can share some */
@@ -74,6 +76,7 @@ extern const struct verb watch_verb;
 extern const struct verb trigger_verb;
 extern const struct verb mark_verb;
 extern const struct verb pull_verb;
+extern const struct verb top_verb;
 extern const struct verb summary_verb;
 extern const struct verb report_verb;
 extern const struct verb compare_verb;

@@ -10,6 +10,7 @@ _gputap() {
 	if [[ $previous == --format ]]; then
 		choices='text json csv'
 		[[ $verb == @(summary|compare) ]] && choices+=' markdown junit'
+		[[ $verb == top ]] && choices+=' prometheus'
 	elif [[ $word == -* ]]; then
 		choices=$("$program" "${verb:-list}" --help | sed -n 's/^  ... \(--[a-z-]\+\).*/\1/p')
 	elif [[ ! $verb && $previous != --@(socket|root) ]]; then

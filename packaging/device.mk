@@ -5,9 +5,9 @@ DEVICE_ARCH ?= aarch64
 DEVICE_DIR = $(BUILD)/device/$(DEVICE_ARCH)
 GPUTAP_TOOLS ?= $(HOME)/.cache/gputap-tools
 
-# The command without the offline step and --adb, which are for the computer.
+# The command without the offline step, `top` and --adb, which are for the computer.
 $(BUILD)/gputap-recorder: $(call objects,$(addprefix recorder/,$(filter-out \
-		cli/offline/% cli/adb/% cli/capture/tar.c,$(CLI_SOURCES)))) $(RECORDER) $(BASE)
+		cli/offline/% cli/adb/% cli/top/% cli/capture/tar.c,$(CLI_SOURCES)))) $(RECORDER) $(BASE)
 	$(LINK) $(RECORDER_LIBS)
 
 $(BUILD)/obj/recorder/%.o: %.c | $(PROTO_SOURCES)

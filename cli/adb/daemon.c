@@ -119,7 +119,7 @@ static void use(struct adb_device *device, const char *socket_name, const char *
 static bool use_holder(struct adb_device *device, Gputap__Request__KindCase kind)
 {
 	if (kind == GPUTAP__REQUEST__KIND_LIST || kind == GPUTAP__REQUEST__KIND_START ||
-	    kind == GPUTAP__REQUEST__KIND_RECORD)
+	    kind == GPUTAP__REQUEST__KIND_RECORD || kind == GPUTAP__REQUEST__KIND_LIVE)
 		return false;
 	bool is_pull = kind == GPUTAP__REQUEST__KIND_LIST_TRACES;
 	Gputap__Request request =

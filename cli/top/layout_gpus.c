@@ -1,0 +1,215 @@
+#include <string.h>
+
+#include "cli/top/layout.h"
+
+#define TITLE_WIDTH 10
+#define VALUE_WIDTH 15
+#define LIST_MAX 512
+#define WIDTH_FOR_NAMES 120
+#define NAME_WIDTH 28
+
+/* The counters that tell which part of a GPU holds it back, and what the system tells of heat. */
+static const char *const labels[ROLE_COUNT] = {
+	[ROLE_MEMORY_BUSY] = "memory",
+	[ROLE_READ_BANDWIDTH] = "reads",
+	[ROLE_WRITE_BANDWIDTH] = "writes",
+	[ROLE_CPU_FREQUENCY] = "CPU clock",
+	[ROLE_THERMAL_STATUS] = "thermal status",
+	[ROLE_BATTERY_POWER] = "battery",
+	[ROLE_FRAGMENT_QUEUE] = "fragment queue",
+	[ROLE_VERTEX_QUEUE] = "vertex queue",
+	[ROLE_COMPUTE_QUEUE] = "compute queue",
+	[ROLE_TILER] = "tiler",
+	[ROLE_SHADER_BUSY] = "shaders",
+	[ROLE_SHADER_RUNNING] = "shader cores",
+	[ROLE_ARITHMETIC] = "arithmetic",
+	[ROLE_TEXTURE] = "texture",
+	[ROLE_VARYING] = "varying",
+	[ROLE_LOAD_STORE] = "load/store",
+	[ROLE_OCCUPANCY] = "occupancy",
+	[ROLE_TEXTURE_STALL] = "texture stalls",
+	[ROLE_VERTEX_STALL] = "vertex stalls",
+	[ROLE_MEMORY_STALL] = "memory stalls",
+	[ROLE_READ_STALL] = "read stalls",
+	[ROLE_WRITE_STALL] = "write stalls",
+	[ROLE_SM_ACTIVITY] = "SMs",
+	[ROLE_SM_OCCUPANCY] = "occupancy",
+	[ROLE_TENSOR_ACTIVITY] = "tensor",
+	[ROLE_FP16_ACTIVITY] = "FP16",
+	[ROLE_FP32_ACTIVITY] = "FP32",
+	[ROLE_FP64_ACTIVITY] = "FP64",
+	[ROLE_INTEGER_ACTIVITY] = "integer",
+	[ROLE_DRAM_ACTIVITY] = "DRAM",
+};
+
+/* Items with commas between, after a title, on as many lines as they need. */
+struct item_list {
+	struct array *lines;
+	size_t width;
+	const char *title;
+	enum top_style style;
+	char text[LIST_MAX];
+};
+
+static void list_end_line(struct item_list *list)
+{
+	if (!list->text[0])
+		return;
+	lines_add(list->lines, list->style, "%-*s%s", TITLE_WIDTH, list->title, list->text);
+	list->title = "";
+	list->text[0] = '\0';
+}
+
+static void list_add(struct item_list *list, const char *label, const char *value)
+{
+	size_t size = strlen(", ") + strlen(label) + strlen(" ") + strlen(value);
+	if (TITLE_WIDTH + strlen(list->text) + size > MIN(list->width, LIST_MAX))
+		list_end_line(list);
+	size_t length = strlen(list->text);
+	format_into(list->text + length, LIST_MAX - length, "%s%s%s%s", length ? ", " : "", label,
+		    value[0] ? " " : "", value);
+}
+
+static bool is_gauge(enum role role)
+{
+	for (size_t i = 0; i < GAUGE_COUNT; i++) {
+		if (top_gauges[i].role == role)
+			return true;
+	}
+	return false;
+}
+
+static struct pretty counter_text(const Gputap__LiveCounter *counter)
+{
+	double value = reading_value(counter);
+	return pretty_quantity(strcmp(counter->unit, "%") == 0 ? round(value) : value,
+			       counter->unit);
+}
+
+static void add_counters(const struct top_layout *layout, struct array *lines, const char *title,
+			 Gputap__LiveCounter *const *counters, size_t count)
+{
+	struct item_list list = { lines, layout->width, title, TOP_STYLE_PLAIN, "" };
+	for (size_t i = 0; i < count; i++) {
+		enum role role = role_of_key(counters[i]->key);
+		if (layout->shows_every_counter ? !is_gauge(role) : labels[role] != NULL)
+			list_add(&list, labels[role] ? labels[role] : counters[i]->key,
+				 counter_text(counters[i]).text);
+	}
+	list_end_line(&list);
+}
+
+static void add_throttling(struct item_list *list, const Gputap__LiveGpu *gpu)
+{
+	const Gputap__LiveCounter *heat = reading_gpu_counter(gpu, ROLE_THERMAL_THROTTLING);
+	const Gputap__LiveCounter *power = reading_gpu_counter(gpu, ROLE_POWER_THROTTLING);
+	const Gputap__LiveCounter *cap = reading_gpu_counter(gpu, ROLE_FREQUENCY_LIMIT);
+	if (reading_value(heat) > 0)
+		list_add(list, "throttled by heat", counter_text(heat).text);
+	if (reading_value(power) > 0)
+		list_add(list, "throttled by power", counter_text(power).text);
+	if (cap && reading_value(cap) < cap->peak)
+		list_add(list, "clock capped at", counter_text(cap).text);
+}
+
+static bool is_first_with_its_gap(const Gputap__LiveGpu *gpu, size_t index)
+{
+	const char *gap = gpu->counters[index]->gap;
+	for (size_t i = 0; gap && i < index; i++) {
+		if (gpu->counters[i]->gap && strcmp(gpu->counters[i]->gap, gap) == 0)
+			return false;
+	}
+	return gap != NULL;
+}
+
+static void add_warnings(const struct top_layout *layout, struct array *lines, const char *title,
+			 const Gputap__LiveGpu *gpu)
+{
+	struct item_list list = { lines, layout->width, title, TOP_STYLE_WARNING, "" };
+	add_throttling(&list, gpu);
+	if (gpu->resets)
+		list_add(&list, "resets", pretty_number((double)gpu->resets).text);
+	for (size_t i = 0; i < gpu->n_counters; i++) {
+		if (is_first_with_its_gap(gpu, i))
+			list_add(&list, "gap:", gpu->counters[i]->gap);
+	}
+	if (!gpu->n_counters)
+		list_add(&list, "no counter can be read; `gputap doctor` says why", "");
+	list_end_line(&list);
+}
+
+static void add_system(const struct top_layout *layout, struct array *lines)
+{
+	const Gputap__Reading *reading = layout->reading;
+	if (!reading->n_gpus)
+		lines_add(lines, TOP_STYLE_WARNING, "No GPU was found; `gputap doctor` says why");
+	add_counters(layout, lines, "System", reading->system, reading->n_system);
+}
+
+static void add_block(const struct top_layout *layout, struct array *lines,
+		      const Gputap__LiveGpu *gpu)
+{
+	lines_add(lines, TOP_STYLE_HEADING, "GPU %u: %s (%s%s%s, %s)", gpu->id, gpu->name,
+		  gpu->driver, gpu->driver_version ? " " : "",
+		  gpu->driver_version ? gpu->driver_version : "", gpu->bus_id);
+	if (gpu->uuid)
+		lines_add(lines, TOP_STYLE_PLAIN, "%-*s%s", TITLE_WIDTH, "  UUID", gpu->uuid);
+	for (size_t i = 0; i < GAUGE_COUNT; i++) {
+		if (!reading_gpu_counter(gpu, top_gauges[i].role))
+			continue;
+		struct top_line *line = lines_add(
+			lines, TOP_STYLE_PLAIN, "  %-*s%-*s", TITLE_WIDTH - 2, top_gauges[i].title,
+			layout->history ? VALUE_WIDTH : 0, gauge_text(&top_gauges[i], gpu).text);
+		if (layout->history)
+			line->history = &top_history_of(layout->history, gpu->id)[i];
+	}
+	add_counters(layout, lines, "  Load", gpu->counters, gpu->n_counters);
+	add_warnings(layout, lines, "  Note", gpu);
+}
+
+void layout_gpu_blocks(const struct top_layout *layout, struct array *lines)
+{
+	for (size_t i = 0; i < layout->reading->n_gpus; i++)
+		add_block(layout, lines, layout->reading->gpus[i]);
+	add_system(layout, lines);
+}
+
+static void add_gpu_table(const struct top_layout *layout, struct array *lines)
+{
+	const Gputap__Reading *reading = layout->reading;
+	bool has_names = layout->width >= WIDTH_FOR_NAMES;
+	struct table_column columns[2 + GAUGE_COUNT] = { { "GPU", true }, { "Name", false } };
+	for (size_t i = 0; i < GAUGE_COUNT; i++)
+		columns[1 + has_names + i] = (struct table_column){ top_gauges[i].title, true };
+
+	struct table table;
+	table_init(&table, columns, 1 + (size_t)has_names + GAUGE_COUNT);
+	for (size_t i = 0; i < reading->n_gpus; i++) {
+		const Gputap__LiveGpu *gpu = reading->gpus[i];
+		table_add(&table, "%u", gpu->id);
+		if (has_names)
+			table_add(&table, "%.*s", NAME_WIDTH, gpu->name);
+		for (size_t j = 0; j < GAUGE_COUNT; j++)
+			table_add(&table, "%*s", top_gauges[j].width,
+				  gauge_text(&top_gauges[j], gpu).text);
+	}
+	lines_add_table(lines, &table);
+}
+
+void layout_gpu_rows(const struct top_layout *layout, struct array *lines)
+{
+	const Gputap__Reading *reading = layout->reading;
+	size_t first_row = array_count(lines, struct top_line) + 1;
+	if (reading->n_gpus)
+		add_gpu_table(layout, lines);
+	for (size_t i = 0; i < reading->n_gpus; i++) {
+		const Gputap__LiveGpu *gpu = reading->gpus[i];
+		if (layout->history)
+			((struct top_line *)lines->data)[first_row + i].history =
+				top_history_of(layout->history, gpu->id);
+		char title[24];
+		format_into(title, sizeof(title), "GPU %u", gpu->id);
+		add_warnings(layout, lines, title, gpu);
+	}
+	add_system(layout, lines);
+}
