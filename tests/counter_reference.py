@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import pathlib
 import struct
+import subprocess
 import tempfile
 
 from support import desktop, nvidia
@@ -12,7 +13,7 @@ from support.fake_adreno import FakeKgsl, FakeMsm
 from support.fake_device import Cells
 from support.fake_mali import GPU_IDS, FakeKbase, FakePanfrost
 from support.fake_v3d import FakeV3d
-from support.harness import query, write_files
+from support.harness import BUILD, query, write_files
 
 INTRODUCTION = """\
 # Counter reference
@@ -24,6 +25,18 @@ can offer; `gputap list` shows what your GPU, driver and permissions give. The p
 Families in **bold** record the counter by default. Ask for others by name or glob, as in
 `--counters 'default,L2*'`. A counter's key is its stable name for programs, and no two counters of
 a GPU share one. A process's counter has the same key as the device's.
+"""
+
+SYSTEM = """
+## The system
+
+These are recorded by default beside any GPU's, and `gputap list` leaves them out. `thermalservice`
+is [Android's](android.md), and also gives the GPU's temperature where no thermal zone is open.
+`scheduler` follows the apps that draw frames and the command of `record`. Each further cluster of
+CPUs repeats the clock and its limit, as in `CPU frequency (cluster of CPU 4)`.
+
+| Counter | Key | Unit | Source | Meaning |
+|---|---|---|---|---|
 """
 
 INTEL_ENGINES = ("rcs", "bcs", "vcs", "vecs", "ccs")
@@ -229,8 +242,17 @@ def section(heading, note, families):
                       *rows, ""])
 
 
+def system_rows():
+    with tempfile.TemporaryDirectory() as root:
+        pathlib.Path(root, "proc").symlink_to("/proc")
+        write_files(root, inside("sys/devices/system/cpu/cpufreq/policy0", {
+            "related_cpus": 0, "cpuinfo_max_freq": 1, "scaling_cur_freq": 1,
+            "scaling_max_freq": 1}))
+        return subprocess.check_output([BUILD / "tests/formulas/list_system", root], text=True)
+
+
 def page():
-    return INTRODUCTION + "".join(section(*vendor) for vendor in VENDORS)
+    return INTRODUCTION + "".join(section(*vendor) for vendor in VENDORS) + SYSTEM + system_rows()
 
 
 if __name__ == "__main__":

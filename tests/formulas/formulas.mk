@@ -1,5 +1,8 @@
-# The linker hands the probes' calls of these two functions to try_formulas.c.
-test-programs: $(BUILD)/tests/formulas/try_formulas
+test-programs: $(BUILD)/tests/formulas/try_formulas $(BUILD)/tests/formulas/list_system
 
-$(BUILD)/tests/formulas/try_formulas: $(BUILD)/obj/tests/formulas/try_formulas.o $(RECORDER) $(BASE)
-	$(LINK) -Wl,--wrap=source_add_counters,--wrap=source_define $(RECORDER_LIBS) $(LDLIBS)
+# The linker hands the probes' calls of these functions to the program.
+WRAPS_try_formulas := --wrap=source_add_counters,--wrap=source_define
+WRAPS_list_system := --wrap=dumpsys_is_open
+
+$(BUILD)/tests/formulas/%: $(BUILD)/obj/tests/formulas/%.o $(RECORDER) $(BASE)
+	$(LINK) -Wl,$(WRAPS_$*) $(RECORDER_LIBS) $(LDLIBS)
