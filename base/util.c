@@ -1,6 +1,7 @@
 #include "base/util.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,13 @@ void format_into(char *text, size_t size, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, size, format, arguments);
 	va_end(arguments);
+}
+
+bool matches_any_glob(const char *name, const char *const *globs)
+{
+	while (*globs && fnmatch(*globs, name, FNM_CASEFOLD) != 0)
+		globs++;
+	return *globs != NULL;
 }
 
 void close_fd(int *fd)

@@ -2,6 +2,7 @@
 #define BASE_UTIL_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Beside EXIT_SUCCESS and EXIT_FAILURE: the program was called wrongly. */
@@ -23,6 +24,9 @@ char *xvasprintf(const char *format, va_list arguments) __attribute__((returns_n
 
 /* snprintf for names and messages, where cutting a long one short is the right result. */
 void format_into(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
+
+/* Whether the name matches one of the globs, whatever its case. The list ends with NULL. */
+bool matches_any_glob(const char *name, const char *const *globs);
 
 /* Closes *fd unless it is negative, and sets it to -1. */
 void close_fd(int *fd);

@@ -8,13 +8,18 @@
 #define POWER_OVERSHOOT 3
 #define LOWEST_POWER_CEILING_W 150
 
-bool offer_counters(struct source *source, const struct counter_spec *specs, size_t count)
+bool offer_source(struct source *source)
 {
-	source_add_counters(source, specs, count);
 	bool is_useful = source->counters.size > 0;
 	if (!is_useful)
 		source_destroy(source);
 	return is_useful;
+}
+
+bool offer_counters(struct source *source, const struct counter_spec *specs, size_t count)
+{
+	source_add_counters(source, specs, count);
+	return offer_source(source);
 }
 
 int offer_raw_input(struct source *source, struct source_input input)
@@ -53,6 +58,12 @@ void offer_blame(struct gpu *gpu, enum role role, const struct obstacle *obstacl
 {
 	absences_add(&gpu->absences, (struct role_absence){ role, obstacle->source, NULL,
 							    obstacle->reason, obstacle->fix });
+}
+
+void offer_blame_file(struct gpu *gpu, enum role role, const char *source, const char *path,
+		      int error)
+{
+	offer_blame(gpu, role, gpu_add_file_obstacle(gpu, source, path, error));
 }
 
 void offer_blame_input(struct source *source, const char *input, const struct obstacle *obstacle)

@@ -197,6 +197,18 @@ int root_list(struct array *entries, const char *glob, const char *path_format, 
 	return 0;
 }
 
+int root_find(char *name, size_t size, const char *glob, const char *path_format, ...)
+{
+	FORMAT_PATH(path, path_format);
+	struct array entries = { 0 };
+	int error = root_list(&entries, glob, "%s", path);
+	int count = (int)array_count(&entries, struct root_entry);
+	if (count > 0 && name)
+		format_into(name, size, "%s", ((const struct root_entry *)entries.data)->name);
+	array_finish(&entries);
+	return error ? error : count;
+}
+
 bool root_is_android(void)
 {
 	return root_access("/system/bin/getprop") == 0;

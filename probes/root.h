@@ -48,6 +48,11 @@ struct root_entry {
 /* Adds a struct root_entry for each name in a folder that matches a glob; card2 before card10. */
 int root_list(struct array *entries, const char *glob, const char *path_format, ...) PRINTF_LIKE(3);
 
+/* Returns how many names root_list would add. If there are any, `name`, unless NULL, gets the
+ * first. */
+int root_find(char *name, size_t size, const char *glob, const char *path_format, ...)
+	PRINTF_LIKE(4);
+
 /* root_read for a file that is kept open. */
 ssize_t reread_text(int fd, char *text, size_t size);
 

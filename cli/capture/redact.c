@@ -16,13 +16,6 @@ static void add_text(struct array *kept, const char *text)
 	array_append(kept, text, strlen(text));
 }
 
-static bool matches_any(const char *text, const char *const *globs)
-{
-	while (*globs && fnmatch(*globs, text, 0) != 0)
-		globs++;
-	return *globs != NULL;
-}
-
 static void keep_lines(char *text, bool (*is_kept)(const char *line), struct array *kept)
 {
 	for (const char *line; (line = strsep(&text, "\n"));) {
@@ -43,7 +36,7 @@ static bool is_fdinfo_fact(const char *line)
 	if (!colon || fnmatch("*name:*", line, 0) == 0)
 		return false;
 	const char *unit = colon + 1 + strspn(colon + 1, DIGITS ". \t");
-	return matches_any(line, identity) || matches_any(unit, units);
+	return matches_any_glob(line, identity) || matches_any_glob(unit, units);
 }
 
 static bool rewrite_fdinfo(const char *path, char *text, struct array *kept)
@@ -71,7 +64,7 @@ static bool rewrite_process_name(const char *path, char *text, struct array *kep
 static bool is_uevent_fact(const char *line)
 {
 	static const char *const facts[] = { "DRIVER=*", "PCI_*", "OF_*", "MODALIAS=*", NULL };
-	return matches_any(line, facts);
+	return matches_any_glob(line, facts);
 }
 
 static bool rewrite_uevent(const char *path, char *text, struct array *kept)
@@ -125,6 +118,8 @@ static const struct path_rule {
 	{ "/proc/self*", .redaction = REDACT_ALL },
 	{ "/proc/loadavg", .redaction = REDACT_ALL },
 	{ "/proc/sys/kernel/*name", .redaction = REDACT_ALL },
+	/* With this number, a replay would open whichever PMU has it on its own machine. */
+	{ "/sys/bus/event_source/devices/*/type", .redaction = REDACT_ALL },
 	{ "/sys/fs/*", .redaction = REDACT_ALL },
 	{ "*/tracing/instances/*", .redaction = REDACT_ALL },
 	{ "*/*serial*", .redaction = REDACT_ALL },

@@ -1,6 +1,5 @@
 #include "metrics/reader/thermal.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "metrics/reader/gauges.h"
@@ -43,10 +42,8 @@ void thermal_finish(struct reader *reader)
 static const struct gauge_spec *gauge_of(const struct sensor_kind *kinds, const char *name)
 {
 	for (; kinds->gauge.name; kinds++) {
-		for (const char *const *pattern = kinds->patterns; *pattern; pattern++) {
-			if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
-				return &kinds->gauge;
-		}
+		if (matches_any_glob(name, kinds->patterns))
+			return &kinds->gauge;
 	}
 	return NULL;
 }

@@ -128,8 +128,7 @@ static void add_total(struct gpu *gpu)
 	/* Where one pool is closed all are, which is one obstacle. */
 	const char *first = DRIVER_SYSFS "/page_alloc";
 	if (root_access("%s", first) == -EACCES) {
-		offer_blame(gpu, ROLE_MEMORY,
-			    gpu_add_file_obstacle(gpu, "KGSL memory", first, -EACCES));
+		offer_blame_file(gpu, ROLE_MEMORY, "KGSL memory", first, -EACCES);
 		return;
 	}
 	struct source *source = file_source_create(gpu, "KGSL memory", SOURCE_HARMLESS);

@@ -143,8 +143,7 @@ void kgsl_add_busy_window(struct gpu *gpu)
 	int fd = root_open(O_RDONLY, WINDOW_FILE);
 	if (fd < 0) {
 		if (fd != -ENOENT)
-			offer_blame(gpu, ROLE_BUSY,
-				    gpu_add_file_obstacle(gpu, SOURCE_NAME, WINDOW_FILE, fd));
+			offer_blame_file(gpu, ROLE_BUSY, SOURCE_NAME, WINDOW_FILE, fd);
 		return;
 	}
 	close_fd(&fd);

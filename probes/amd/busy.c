@@ -206,8 +206,7 @@ static bool file_is_usable(struct gpu *gpu)
 		return false;
 	ssize_t length = gpu_is_suspended(gpu) ? -EBUSY : root_read(text, sizeof(text), "%s", path);
 	if (length < 0 && !amdgpu_is_temporary(length)) {
-		offer_blame(gpu, ROLE_BUSY,
-			    gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length));
+		offer_blame_file(gpu, ROLE_BUSY, SOURCE_NAME, path, (int)length);
 		return false;
 	}
 

@@ -5,6 +5,7 @@
 #include "probes/intel/intel.h"
 #include "probes/linux/drm_names.h"
 #include "probes/linux/file_source.h"
+#include "probes/offer.h"
 
 /* The firmware changes the clock about this often. */
 #define CLOCK_PERIOD_NS (10 * NS_PER_MS)
@@ -132,8 +133,7 @@ static void add_source(struct source *source, const struct gt *gt, const struct 
 			file_source_add(source, gt->folder, &input, 1);
 	}
 	add_counters(source, gt->number);
-	if (source->counters.size == 0)
-		source_destroy(source);
+	offer_source(source);
 }
 
 static void attach_gt(struct gpu *gpu, const struct gt *gt)

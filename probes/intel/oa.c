@@ -15,6 +15,7 @@
 #include "probes/intel/oa_stream.h"
 #include "probes/linux/node.h"
 #include "probes/linux/runtime_pm.h"
+#include "probes/offer.h"
 
 #define SOURCE "OA counters"
 #define PARANOID "/proc/sys/dev/i915/perf_stream_paranoid"
@@ -210,8 +211,7 @@ static void add_source(struct gpu *gpu, const struct igt *igt)
 	source->max_period_ns = MAX_PERIOD_NS;
 	source->is_slow = true; /* opening waits for the GPU, and must not hold up other sources */
 	oa_add_counters(source, igt, &oa->sets);
-	if (source->counters.size == 0)
-		source_destroy(source);
+	offer_source(source);
 }
 
 void intel_attach_oa(struct gpu *gpu)

@@ -145,8 +145,7 @@ static bool tells_use(struct source *source)
 		error = query_vram(source);
 	source_close_fd(source);
 	if (error < 0)
-		offer_blame(gpu, ROLE_MEMORY,
-			    gpu_add_file_obstacle(gpu, source->name, gpu->identity.node, error));
+		offer_blame_file(gpu, ROLE_MEMORY, source->name, gpu->identity.node, error);
 	else if (vram->used == 0 && vram->total > 0)
 		offer_blame(gpu, ROLE_MEMORY,
 			    gpu_add_obstacle(gpu, source->name,

@@ -117,8 +117,7 @@ static void attach(struct gpu *gpu)
 		return;
 	if (sysfs_is_closed(folder)) {
 		if (!offered_role(gpu, ROLE_FREQUENCY))
-			offer_blame(gpu, ROLE_FREQUENCY,
-				    gpu_add_file_obstacle(gpu, "devfreq", folder, -EACCES));
+			offer_blame_file(gpu, ROLE_FREQUENCY, "devfreq", folder, -EACCES);
 		return;
 	}
 	add_source(gpu, "devfreq", 0, folder, clock_files, ARRAY_LEN(clock_files));

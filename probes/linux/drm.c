@@ -1,5 +1,4 @@
 /* Finds GPUs in /sys/class/drm. libdrm's own search needs /dev/dri and ignores --root. */
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,54 +31,37 @@ static const char *const not_gpus[] = {
 	"*vpu",
 	"*dla",
 	"zocl*",
+	NULL,
 };
 
 /* msm's nodes belong to the display controller where there is one. */
-static const char *const msm_parts[] = {
-	"msm", "adreno", "msm_dpu", "msm_mdp", "mdp4", "msm-mdss"
-};
-
-static bool is_among(const char *name, const char *const *globs, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (fnmatch(globs[i], name, FNM_CASEFOLD) == 0)
-			return true;
-	}
-	return false;
-}
+static const char *const msm_parts[] = { "msm",  "adreno",   "msm_dpu", "msm_mdp",
+					 "mdp4", "msm-mdss", NULL };
 
 /* The clock and the power state are those of the Adreno's own device. */
 static void move_to_adreno(struct gpu_identity *identity)
 {
-	struct array devices = { 0 };
-	root_list(&devices, "[0-9a-f]*.*", ADRENO_DRIVER);
-	if (devices.size > 0) {
-		const struct root_entry *device = devices.data;
+	if (root_find(identity->bus_id, sizeof(identity->bus_id), "[0-9a-f]*.*", ADRENO_DRIVER) > 0)
 		format_into(identity->device_dir, sizeof(identity->device_dir), ADRENO_DRIVER "/%s",
-			    device->name);
-		format_into(identity->bus_id, sizeof(identity->bus_id), "%s", device->name);
-	}
-	array_finish(&devices);
+			    identity->bus_id);
 	format_into(identity->driver, sizeof(identity->driver), "msm");
 }
 
 /* False for a device that only drives displays. A partial copy of sysfs may not say. */
 static bool find_render_node(struct gpu_identity *identity)
 {
-	struct array nodes = { 0 };
-	bool is_listed = root_list(&nodes, "renderD*", "%s/drm", identity->device_dir) == 0;
-	if (nodes.size > 0)
-		format_into(identity->node, sizeof(identity->node), "/dev/dri/%s",
-			    ((const struct root_entry *)nodes.data)->name);
-	array_finish(&nodes);
-	return identity->node[0] || !is_listed;
+	char name[32];
+	int count = root_find(name, sizeof(name), "renderD*", "%s/drm", identity->device_dir);
+	if (count > 0)
+		format_into(identity->node, sizeof(identity->node), "/dev/dri/%s", name);
+	return count != 0;
 }
 
 /* A known driver decides, since Instinct cards are in the PCI class of accelerators. */
 static bool is_gpu(const struct gpu_identity *identity)
 {
-	if (!identity->driver[0] || is_among(identity->driver, not_gpus, ARRAY_LEN(not_gpus)) ||
-	    is_among(identity->bus_id, not_gpus, ARRAY_LEN(not_gpus)))
+	if (!identity->driver[0] || matches_any_glob(identity->driver, not_gpus) ||
+	    matches_any_glob(identity->bus_id, not_gpus))
 		return false;
 	char class[16];
 	return !identity->pci_vendor || drm_driver_find(identity->driver) ||
@@ -101,7 +83,7 @@ static bool identify_card(struct gpu_identity *identity, const char *card)
 	if (!is_gpu(identity) || !find_render_node(identity))
 		return false;
 
-	if (is_among(identity->driver, msm_parts, ARRAY_LEN(msm_parts)))
+	if (matches_any_glob(identity->driver, msm_parts))
 		move_to_adreno(identity);
 	return true;
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "probes/linux/drm_names.h"
-#include "probes/linux/sysfs.h"
 
 #define RENDER NAME_RENDER_BUSY, .what = "the render engine"
 #define COMPUTE NAME_COMPUTE_BUSY, .what = "the compute engines"
@@ -70,14 +69,12 @@ bool drm_lacks_engine(const struct drm_driver *driver, const struct drm_engine *
 {
 	bool lists_any = false;
 	for (size_t i = 0; i < ARRAY_LEN(driver->engine_folders); i++) {
-		if (!driver->engine_folders[i] || !identity->card_dir[0])
+		const char *card = identity->card_dir, *folder = driver->engine_folders[i];
+		if (!folder || !card[0])
 			break;
-		char folder[2 * ROOT_PATH_MAX];
-		format_into(folder, sizeof(folder), "%s/%s", identity->card_dir,
-			    driver->engine_folders[i]);
-		if (sysfs_has_entry(folder, engine->glob))
+		if (root_find(NULL, 0, engine->glob, "%s/%s", card, folder) > 0)
 			return false;
-		lists_any |= sysfs_has_entry(folder, "*cs*");
+		lists_any |= root_find(NULL, 0, "*cs*", "%s/%s", card, folder) > 0;
 	}
 	return lists_any;
 }

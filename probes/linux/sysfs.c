@@ -34,27 +34,15 @@ bool parse_nonzero(const char *text, int64_t *value)
 
 bool sysfs_find_child(const char *device_dir, const char *class, char *folder, size_t size)
 {
-	struct array names = { 0 };
-	if (device_dir[0])
-		root_list(&names, "*", "%s/%s", device_dir, class);
-	bool found = names.size > 0;
+	char name[ROOT_PATH_MAX];
+	bool found =
+		device_dir[0] && root_find(name, sizeof(name), "*", "%s/%s", device_dir, class) > 0;
 	if (found)
-		format_into(folder, size, "%s/%s/%s", device_dir, class,
-			    ((const struct root_entry *)names.data)->name);
-	array_finish(&names);
+		format_into(folder, size, "%s/%s/%s", device_dir, class, name);
 	return found;
 }
 
 bool sysfs_is_closed(const char *folder)
 {
 	return root_access("%s/.", folder) == -EACCES;
-}
-
-bool sysfs_has_entry(const char *folder, const char *glob)
-{
-	struct array names = { 0 };
-	root_list(&names, glob, "%s", folder);
-	bool found = names.size > 0;
-	array_finish(&names);
-	return found;
 }

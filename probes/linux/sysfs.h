@@ -27,7 +27,4 @@ bool sysfs_find_child(const char *device_dir, const char *class, char *folder, s
 /* Whether every name in the folder is refused, so that nothing tells what it holds. */
 bool sysfs_is_closed(const char *folder);
 
-/* Whether a name in the folder matches the glob. */
-bool sysfs_has_entry(const char *folder, const char *glob);
-
 #endif

@@ -1,6 +1,5 @@
 /* The temperature of a GPU on a system on a chip, from the thermal zones named after it. */
 #include <errno.h>
-#include <fnmatch.h>
 
 #include "base/clock.h"
 #include "base/parse.h"
@@ -16,7 +15,7 @@
 #define PERIOD_NS (100 * NS_PER_MS)
 
 /* "gpu-thermal", "gpuss-0", "GPU-therm", "mtktsgpu"; Exynos and Tensor say "G3D". */
-static const char *const gpu_zone_types[] = { "*gpu*", "g3d*" };
+static const char *const gpu_zone_types[] = { "*gpu*", "g3d*", NULL };
 
 static const struct counter_spec counters[] = {
 	{ NAME_TEMPERATURE, "The hottest of the GPU's thermal zones.", UNIT_CELSIUS, GROUP_SYSTEM,
@@ -27,15 +26,6 @@ static const struct counter_spec counters[] = {
 static bool parse_temperature(const char *text, int64_t *mc)
 {
 	return parse_integer(text, mc) && *mc != 0 && *mc > LOWEST_READING_MC;
-}
-
-static bool is_gpu_type(const char *type)
-{
-	for (size_t i = 0; i < ARRAY_LEN(gpu_zone_types); i++) {
-		if (fnmatch(gpu_zone_types[i], type, FNM_CASEFOLD) == 0)
-			return true;
-	}
-	return false;
 }
 
 /* Returns -EACCES if a zone that may be the GPU's is closed, or else 0. */
@@ -51,7 +41,7 @@ static int add_zones(struct source *source)
 		format_into(path, sizeof(path), "%s/temp", zone->name);
 		struct file_input input = { "hottest_mc", path, .parse = parse_temperature,
 					    .choice = FILE_HIGHEST };
-		if (count < MAX_ZONES && is_gpu_type(type))
+		if (count < MAX_ZONES && matches_any_glob(type, gpu_zone_types))
 			count += file_source_add(source, THERMAL_CLASS, &input, 1);
 	}
 	array_finish(&zones);

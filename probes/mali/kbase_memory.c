@@ -139,8 +139,7 @@ static bool add_source(struct gpu *gpu, const struct source_ops *ops, bool has_p
 	if (length < 0) {
 		/* Where a folder further up is closed, as debugfs is, there may be no such file. */
 		if (length != -ENOENT && root_access("%s", folder) == 0)
-			offer_blame(gpu, ROLE_MEMORY,
-				    gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length));
+			offer_blame_file(gpu, ROLE_MEMORY, SOURCE_NAME, path, (int)length);
 		return false;
 	}
 

@@ -146,6 +146,5 @@ void query_source_add(struct gpu *gpu, const struct nvml *nvml,
 	}
 
 	nvml_add_counters(source, instance, table->counters, table->counter_count);
-	if (source->counters.size == 0)
-		source_destroy(source);
+	offer_source(source);
 }

@@ -102,8 +102,7 @@ static void add_queues(struct gpu *gpu)
 			    gpu_add_obstacle(gpu, SOURCE_NAME, "use Linux 6.8 or later",
 					     "this kernel's v3d driver has no gpu_stats file"));
 	else if (length < 0)
-		offer_blame(gpu, ROLE_BUSY,
-			    gpu_add_file_obstacle(gpu, SOURCE_NAME, path, (int)length));
+		offer_blame_file(gpu, ROLE_BUSY, SOURCE_NAME, path, (int)length);
 	if (length < 0)
 		return;
 

@@ -118,6 +118,15 @@ def test_a_retail_phone_replays_what_policy_closes(model, root, tmp_path):
     assert (replay / "doctor.txt").read_text() == doctor(root, gpu.env)
 
 
+def test_a_replay_opens_no_perf_event_of_its_own_machine(root, tmp_path):
+    pmu = "sys/bus/event_source/devices/i915_0000_03_00.0"
+    write_files(card(root, "i915", "8086:56a5"),
+                inside(pmu, {"type": 20, "cpumask": 0, "events/rcs0-busy": "config=0x0"}))
+    replay = captured(root, tmp_path, faked(root, FAKE_DRIVER="i915"))
+    assert "on  engine PMU" in (replay / "doctor.txt").read_text()
+    assert "engine PMU" not in doctor(replay, faked(replay, FAKE_DRIVER="i915"))
+
+
 def test_a_damaged_list_of_refusals_is_an_error(root):
     write_files(radeon(root), {"refusals.txt": "\ufeffopen 13 /sys/none\r\n\r\n"})
     assert "amdgpu busy" in doctor(root)
