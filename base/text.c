@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Returns the length of the character at `text`, or 0 if it is not valid UTF-8. */
@@ -82,4 +83,15 @@ char *text_skip_byte_order_mark(char *text)
 {
 	static const char mark[] = "\xef\xbb\xbf";
 	return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}
+
+void text_add_to_list(char **list, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *item = xvasprintf(format, arguments), *before = *list;
+	va_end(arguments);
+	*list = xasprintf("%s%s%s", before ? before : "", before ? ", " : "", item);
+	free(before);
+	free(item);
 }

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/util.h"
+
 static inline bool is_space(char letter)
 {
 	return letter == ' ' || (letter >= '\t' && letter <= '\r');
@@ -36,5 +38,8 @@ size_t text_width(const char *text);
 char *text_trim(char *text);
 
 char *text_skip_byte_order_mark(char *text);
+
+/* Adds an item to a list that the caller frees, after a comma unless *list is NULL. */
+void text_add_to_list(char **list, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

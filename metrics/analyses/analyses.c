@@ -1,6 +1,5 @@
 #include "metrics/analyses/analyses.h"
 
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/change_search.h"
 #include "metrics/analyses/per_frame.h"
 #include "metrics/analyses/verdict.h"
@@ -49,6 +48,16 @@ const char *analyses_find_kind(const char *name, size_t length)
 	return NULL;
 }
 
+bool analyses_need_frames(const char *kind)
+{
+	for (size_t i = 0; i < ARRAY_LEN(analyses); i++) {
+		if (strcmp(analyses[i]->kind, kind) == 0 &&
+		    (analyses[i]->subject == ABOUT_GPU || analyses[i]->subject == ABOUT_RUN))
+			return false;
+	}
+	return true;
+}
+
 static bool matters(const struct change *change)
 {
 	if (change->cause->matters)
@@ -67,25 +76,15 @@ static bool is_told_for_other_app(const struct run *run, const struct change *ch
 	return false;
 }
 
-static struct finding *begin_finding(struct run *run, const struct change *change)
-{
-	const struct workload *workload = change->workload;
-	struct finding *finding =
-		finding_begin(run, change->cause->kind, change->first_ns,
-			      change->cause->subject == ABOUT_CPU ? NO_GPU : workload->gpu_id,
-			      workload->pid, workload->process);
-	finding->headline = change->cause->headline;
-	return finding;
-}
-
 static void tell_change(struct run *run, const struct change *change)
 {
 	if (is_told_for_other_app(run, change))
 		return;
-	struct finding *finding = begin_finding(run, change);
+	struct finding *finding =
+		finding_begin_for(run, change->cause, change->first_ns, change->workload);
 	if (finding->gpu_id != NO_GPU && gpu_of_process(run, 0) == NO_GPU)
 		finding_say(finding, "GPU %d: ", (int)finding->gpu_id);
-	say_when(finding, run, change->first_ns, change->last_ns);
+	say_when(finding, run, change->last_ns);
 	change->cause->of_change.say(finding, change);
 	if (change->undone_ns)
 		finding_say(finding, " It lasted until %s.",
@@ -114,7 +113,7 @@ static void tell_steady_limit(struct run *run, const struct workload *app)
 	if (!whole.cause || is_told_for_other_app(run, &whole))
 		return;
 
-	struct finding *finding = begin_finding(run, &whole);
+	struct finding *finding = finding_begin_for(run, whole.cause, whole.first_ns, app);
 	if (isnan(levels.of[INTERVAL]))
 		finding_say(finding, "GPU %d ", (int)app->gpu_id);
 	else
@@ -125,21 +124,13 @@ static void tell_steady_limit(struct run *run, const struct workload *app)
 	finding_cite_levels(finding, &whole, true);
 }
 
-/* Gives the findings that an analysis has added by itself its headline. */
-static void head_findings(struct run *run, const struct analysis *analysis)
-{
-	array_for_each(struct finding, finding, &run->findings) {
-		if (!finding->headline)
-			finding->headline =
-				analysis->headline ? analysis->headline : analysis->kind;
-	}
-}
-
 static void analyse_workload(struct run *run, int32_t gpu_id, struct frames *frames)
 {
 	struct workload *workload = workload_create(run, gpu_id, frames);
-	if (frames)
+	if (frames) {
 		frames->work = per_frame_work(workload);
+		workload->hitches = hitches_study(&frames->pacing);
+	}
 	struct array changes = changes_find(workload, cause_of_change);
 	size_t told = 0;
 	array_for_each(const struct change, change, &changes) {
@@ -151,9 +142,9 @@ static void analyse_workload(struct run *run, int32_t gpu_id, struct frames *fra
 	for (size_t i = 0; i < ARRAY_LEN(analyses); i++) {
 		if (analyses[i]->find_in_app && (frames || analyses[i]->subject == ABOUT_GPU))
 			analyses[i]->find_in_app(run, workload);
-		head_findings(run, analyses[i]);
 	}
 	array_finish(&changes);
+	array_finish(&workload->hitches.stutter);
 	free(workload);
 }
 
@@ -204,7 +195,6 @@ void analyse_run(struct run *run)
 	for (size_t i = 0; i < ARRAY_LEN(analyses); i++) {
 		if (analyses[i]->find_in_run)
 			analyses[i]->find_in_run(run);
-		head_findings(run, analyses[i]);
 	}
 	array_sort(&run->findings, sizeof(struct finding), compare_findings);
 	array_for_each(struct finding, finding, &run->findings) {

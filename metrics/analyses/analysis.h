@@ -25,29 +25,17 @@ struct analysis {
 		ABOUT_APP,
 		ABOUT_GPU, /* told once for all apps there, and also where there are none */
 		ABOUT_CPU, /* its findings name no GPU */
+		ABOUT_RUN, /* it is found with or without frames, as those about a GPU are */
 	} subject;
 
-	/*
-	 * These two add findings of their own. The app has frames, unless the subject is the GPU.
-	 */
+	/* These add findings of their own. The app has frames, unless the subject is the GPU. */
 	void (*find_in_app)(struct run *run, const struct workload *app);
 	void (*find_in_run)(struct run *run);
 };
 
-extern const struct analysis throttling_analysis;
-extern const struct analysis core_taken_analysis;
-extern const struct analysis cpu_throttling_analysis;
-extern const struct analysis cpu_bound_analysis;
-extern const struct analysis other_process_analysis;
-extern const struct analysis more_work_analysis;
-extern const struct analysis gpu_bound_analysis;
-extern const struct analysis bottleneck_analysis;
-extern const struct analysis unknown_analysis;
-extern const struct analysis stall_analysis;
-extern const struct analysis stutter_analysis;
-extern const struct analysis hang_analysis;
-extern const struct analysis memory_growth_analysis;
-extern const struct analysis crash_analysis;
-extern const struct analysis gpu_lost_analysis;
+extern const struct analysis throttling_analysis, core_taken_analysis, cpu_throttling_analysis,
+	cpu_bound_analysis, other_process_analysis, more_work_analysis, gpu_bound_analysis,
+	unknown_analysis, bottleneck_analysis, stall_analysis, stutter_analysis, hang_analysis,
+	memory_growth_analysis, gpu_lost_analysis, crash_analysis;
 
 #endif

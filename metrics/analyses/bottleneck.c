@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/unit.h"
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/limit.h"
 #include "metrics/analyses/wording.h"
 
@@ -149,11 +148,10 @@ static void say_witnesses(struct finding *finding, const struct study *study,
 		double value = reading(study, role, segment);
 		if (isnan(value))
 			continue;
-		struct measure_name called = { study->tracks[role]->name,
-					       roles[role].unit == UNIT_PERCENT ? "%" : "B/s" };
-		finding_say(finding, "%s %s %s", joint, called.name,
-			    pretty_quantity(value, called.unit).text);
-		finding_cite(finding, called, NAN, value);
+		const char *name = study->tracks[role]->name;
+		const char *unit = roles[role].unit == UNIT_PERCENT ? "%" : "B/s";
+		finding_say(finding, "%s %s %s", joint, name, pretty_quantity(value, unit).text);
+		finding_cite(finding, name, unit, NAN, value);
 		joint = ",";
 	}
 	finding_say(finding, ".");
@@ -163,16 +161,15 @@ static void tell_stretch(struct run *run, const struct study *study, const struc
 {
 	const struct workload *workload = study->workload;
 	int64_t first_ns = grid_time(&workload->grid, stretch->segment.first);
-	struct finding *finding = finding_begin(run, bottleneck_analysis.kind, first_ns,
-						workload->gpu_id, workload->pid, workload->process);
+	struct finding *finding = finding_begin_for(run, &bottleneck_analysis, first_ns, workload);
 	finding->limit = words[stretch->limit].key;
 	finding->headline = words[stretch->limit].headline;
 	finding->advice = words[stretch->limit].advice;
-	say_when(finding, run, first_ns, grid_time(&workload->grid, stretch->segment.end));
+	say_when(finding, run, grid_time(&workload->grid, stretch->segment.end));
 	finding_say(finding, "GPU %d was %s", (int)workload->gpu_id, words[stretch->limit].cause);
 	say_witnesses(finding, study, stretch->segment);
-	finding_cite(finding, measure_names[BUSY], NAN,
-		     median_of(workload->values[BUSY], stretch->segment));
+	finding_cite_measure(finding, BUSY, NAN,
+			     median_of(workload->values[BUSY], stretch->segment));
 }
 
 static bool is_told(const struct run *run, int32_t gpu_id)

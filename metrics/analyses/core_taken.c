@@ -1,5 +1,4 @@
 /* A thread of the app was ready to run, and other processes had its cores. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 /* An app that fills its cores waits for its own threads. */

@@ -1,5 +1,4 @@
 /* A thread of the app was busy enough to set the frame rate, and the GPU had time to spare. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 static bool became_cpu_bound(const struct change *change)

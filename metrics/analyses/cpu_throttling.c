@@ -1,5 +1,4 @@
 /* A thread of the app set the frame rate, on a CPU whose clock was held down. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 /* Makers keep the very top clock for short bursts, so a cap a little under it is normal. */
@@ -52,7 +51,7 @@ static void say_throttled(struct finding *finding, const struct change *change)
 {
 	enum measure clock = clock_that_fell(change);
 	finding_say(finding, "%s was slowed by a throttled CPU: the %s fell %s",
-		    workload_label(change->workload).text, measure_names[clock].name,
+		    workload_label(change->workload).text, measures[clock].name,
 		    pretty_span(change, clock).text);
 	say_thread(finding, change);
 	say_frame_rate(finding, change);

@@ -1,7 +1,6 @@
 /* The recorded command died of a fault, or was killed. */
 #include <signal.h>
 
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 /* A shell that runs the app exits with this plus the signal that ended it. */
@@ -28,8 +27,8 @@ static void say_crash(struct run *run, const struct fatal_signal *fatal)
 {
 	const struct run_command *command = &run->command;
 	struct finding *finding =
-		finding_begin(run, crash_analysis.kind, run->end_ns, NO_GPU, 0, command->program);
-	say_when(finding, run, run->end_ns, run->end_ns);
+		finding_begin(run, &crash_analysis, run->end_ns, NO_GPU, 0, command->program);
+	say_when(finding, run, run->end_ns);
 	if (command->ending == COMMAND_SIGNALLED)
 		finding_say(finding, "%s died of %s.", command->program, fatal->name);
 	else
@@ -54,5 +53,6 @@ static void find_crash(struct run *run)
 const struct analysis crash_analysis = {
 	.kind = "crash",
 	.headline = "a crash",
+	.subject = ABOUT_RUN,
 	.find_in_run = find_crash,
 };

@@ -1,5 +1,4 @@
 /* The GPU's work set the frame rate. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 static bool was_gpu_bound(const struct change *whole)

@@ -1,9 +1,7 @@
 /* A GPU was reset or went away, or an app's driver said that it had. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 #include "protos/vocabulary.h"
 
@@ -69,8 +67,8 @@ static struct array losses_of_gpus(const struct run *run)
 static void say_loss(struct run *run, const struct loss *loss)
 {
 	struct finding *finding =
-		finding_begin(run, gpu_lost_analysis.kind, loss->first_ns, loss->gpu_id, 0, NULL);
-	say_when(finding, run, loss->first_ns, loss->first_ns);
+		finding_begin(run, &gpu_lost_analysis, loss->first_ns, loss->gpu_id, 0, NULL);
+	say_when(finding, run, loss->first_ns);
 	finding_say(finding, "GPU %d %s.", (int)loss->gpu_id, loss->what);
 	if (loss->resets > 1)
 		finding_say(finding, " It was reset %u times in all.", loss->resets);
@@ -95,9 +93,9 @@ static void say_device_lost(struct run *run, const struct frames *frames)
 		}
 	}
 	struct finding *finding =
-		finding_begin(run, gpu_lost_analysis.kind, time_ns,
-			      gpu_of_process(run, frames->pid), frames->pid, frames->process);
-	say_when(finding, run, time_ns, time_ns);
+		finding_begin(run, &gpu_lost_analysis, time_ns, gpu_of_process(run, frames->pid),
+			      frames->pid, frames->process);
+	say_when(finding, run, time_ns);
 	finding_say(finding, "the driver told %s that its device was lost.", app.text);
 	finding->advice = READ_THE_LOG;
 }
@@ -120,5 +118,6 @@ static void find_losses(struct run *run)
 const struct analysis gpu_lost_analysis = {
 	.kind = "gpu_lost",
 	.headline = "a lost GPU",
+	.subject = ABOUT_RUN,
 	.find_in_run = find_losses,
 };

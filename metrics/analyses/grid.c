@@ -28,8 +28,12 @@ struct tally grid_tally(const struct grid *grid, const struct series *series,
 			      grid_time(grid, segment.end));
 }
 
+struct tally grid_bucket(const struct grid *grid, const struct series *series, size_t index)
+{
+	return grid_tally(grid, series, (struct segment){ index, index + 1 });
+}
+
 double grid_reading(const struct grid *grid, const struct track *track, size_t index)
 {
-	struct segment bucket = { index, index + 1 };
-	return track->role_scale * tally_mean(grid_tally(grid, &track->series, bucket));
+	return track->role_scale * tally_mean(grid_bucket(grid, &track->series, index));
 }

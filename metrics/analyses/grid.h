@@ -25,6 +25,7 @@ int64_t grid_time(const struct grid *grid, size_t index);
 
 struct tally grid_tally(const struct grid *grid, const struct series *series,
 			struct segment segment);
+struct tally grid_bucket(const struct grid *grid, const struct series *series, size_t index);
 
 /* The mean of a track in one bucket, in the unit of its role. */
 double grid_reading(const struct grid *grid, const struct track *track, size_t index);

@@ -1,21 +1,20 @@
 /* An app began a frame that it had not finished when the trace ended. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 static void say_hang(struct run *run, const struct frames *frames)
 {
 	int64_t begin_ns = frames->last_end_ns, waited_ns = run->end_ns - begin_ns;
 	struct finding *finding =
-		finding_begin(run, hang_analysis.kind, begin_ns, gpu_of_process(run, frames->pid),
+		finding_begin(run, &hang_analysis, begin_ns, gpu_of_process(run, frames->pid),
 			      frames->pid, frames->process);
-	say_when(finding, run, begin_ns, begin_ns);
+	say_when(finding, run, begin_ns);
 	finding_say(finding, "%s stopped drawing, and had not finished another frame %s later.",
 		    process_label(frames->process, frames->pid).text,
 		    pretty_duration(waited_ns).text);
 	finding->advice = "Next time, attach a debugger to see where its threads wait.";
-	finding_cite(finding, measure_names[INTERVAL],
-		     histogram_percentile(&frames->interval_ms.histogram, 50),
-		     (double)waited_ns / 1e6);
+	finding_cite_measure(finding, INTERVAL,
+			     histogram_percentile(&frames->interval_ms.histogram, 50),
+			     (double)waited_ns / 1e6);
 }
 
 /* An app that ends also stops drawing, so this takes the recorder's word that it was overdue. */

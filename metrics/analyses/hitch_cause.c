@@ -1,7 +1,6 @@
 #include "metrics/analyses/hitch_cause.h"
 
 #include "base/clock.h"
-#include "metrics/analyses/hitches.h"
 
 #define FALLEN_CLOCK_SHARE 0.7
 
@@ -16,8 +15,7 @@ const struct hitch_wording hitch_wordings[HITCH_CAUSE_COUNT] = {
 	[HITCH_CPU_WORK] = { "the app's own CPU work, on the thread that draws",
 			     "Profile that thread, with perf or simpleperf, at those moments." },
 	[HITCH_GPU_WORK] = { "work on the GPU", "Look for what only those frames draw or upload; "
-						"record --passes times "
-						"each Vulkan pass." },
+						"record --passes times each Vulkan pass." },
 	[HITCH_CLOCK] = { "a GPU clock that had fallen",
 			  "Check the GPU's governor, and its heat and power limits." },
 	[HITCH_NO_CORE] = { "waiting for a CPU core", "See in top what else runs, and check the "
@@ -49,17 +47,15 @@ static struct tally tally_during(const struct track *track, const struct hitch *
 /* A long run's buckets are wide, so the lowest clock in one tells only if most have none so low. */
 static bool clock_fell(const struct workload *app, const struct hitch *hitch, enum role role)
 {
-	const struct track *clock =
-		app->gpu_id == NO_GPU ? NULL : run_track(app->grid.run, app->gpu_id, 0, role);
+	const struct track *clock = workload_track(app, 0, role);
 	double lowest = clock ? tally_min(tally_during(clock, hitch, 0)) : NAN;
 	if (!(lowest > 0))
 		return false;
 	size_t higher = 0;
-	for (size_t i = 0; i < app->grid.count; i++) {
-		struct tally bucket =
-			grid_tally(&app->grid, &clock->series, (struct segment){ i, i + 1 });
-		higher += FALLEN_CLOCK_SHARE * tally_min(bucket) >= lowest;
-	}
+	for (size_t i = 0; i < app->grid.count; i++)
+		higher += FALLEN_CLOCK_SHARE *
+				  tally_min(grid_bucket(&app->grid, &clock->series, i)) >=
+			  lowest;
 	return 2 * higher > app->grid.count;
 }
 
@@ -73,8 +69,7 @@ static int64_t core_wait_ns(const struct workload *app, const struct hitch *hitc
 			continue;
 		struct tally around = tally_during(track, hitch, THREAD_PERIOD_NS / 2);
 		double quiet = histogram_percentile(&track->series.histogram, QUIET_PERCENTILE);
-		/* A long run's buckets hold far more than the hitch, so the highest sample limits
-		 * it. */
+		/* A long run's buckets hold far more than a hitch, so the top sample limits it. */
 		double waited_ns =
 			fmin(around.sum - quiet * around.weight,
 			     (tally_max(around) - quiet) *

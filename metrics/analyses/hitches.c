@@ -24,10 +24,8 @@
 #define REGULAR_TOLERANCE 0.15
 #define REGULAR_SHARE 0.7
 
-/*
- * Any machine has the odd hitch. They are stutter once so many, so long, come within such a time.
- */
-static const struct {
+/* Any machine has the odd hitch. So many, so long, within such a time are stutter. */
+static const struct stutter_level {
 	size_t count;
 	int64_t interval_ns, excess_ns, within_ns;
 } stutter_levels[] = {
@@ -79,24 +77,21 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* `hitches` are in time order. */
-static bool reach_a_level(const struct array *hitches)
+static bool reach_level(const struct array *hitches, const struct stutter_level *level)
 {
+	struct array starts = { 0 };
 	bool reaches = false;
-	for (size_t level = 0; level < ARRAY_LEN(stutter_levels) && !reaches; level++) {
-		struct array starts = { 0 };
-		array_for_each(const struct hitch *const, hitch, hitches) {
-			if ((*hitch)->frame.interval_ns < stutter_levels[level].interval_ns ||
-			    hitch_excess_ns(*hitch) < stutter_levels[level].excess_ns)
-				continue;
-			array_append(&starts, &(int64_t){ start_ns(*hitch) }, sizeof(int64_t));
-			const int64_t *all = starts.data;
-			size_t count = array_count(&starts, int64_t),
-			       least = stutter_levels[level].count;
-			reaches |= count >= least && all[count - 1] - all[count - least] <=
-							     stutter_levels[level].within_ns;
-		}
-		array_finish(&starts);
+	array_for_each(const struct hitch *const, hitch, hitches) {
+		if ((*hitch)->frame.interval_ns < level->interval_ns ||
+		    hitch_excess_ns(*hitch) < level->excess_ns)
+			continue;
+		array_append(&starts, &(int64_t){ start_ns(*hitch) }, sizeof(int64_t));
+		const int64_t *all = starts.data;
+		size_t count = array_count(&starts, int64_t);
+		reaches |= count >= level->count &&
+			   all[count - 1] - all[count - level->count] <= level->within_ns;
 	}
+	array_finish(&starts);
 	return reaches;
 }
 
@@ -150,9 +145,11 @@ static bool find_stutter(struct hitch_study *study, const struct hitch *const *h
 		study->count = major + (has_all ? not_kept : 0);
 		study->minor_count = count + not_kept - study->count;
 		study->period_ns = find_period_ns(&study->stutter, !has_all || not_kept == 0);
-		bool has_beat = study->period_ns && major >= LEAST_BEAT &&
+		bool stutters = study->period_ns && major >= LEAST_BEAT &&
 				hitches[major / 2]->frame.interval_ns >= LEAST_BEAT_FRAME_NS;
-		if (has_beat || reach_a_level(&study->stutter))
+		for (size_t i = 0; i < ARRAY_LEN(stutter_levels) && !stutters; i++)
+			stutters = reach_level(&study->stutter, &stutter_levels[i]);
+		if (stutters)
 			return true;
 		array_finish(&study->stutter);
 		if (has_all)

@@ -10,9 +10,7 @@
 struct hitch_study {
 	const struct hitch *stall; /* one freeze that stands alone, or NULL */
 
-	/*
-	 * The rest is about the hitches that make up stutter. The list is empty if there is none.
-	 */
+	/* The rest is about the hitches that make up stutter, of which there may be none. */
 	struct array stutter; /* const struct hitch *, in time order */
 	uint64_t count;       /* which is more than the list's if not all were kept */
 	uint64_t minor_count; /* others, too short beside those to share their cause */

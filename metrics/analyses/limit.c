@@ -1,6 +1,4 @@
-/*
- * All thresholds are percentages. A missing reading fails every comparison, so it proves nothing.
- */
+/* Thresholds are percentages. A missing reading fails every comparison, so it proves nothing. */
 #include "metrics/analyses/limit.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
 /* Memory kept growing, as against a load that levels off. */
 #include "base/clock.h"
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 #include "metrics/sort.h"
 
@@ -18,18 +17,12 @@ struct growth {
 	double before_bytes, after_bytes;
 };
 
-static bool is_absent(const struct grid *grid, const struct track *track, size_t bucket)
-{
-	return !(grid_tally(grid, &track->series, (struct segment){ bucket, bucket + 1 }).weight >
-		 0);
-}
-
 static struct segment life_of(const struct grid *grid, const struct track *track)
 {
 	struct segment life = { 0, grid->count };
-	while (life.first < life.end && is_absent(grid, track, life.first))
+	while (life.first < life.end && grid_bucket(grid, &track->series, life.first).weight == 0)
 		life.first++;
-	while (life.first < life.end && is_absent(grid, track, life.end - 1))
+	while (life.first < life.end && grid_bucket(grid, &track->series, life.end - 1).weight == 0)
 		life.end--;
 	/* A process frees its memory as it exits. */
 	life.end -= life.first < life.end;
@@ -58,15 +51,15 @@ static size_t start_of_climb(const double floors[PARTS])
 	return is_notable && rises >= LEAST_RISING_PARTS && last_rise >= PARTS - 2 ? first : PARTS;
 }
 
-static bool find_growth(const struct grid *grid, const struct track *track, struct growth *growth)
+static void add_growth(const struct grid *grid, const struct track *track, struct array *found)
 {
 	struct tally total = track->series.total;
 	if (total.weight < LEAST_LIFE_NS || total.max - total.min < LEAST_BYTES)
-		return false;
+		return;
 	struct segment life = life_of(grid, track);
 	size_t length = life.end - life.first, starts[PARTS + 1];
 	if (length < PARTS)
-		return false;
+		return;
 
 	double floors[PARTS];
 	for (size_t i = 0; i <= PARTS; i++)
@@ -76,14 +69,13 @@ static bool find_growth(const struct grid *grid, const struct track *track, stru
 						 (struct segment){ starts[i], starts[i + 1] }));
 	size_t first = start_of_climb(floors);
 	if (first == PARTS)
-		return false;
+		return;
 
-	struct segment last = { life.end - 1, life.end };
-	*growth = (struct growth){
-		track, grid_time(grid, starts[first]), grid_time(grid, last.first), floors[first],
-		fmax(tally_min(grid_tally(grid, &track->series, last)), floors[PARTS - 1])
-	};
-	return true;
+	double last = tally_min(grid_bucket(grid, &track->series, life.end - 1));
+	struct growth growth = { track, grid_time(grid, starts[first]),
+				 grid_time(grid, life.end - 1), floors[first],
+				 fmax(last, floors[PARTS - 1]) };
+	array_append(found, &growth, sizeof(growth));
 }
 
 /* Processes before devices, and the most first. */
@@ -98,9 +90,9 @@ static int compare_growth(const void *left, const void *right)
 static void say_growth(struct run *run, const struct growth *growth)
 {
 	const struct track *track = growth->track;
-	struct finding *finding = finding_begin(run, memory_growth_analysis.kind, growth->begin_ns,
+	struct finding *finding = finding_begin(run, &memory_growth_analysis, growth->begin_ns,
 						track->gpu_id, track->pid, track->process);
-	say_when(finding, run, growth->begin_ns, growth->end_ns);
+	say_when(finding, run, growth->end_ns);
 	if (track->pid)
 		finding_say(finding, "the %s memory of %s",
 			    track->gpu_id == NO_GPU ? "resident" : "GPU",
@@ -116,8 +108,8 @@ static void say_growth(struct run *run, const struct growth *growth)
 		finding_say(finding, " It draws on the CPU, so that includes its textures.");
 	finding->advice =
 		"Look for textures or buffers that are made again and again, and never freed.";
-	finding_cite(finding, (struct measure_name){ roles[track->role].name, "B" },
-		     growth->before_bytes, growth->after_bytes);
+	finding_cite(finding, roles[track->role].name, "B", growth->before_bytes,
+		     growth->after_bytes);
 }
 
 /* A software driver has no GPU memory. What would be there is in the app's own. */
@@ -130,11 +122,9 @@ static void find_in_software_apps(const struct grid *grid, struct array *found)
 			map_enter(&pids, MAP_KEY((*frames)->pid, 0));
 	}
 	array_for_each(struct track *const, track, &run->system_tracks) {
-		struct growth growth;
 		if ((*track)->role == ROLE_RESIDENT_MEMORY &&
-		    map_search(&pids, MAP_KEY((*track)->pid, 0)) &&
-		    find_growth(grid, *track, &growth))
-			array_append(found, &growth, sizeof(growth));
+		    map_search(&pids, MAP_KEY((*track)->pid, 0)))
+			add_growth(grid, *track, found);
 	}
 	map_finish(&pids, NULL);
 }
@@ -145,12 +135,9 @@ static void find_memory_growth(struct run *run)
 	grid_init(&grid, run, 0);
 	struct array found = { 0 };
 	array_for_each(struct track *const, track, &run->tracks) {
-		struct growth growth;
-		bool is_judged =
-			(*track)->kind == TRACK_MEMORY ||
-			((*track)->kind == TRACK_PROCESS_MEMORY && run_judges(run, (*track)->pid));
-		if (is_judged && find_growth(&grid, *track, &growth))
-			array_append(&found, &growth, sizeof(growth));
+		if ((*track)->kind == TRACK_MEMORY ||
+		    ((*track)->kind == TRACK_PROCESS_MEMORY && run_judges(run, (*track)->pid)))
+			add_growth(&grid, *track, &found);
 	}
 	find_in_software_apps(&grid, &found);
 	array_sort(&found, sizeof(struct growth), compare_growth);
@@ -170,5 +157,6 @@ static void find_memory_growth(struct run *run)
 const struct analysis memory_growth_analysis = {
 	.kind = "memory_growth",
 	.headline = "memory that kept growing",
+	.subject = ABOUT_RUN,
 	.find_in_run = find_memory_growth,
 };

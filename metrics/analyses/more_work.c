@@ -1,5 +1,4 @@
 /* Each frame began to ask more cycles of the GPU. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/per_frame.h"
 #include "metrics/analyses/wording.h"
 
@@ -49,15 +48,14 @@ static void say_what_grew(struct finding *finding, const struct change *change)
 	for (enum frame_amount i = AMOUNT_CYCLES + 1; i < AMOUNT_COUNT; i++) {
 		double before = per_frame_amount(change->workload, i, change->before.segment);
 		double after = per_frame_amount(change->workload, i, change->after.segment);
-		struct measure_name called = { frame_amounts[i].name, frame_amounts[i].unit };
+		const char *name = frame_amounts[i].name, *unit = frame_amounts[i].unit;
 		counted = counted || !isnan(before + after);
 		if (!(after > NOTABLE_RATIO * before))
 			continue;
 		finding_say(finding, "%s %s from %s to %s",
-			    grown++ ? "," : " In each frame, these grew:", called.name,
-			    pretty_quantity(before, called.unit).text,
-			    pretty_quantity(after, called.unit).text);
-		finding_cite(finding, called, before, after);
+			    grown++ ? "," : " In each frame, these grew:", name,
+			    pretty_quantity(before, unit).text, pretty_quantity(after, unit).text);
+		finding_cite(finding, name, unit, before, after);
 	}
 	if (counted)
 		finding_say(finding, "%s",

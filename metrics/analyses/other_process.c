@@ -1,5 +1,4 @@
 /* Another process took the GPU's time from the app. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 #define ADVICE "Stop that process, or give it another GPU, and record again."

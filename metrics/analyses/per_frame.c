@@ -11,8 +11,7 @@ double per_frame_amount(const struct workload *app, enum frame_amount amount,
 		return NAN;
 	double sum = 0, count = 0;
 	for (size_t i = segment.first; i < segment.end; i++) {
-		struct tally intervals_ms = grid_tally(&app->grid, &app->frames->interval_ms,
-						       (struct segment){ i, i + 1 });
+		struct tally intervals_ms = grid_bucket(&app->grid, &app->frames->interval_ms, i);
 		double value = track ? grid_reading(&app->grid, track, i) : app->values[CYCLES][i];
 		if (track && amount != AMOUNT_OVERDRAW)
 			value *= tally_mean(intervals_ms) / 1000;

@@ -2,9 +2,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/hitch_cause.h"
-#include "metrics/analyses/hitches.h"
 #include "metrics/analyses/wording.h"
 
 /* Uneven pacing counts if it lasted this long, or for half of a shorter run. */
@@ -86,10 +84,10 @@ static void say_hitches(struct finding *finding, const struct hitch_study *study
 		finding_say(finding, ", and %" PRIu64 " much shorter", study->minor_count);
 	finding_say(finding, ".");
 	say_cause(finding, totals);
-	finding_cite(finding, measure_names[INTERVAL], totals->usual_ms, totals->mean_ms);
-	finding_cite(finding, (struct measure_name){ "Hitches", "" }, NAN, (double)study->count);
+	finding_cite_measure(finding, INTERVAL, totals->usual_ms, totals->mean_ms);
+	finding_cite(finding, "Hitches", "", NAN, (double)study->count);
 	if (study->period_ns)
-		finding_cite(finding, (struct measure_name){ "Time between hitches", "ms" }, NAN,
+		finding_cite(finding, "Time between hitches", "ms", NAN,
 			     (double)study->period_ns / 1e6);
 }
 
@@ -109,8 +107,8 @@ static void say_uneven_pacing(struct finding *finding, const struct uneven_pacin
 		    " had uneven pacing for %s: its frames kept jumping between %s and %s.",
 		    pretty_duration(uneven->total_ns).text, pretty_duration(short_ns).text,
 		    pretty_duration(long_ns).text);
-	finding_cite(finding, (struct measure_name){ "Short and long frames", "ms" },
-		     (double)short_ns / 1e6, (double)long_ns / 1e6);
+	finding_cite(finding, "Short and long frames", "ms", (double)short_ns / 1e6,
+		     (double)long_ns / 1e6);
 	finding->advice = "Present on a steady beat, at a rate that the app can hold and that "
 			  "divides the display's.";
 }
@@ -125,11 +123,10 @@ static bool is_told_as_lack_of_core(const struct run *run, const struct workload
 	return false;
 }
 
-static void tell_stutter(struct run *run, const struct workload *app,
-			 const struct hitch_study *study)
+static void tell_stutter(struct run *run, const struct workload *app)
 {
 	const struct pacing *pacing = &app->frames->pacing;
-	struct stutter_totals totals = add_up(app, &study->stutter);
+	struct stutter_totals totals = add_up(app, &app->hitches.stutter);
 	bool is_uneven = is_paced_unevenly(pacing);
 	bool is_own_fault = totals.first && totals.cause < HITCH_NO_CORE;
 	if ((!totals.first && !is_uneven) || (!is_own_fault && is_told_as_lack_of_core(run, app)))
@@ -138,35 +135,26 @@ static void tell_stutter(struct run *run, const struct workload *app,
 	int64_t first_ns = is_uneven ? pacing->uneven.first_ns : INT64_MAX;
 	if (totals.first)
 		first_ns = MIN(first_ns, run_frame_start_ns(run, &totals.first->frame));
-	struct finding *finding = finding_begin(run, stutter_analysis.kind, first_ns, app->gpu_id,
-						app->pid, app->process);
+	struct finding *finding = finding_begin_for(run, &stutter_analysis, first_ns, app);
 	if (is_uneven)
 		finding_say(finding, "From %s ", run_moment(run, first_ns).text);
 	else
-		say_when(finding, run, first_ns, run_frame_start_ns(run, &totals.last->frame));
+		say_when(finding, run, run_frame_start_ns(run, &totals.last->frame));
 	finding_say(finding, "%s", workload_label(app).text);
 	if (is_uneven)
 		say_uneven_pacing(finding, &pacing->uneven);
 	const char *pacing_advice = finding->advice;
 	if (totals.first) {
 		finding_say(finding, "%s", is_uneven ? " It" : "");
-		say_hitches(finding, study, &totals);
+		say_hitches(finding, &app->hitches, &totals);
 	}
 	if (is_uneven && !is_own_fault)
 		finding->advice = pacing_advice;
-	finding_cite(finding, (struct measure_name){ "1 % low", "fps" }, NAN,
-		     frames_low_fps(app->frames, 1));
-}
-
-static void find_stutter(struct run *run, const struct workload *app)
-{
-	struct hitch_study study = hitches_study(&app->frames->pacing);
-	tell_stutter(run, app, &study);
-	array_finish(&study.stutter);
+	finding_cite(finding, "1 % low", "fps", NAN, frames_low_fps(app->frames, 1));
 }
 
 const struct analysis stutter_analysis = {
 	.kind = "stutter",
 	.headline = "stutter",
-	.find_in_app = find_stutter,
+	.find_in_app = tell_stutter,
 };

@@ -1,5 +1,4 @@
 /* The GPU ran more slowly than its work asked for. */
-#include "metrics/analyses/analysis.h"
 #include "metrics/analyses/wording.h"
 
 #define FULL_PERCENT 95

@@ -1,7 +1,6 @@
 #include "metrics/analyses/verdict.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "metrics/analyses/wording.h"
 

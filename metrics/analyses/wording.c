@@ -2,17 +2,25 @@
 
 #include <stdlib.h>
 
-struct finding *finding_begin(struct run *run, const char *kind, int64_t time_ns, int32_t gpu_id,
-			      int32_t pid, const char *process)
+struct finding *finding_begin(struct run *run, const struct analysis *analysis, int64_t time_ns,
+			      int32_t gpu_id, int32_t pid, const char *process)
 {
 	struct finding *finding = array_add(&run->findings, sizeof(*finding));
-	*finding = (struct finding){ .kind = kind,
+	*finding = (struct finding){ .kind = analysis->kind,
+				     .headline = analysis->headline,
 				     .time_ns = time_ns,
 				     .gpu_id = gpu_id,
 				     .pid = pid,
 				     .process = process,
 				     .text = xstrdup("") };
 	return finding;
+}
+
+struct finding *finding_begin_for(struct run *run, const struct analysis *analysis, int64_t time_ns,
+				  const struct workload *app)
+{
+	int32_t gpu_id = analysis->subject == ABOUT_CPU ? NO_GPU : app->gpu_id;
+	return finding_begin(run, analysis, time_ns, gpu_id, app->pid, app->process);
 }
 
 void finding_say(struct finding *finding, const char *format, ...)
@@ -27,21 +35,27 @@ void finding_say(struct finding *finding, const char *format, ...)
 	finding->text = text;
 }
 
-void finding_cite(struct finding *finding, struct measure_name called, double before, double after)
+void finding_cite(struct finding *finding, const char *name, const char *unit, double before,
+		  double after)
 {
-	struct evidence evidence = { called.name, called.unit, before, after };
+	struct evidence evidence = { name, unit, before, after };
 	if (!isnan(after))
 		array_append(&finding->evidence, &evidence, sizeof(evidence));
+}
+
+void finding_cite_measure(struct finding *finding, enum measure measure, double before,
+			  double after)
+{
+	finding_cite(finding, measures[measure].name, measures[measure].unit, before, after);
 }
 
 void finding_cite_levels(struct finding *finding, const struct change *change, bool is_steady)
 {
 	for (enum measure measure = 0; measure < CITED_MEASURES; measure++)
-		finding_cite(finding, measure_names[measure],
-			     is_steady ? NAN : change->before.of[measure],
-			     change->after.of[measure]);
+		finding_cite_measure(finding, measure, is_steady ? NAN : change->before.of[measure],
+				     change->after.of[measure]);
 	if (change_has_rival(change))
-		finding_cite(finding, (struct measure_name){ "GPU busy of the other process", "%" },
+		finding_cite(finding, "GPU busy of the other process", "%",
 			     is_steady ? NAN : change->rival.before, change->rival.after);
 }
 
@@ -65,7 +79,7 @@ struct process_label thread_label(const struct change *change)
 
 struct pretty pretty_level(const struct change *change, enum measure measure)
 {
-	return pretty_quantity(change->after.of[measure], measure_names[measure].unit);
+	return pretty_quantity(change->after.of[measure], measures[measure].unit);
 }
 
 struct pretty pretty_from_to(double before, double after, const char *unit)
@@ -81,15 +95,16 @@ struct pretty pretty_from_to(double before, double after, const char *unit)
 struct pretty pretty_span(const struct change *change, enum measure measure)
 {
 	return pretty_from_to(change->before.of[measure], change->after.of[measure],
-			      measure_names[measure].unit);
+			      measures[measure].unit);
 }
 
-void say_when(struct finding *finding, const struct run *run, int64_t first_ns, int64_t last_ns)
+void say_when(struct finding *finding, const struct run *run, int64_t last_ns)
 {
-	if (first_ns == last_ns)
-		finding_say(finding, "At %s ", run_moment(run, first_ns).text);
+	struct pretty first = run_moment(run, finding->time_ns);
+	if (finding->time_ns == last_ns)
+		finding_say(finding, "At %s ", first.text);
 	else
-		finding_say(finding, "Between %s and %s ", run_moment(run, first_ns).text,
+		finding_say(finding, "Between %s and %s ", first.text,
 			    run_moment(run, last_ns).text);
 }
 

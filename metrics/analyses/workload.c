@@ -2,53 +2,34 @@
 
 #include <string.h>
 
-#include "base/role.h"
-
 /* Buckets that share their frames would look less noisy than they are. */
 #define LEAST_FRAMES_PER_BUCKET 4
 
 /* A process that uses less has no thread that the recorder would follow. */
 #define IDLE_CORES 0.1
 
-const struct measure_name measure_names[MEASURE_COUNT] = {
-	[GPU_TIME] = { "GPU time per frame", "ms" },
-	[CPU_TIME] = { "CPU time per frame", "ms" },
-	[INTERVAL] = { "Frame interval", "ms" },
-	[OWN_BUSY] = { "GPU busy of the process", "%" },
-	[BUSY] = { NAME_BUSY, "%" },
-	[FREQUENCY] = { NAME_FREQUENCY, "Hz" },
-	[FREQUENCY_LIMIT] = { NAME_FREQUENCY_LIMIT, "Hz" },
-	[TEMPERATURE] = { NAME_TEMPERATURE, "C" },
-	[POWER] = { NAME_POWER, "W" },
-	[POWER_LIMIT] = { NAME_POWER_LIMIT, "W" },
-	[POWER_THROTTLING] = { NAME_POWER_THROTTLING, "%" },
-	[THERMAL_THROTTLING] = { NAME_THERMAL_THROTTLING, "%" },
-	[THERMAL_STATUS] = { NAME_THERMAL_STATUS, "" },
-	[CYCLES] = { "GPU cycles per frame", "" },
-	[THREAD_RUNNING] = { NAME_THREAD_RUNNING, "%" },
-	[THREAD_WAITING] = { NAME_THREAD_WAITING, "%" },
-	[CORES_USED] = { NAME_CORES_USED, "" },
-	[CPU_FREQUENCY] = { NAME_CPU_FREQUENCY, "Hz" },
-	[CPU_FREQUENCY_LIMIT] = { NAME_CPU_FREQUENCY_LIMIT, "Hz" },
-	[CPU_TOP_FREQUENCY] = { NAME_CPU_TOP_FREQUENCY, "Hz" },
-	[CORES_ALLOWED] = { NAME_CORES_ALLOWED, "" },
-};
-
-static const enum role measure_roles[MEASURE_COUNT] = {
-	[BUSY] = ROLE_BUSY,
-	[FREQUENCY] = ROLE_FREQUENCY,
-	[FREQUENCY_LIMIT] = ROLE_FREQUENCY_LIMIT,
-	[TEMPERATURE] = ROLE_TEMPERATURE,
-	[POWER] = ROLE_POWER,
-	[POWER_LIMIT] = ROLE_POWER_LIMIT,
-	[POWER_THROTTLING] = ROLE_POWER_THROTTLING,
-	[THERMAL_THROTTLING] = ROLE_THERMAL_THROTTLING,
-	[THERMAL_STATUS] = ROLE_THERMAL_STATUS,
-	[CORES_USED] = ROLE_CORES_USED,
-	[CPU_FREQUENCY] = ROLE_CPU_FREQUENCY,
-	[CPU_FREQUENCY_LIMIT] = ROLE_CPU_FREQUENCY_LIMIT,
-	[CPU_TOP_FREQUENCY] = ROLE_CPU_TOP_FREQUENCY,
-	[CORES_ALLOWED] = ROLE_CORES_ALLOWED,
+const struct measure_info measures[MEASURE_COUNT] = {
+	[GPU_TIME] = { "GPU time per frame", "ms", ROLE_NONE },
+	[CPU_TIME] = { "CPU time per frame", "ms", ROLE_NONE },
+	[INTERVAL] = { "Frame interval", "ms", ROLE_NONE },
+	[OWN_BUSY] = { "GPU busy of the process", "%", ROLE_NONE },
+	[BUSY] = { NAME_BUSY, "%", ROLE_BUSY },
+	[FREQUENCY] = { NAME_FREQUENCY, "Hz", ROLE_FREQUENCY },
+	[FREQUENCY_LIMIT] = { NAME_FREQUENCY_LIMIT, "Hz", ROLE_FREQUENCY_LIMIT },
+	[TEMPERATURE] = { NAME_TEMPERATURE, "C", ROLE_TEMPERATURE },
+	[POWER] = { NAME_POWER, "W", ROLE_POWER },
+	[POWER_LIMIT] = { NAME_POWER_LIMIT, "W", ROLE_POWER_LIMIT },
+	[POWER_THROTTLING] = { NAME_POWER_THROTTLING, "%", ROLE_POWER_THROTTLING },
+	[THERMAL_THROTTLING] = { NAME_THERMAL_THROTTLING, "%", ROLE_THERMAL_THROTTLING },
+	[THERMAL_STATUS] = { NAME_THERMAL_STATUS, "", ROLE_THERMAL_STATUS },
+	[CYCLES] = { "GPU cycles per frame", "", ROLE_NONE },
+	[THREAD_RUNNING] = { NAME_THREAD_RUNNING, "%", ROLE_NONE },
+	[THREAD_WAITING] = { NAME_THREAD_WAITING, "%", ROLE_NONE },
+	[CORES_USED] = { NAME_CORES_USED, "", ROLE_CORES_USED },
+	[CPU_FREQUENCY] = { NAME_CPU_FREQUENCY, "Hz", ROLE_CPU_FREQUENCY },
+	[CPU_FREQUENCY_LIMIT] = { NAME_CPU_FREQUENCY_LIMIT, "Hz", ROLE_CPU_FREQUENCY_LIMIT },
+	[CPU_TOP_FREQUENCY] = { NAME_CPU_TOP_FREQUENCY, "Hz", ROLE_CPU_TOP_FREQUENCY },
+	[CORES_ALLOWED] = { NAME_CORES_ALLOWED, "", ROLE_CORES_ALLOWED },
 };
 
 static bool is_process_busy(const struct track *track, int32_t gpu_id)
@@ -115,9 +96,7 @@ static const struct track *early_heaviest_process(const struct grid *grid, int32
 static void fill(const struct grid *grid, const struct series *series, double *values)
 {
 	for (size_t i = 0; i < grid->count; i++)
-		values[i] =
-			series ? tally_mean(grid_tally(grid, series, (struct segment){ i, i + 1 }))
-			       : NAN;
+		values[i] = series ? tally_mean(grid_bucket(grid, series, i)) : NAN;
 }
 
 static const struct series *series_if(const struct track *track)
@@ -136,7 +115,7 @@ static const struct series *series_of(const struct workload *workload, enum meas
 {
 	const struct frames *frames = workload->frames;
 	const struct run *run = workload->grid.run;
-	enum role role = measure_roles[measure];
+	enum role role = measures[measure].role;
 	switch (measure) {
 	case GPU_TIME:
 		return frames ? &frames->gpu_ms : NULL;

@@ -2,6 +2,7 @@
 #ifndef METRICS_ANALYSES_WORKLOAD_H
 #define METRICS_ANALYSES_WORKLOAD_H
 
+#include "metrics/analyses/hitches.h"
 #include "metrics/analyses/segments.h"
 
 /* What is followed over time. */
@@ -31,11 +32,12 @@ enum measure {
 	MEASURE_COUNT,
 };
 
-struct measure_name {
+struct measure_info {
 	const char *name, *unit;
+	enum role role; /* of the track that it is read from, if there is one */
 };
 
-extern const struct measure_name measure_names[MEASURE_COUNT];
+extern const struct measure_info measures[MEASURE_COUNT];
 
 struct workload {
 	struct grid grid;
@@ -46,6 +48,7 @@ struct workload {
 	const char *software_driver; /* its name if the app's "GPU" is the CPU, or else NULL */
 	double top_hz;               /* the highest clock that the GPU is known to have, or NaN */
 	bool counts_all_busy_time;   /* GPU_TIME is the whole GPU's, for want of the app's own */
+	struct hitch_study hitches;  /* for whoever analyses it to fill in and finish */
 	double values[MEASURE_COUNT][GRID_BUCKETS]; /* NaN where unknown */
 	const struct track *threads[GRID_BUCKETS];  /* whose THREAD_RUNNING it is, or NULL */
 };

@@ -1,6 +1,4 @@
-/*
- * A comparison with its judgements, of whole runs or of one scene. This is what the outputs print.
- */
+/* What the outputs print: a comparison of whole runs or of one scene, with its judgements. */
 #ifndef METRICS_COMPARE_ASSESSMENT_H
 #define METRICS_COMPARE_ASSESSMENT_H
 

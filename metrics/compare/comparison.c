@@ -4,37 +4,10 @@
 
 #include "metrics/analyses/verdict.h"
 
-/* Where a run's values go. */
-struct slot {
-	struct comparison *comparison;
-	enum side side;
-	size_t run;
-};
-
-static void add_value(void *data, const struct run_metric *taken)
-{
-	const struct slot *slot = data;
-	struct map_entry *entry =
-		metric_enter(&slot->comparison->metrics, taken->name, taken->unit);
-	struct compared_metric *metric = entry->value;
-	if (!metric) {
-		metric = entry->value = xcalloc(1, sizeof(*metric));
-		metric->name = entry->key.text;
-		metric->unit = metric->name + strlen(metric->name) + 1;
-		metric->alias = taken->alias ? xstrdup(taken->alias) : NULL;
-		metric->scope = taken->scope;
-	}
-	metric->is_headline |= taken->is_headline;
-	struct array *values = &metric->values[slot->side];
-	while (array_count(values, double) <= slot->run)
-		array_append(values, &(double){ NAN }, sizeof(double));
-	((double *)values->data)[slot->run] = taken->value;
-}
-
 void comparison_add_run(struct comparison *comparison, enum side side, const struct run *run)
 {
-	struct slot slot = { comparison, side, comparison_run_count(comparison, side) };
-	comparison->has_several_programs |= reduce_run(run, add_value, &slot) > 1;
+	size_t index = comparison_run_count(comparison, side);
+	comparison->has_several_programs |= reduce_run(run, &comparison->metrics, side, index) > 1;
 	struct compared_run *kept = array_add(&comparison->sides[side].runs, sizeof(*kept));
 	kept->path = xstrdup(run->path);
 	kept->duration_ns = run->end_ns - run->begin_ns;
@@ -46,15 +19,12 @@ void comparison_add_run(struct comparison *comparison, enum side side, const str
 		array_remove_pointer(&kept->findings, finding->kind);
 		array_add_pointer(&kept->findings, finding->kind);
 	}
-}
-
-static void metric_destroy(void *data)
-{
-	struct compared_metric *metric = data;
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		array_finish(&metric->values[side]);
-	free(metric->alias);
-	free(metric);
+	array_for_each(const char *, kind, &kept->findings) {
+		struct map_entry *entry =
+			map_enter(&comparison->sides[side].findings, map_text_key(*kind));
+		entry->value = entry->value ? entry->value : xcalloc(1, sizeof(size_t));
+		++*(size_t *)entry->value;
+	}
 }
 
 void comparison_finish(struct comparison *comparison)
@@ -66,6 +36,7 @@ void comparison_finish(struct comparison *comparison)
 			array_finish(&run->findings);
 		}
 		array_finish(&comparison->sides[side].runs);
+		map_finish(&comparison->sides[side].findings, free);
 	}
 	map_finish(&comparison->metrics, metric_destroy);
 }
@@ -75,17 +46,12 @@ size_t comparison_run_count(const struct comparison *comparison, enum side side)
 	return array_count(&comparison->sides[side].runs, struct compared_run);
 }
 
-size_t comparison_count_finding(const struct comparison *comparison, enum side side,
-				const char *kind)
+struct finding_count comparison_count_finding(const struct comparison *comparison, const char *kind)
 {
-	size_t count = 0;
-	array_for_each(const struct compared_run, run, &comparison->sides[side].runs) {
-		bool has_it = false;
-		array_for_each(const char *, each, &run->findings)
-			has_it |= strcmp(*each, kind) == 0;
-		count += has_it;
-	}
-	return count;
+	const size_t *old = map_find(&comparison->sides[SIDE_OLD].findings, map_text_key(kind));
+	const size_t *new = map_find(&comparison->sides[SIDE_NEW].findings, map_text_key(kind));
+	return (struct finding_count){ old ? *old : 0, comparison_run_count(comparison, SIDE_OLD),
+				       new ? *new : 0, comparison_run_count(comparison, SIDE_NEW) };
 }
 
 const struct compared_run *comparison_first_with(const struct comparison *comparison,

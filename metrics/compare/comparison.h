@@ -8,20 +8,6 @@
 
 #define CONFIDENCE 0.95
 
-enum side {
-	SIDE_OLD,
-	SIDE_NEW,
-	SIDE_COUNT,
-};
-
-struct compared_metric {
-	const char *name, *unit;
-	char *alias; /* the name with a counter's key in it, or NULL */
-	enum metric_scope scope;
-	bool is_headline;
-	struct array values[SIDE_COUNT]; /* double, by run; NaN or absent where a run lacks it */
-};
-
 struct compared_run {
 	char *path;
 	int64_t duration_ns;
@@ -31,8 +17,9 @@ struct compared_run {
 };
 
 struct compared_runs {
-	const char *path;  /* as it was given */
-	struct array runs; /* struct compared_run */
+	const char *path;    /* as it was given */
+	struct array runs;   /* struct compared_run */
+	struct map findings; /* by kind, a size_t: how many of the runs have it */
 };
 
 /* All zeros but for the sides' paths is an empty comparison. A budget has one run, which is new. */
@@ -49,13 +36,15 @@ void comparison_add_run(struct comparison *comparison, enum side side, const str
 
 size_t comparison_run_count(const struct comparison *comparison, enum side side);
 
-/* How many of a side's runs have a kind of finding. */
-size_t comparison_count_finding(const struct comparison *comparison, enum side side,
-				const char *kind);
+/* How many of each side's runs have a kind of finding. */
+struct finding_count {
+	size_t in_old, old_runs, in_new, new_runs;
+};
 
-/*
- * The first run of a side to give that part of its setup, and then one that differs. May be NULL.
- */
+struct finding_count comparison_count_finding(const struct comparison *comparison,
+					      const char *kind);
+
+/* The first run of a side to give that part of its setup, and one that differs. May be NULL. */
 const struct compared_run *comparison_first_with(const struct comparison *comparison,
 						 enum side side, enum setup_part part);
 const struct compared_run *comparison_odd_run(const struct comparison *comparison, enum side side,

@@ -1,5 +1,7 @@
 #include "metrics/compare/judgement.h"
 
+#include "metrics/analyses/analyses.h"
+
 #define SHORT_RUN_RATIO 4
 
 /* The threshold in the unit of the judgement's interval, or NaN if it is of another kind. */
@@ -50,22 +52,10 @@ static char *find_flaw(const struct comparison *comparison, enum side side)
 	return failure ? failure : find_short_run(runs);
 }
 
-static bool needs_frames(const char *kind)
+static char *find_lack_of_frames(const struct compared_runs *side)
 {
-	static const char *const others[] = { "crash", "gpu_lost", "memory_growth", "throttling",
-					      "bottleneck" };
-	for (size_t i = 0; i < ARRAY_LEN(others); i++) {
-		if (strcmp(kind, others[i]) == 0)
-			return false;
-	}
-	return true;
-}
-
-static char *find_lack_of_frames(const struct compare_rule *rule,
-				 const struct comparison *comparison)
-{
-	array_for_each(const struct compared_run, run, &comparison->sides[SIDE_NEW].runs) {
-		if (needs_frames(rule->finding) && !run->has_rate)
+	array_for_each(const struct compared_run, run, &side->runs) {
+		if (!run->has_rate)
 			return xasprintf("%s has too few frames", run->path);
 	}
 	return NULL;
@@ -99,8 +89,11 @@ static char *find_lack_of_metric(const struct compare_rule *rule,
 static char *find_obstacle(const struct judgement *judgement, const struct comparison *comparison)
 {
 	const struct compare_rule *rule = judgement->rule;
-	char *obstacle = rule->finding ? find_lack_of_frames(rule, comparison)
-				       : find_lack_of_metric(rule, judgement->metric, comparison);
+	char *obstacle = NULL;
+	if (!rule->finding)
+		obstacle = find_lack_of_metric(rule, judgement->metric, comparison);
+	else if (analyses_need_frames(rule->finding))
+		obstacle = find_lack_of_frames(&comparison->sides[SIDE_NEW]);
 	for (enum side side = 0; !obstacle && side < SIDE_COUNT; side++) {
 		size_t count = comparison_run_count(comparison, side);
 		obstacle = !rule->is_budget && count < MIN_RUNS
@@ -114,20 +107,17 @@ static char *find_obstacle(const struct judgement *judgement, const struct compa
 /* One run's finding may be chance, so it takes most of the new runs, and a minority of the old. */
 static void judge_finding(struct judgement *judgement, const struct comparison *comparison)
 {
-	size_t old = comparison_count_finding(comparison, SIDE_OLD, judgement->rule->finding);
-	size_t new = comparison_count_finding(comparison, SIDE_NEW, judgement->rule->finding);
-	size_t old_runs = comparison_run_count(comparison, SIDE_OLD);
-	size_t new_runs = comparison_run_count(comparison, SIDE_NEW);
+	struct finding_count count = comparison_count_finding(comparison, judgement->rule->finding);
 	if (judgement->rule->is_budget) {
-		judgement->outcome = new ? OUTCOME_FAIL : OUTCOME_PASS;
+		judgement->outcome = count.in_new ? OUTCOME_FAIL : OUTCOME_PASS;
 		return;
 	}
-	if (new *old_runs <= old * new_runs)
+	if (count.in_new * count.old_runs <= count.in_old * count.new_runs)
 		judgement->outcome = OUTCOME_PASS;
-	else if (2 * new > new_runs && 2 * old < old_runs)
+	else if (2 * count.in_new > count.new_runs && 2 * count.in_old < count.old_runs)
 		judgement->outcome = OUTCOME_FAIL;
-	judgement->reason = xasprintf("%zu of %zu old runs have it, and %zu of %zu new", old,
-				      old_runs, new, new_runs);
+	judgement->reason = xasprintf("%zu of %zu old runs have it, and %zu of %zu new",
+				      count.in_old, count.old_runs, count.in_new, count.new_runs);
 }
 
 static void judge_budget(struct judgement *judgement)

@@ -16,8 +16,7 @@ struct judgement {
 	enum outcome outcome;
 	const struct compared_metric *metric; /* NULL if no run has it */
 	double confidence;                    /* NaN unless it is about a change of a metric */
-	/* In percent if the rule is relative, or else in the metric's unit. A budget's has no
-	 * bounds. */
+	/* In percent for a relative rule, or else in the metric's unit. A budget has no bounds. */
 	struct interval interval;
 	char *reason;        /* what the interval does not say, or NULL */
 	bool run_has_failed; /* so it fails, whether or not the rule's condition held */

@@ -11,11 +11,8 @@ static struct pretty pretty_percent(double percent)
 	return result;
 }
 
-static bool is_listed(const struct comparison *comparison, const struct compared_metric *metric,
-		      bool in_full)
+static bool is_headline(const struct comparison *comparison, const struct compared_metric *metric)
 {
-	if (in_full)
-		return true;
 	enum metric_scope repeated =
 		comparison->has_several_programs ? METRIC_OF_THE_FRAMES : METRIC_OF_SOME_FRAMES;
 	return metric->is_headline && metric->scope != repeated &&
@@ -39,13 +36,12 @@ static const char *note_for(const struct comparison *comparison, struct spread o
 	return difference.low > rounding ? "higher" : difference.high < -rounding ? "lower" : "";
 }
 
-static void add_row(struct table *table, const struct comparison *comparison,
-		    const struct compared_metric *metric, size_t row_count)
+static void add_change(struct table *table, const struct comparison *comparison,
+		       const struct compared_metric *metric, size_t row_count)
 {
 	struct spread old = metric_spread(metric, SIDE_OLD), new = metric_spread(metric, SIDE_NEW);
 	struct interval change = interval_of_change(old, new, CONFIDENCE);
 	struct scale scale = quantity_scale(fmax(fabs(old.mean), fabs(new.mean)), metric->unit);
-	table_add(table, "%s", metric->name);
 	table_add(table, "%s", pretty_number(old.mean / scale.divisor).text);
 	table_add(table, "%s", pretty_number(new.mean / scale.divisor).text);
 	table_add(table, "%s", scale.unit);
@@ -66,52 +62,47 @@ struct listing_title listing_title(const struct assessment *assessment)
 	return title;
 }
 
-struct array listing_choose_metrics(const struct comparison *comparison, bool in_full)
-{
-	struct array listed = { 0 };
-	array_for_each(struct map_entry *, entry, &comparison->metrics.entries) {
-		if (is_listed(comparison, (*entry)->value, in_full))
-			array_add_pointer(&listed, (*entry)->value);
-	}
-	return listed;
-}
-
-bool listing_has_intervals(const struct comparison *comparison)
-{
-	return comparison_run_count(comparison, SIDE_OLD) >= MIN_RUNS &&
-	       comparison_run_count(comparison, SIDE_NEW) >= MIN_RUNS;
-}
-
-static void tabulate_one_run(struct table *table, const struct array *metrics)
-{
-	static const struct table_column columns[] = { { "metric", false }, { "value", true } };
-	table_init(table, columns, ARRAY_LEN(columns));
-	array_for_each(const struct compared_metric *, metric, metrics) {
-		table_add(table, "%s", (*metric)->name);
-		table_add(
-			table, "%s",
-			pretty_quantity(metric_value(*metric, SIDE_NEW, 0), (*metric)->unit).text);
-	}
-}
-
 /* clang-format off */
 #define COLUMNS(interval) \
 	{ { "", false }, { "old", true }, { "new", true }, { "", false }, { "change", true }, \
 	  { interval, true }, { "", false } }
 /* clang-format on */
 
-void listing_tabulate(struct table *table, const struct comparison *comparison,
-		      const struct array *metrics)
+void listing_init(struct listing *listing, const struct comparison *comparison, bool in_full)
 {
 	static const struct table_column bare[] = COLUMNS(""), full[] = COLUMNS("95 % interval");
-	if (!comparison->sides[SIDE_OLD].path) {
-		tabulate_one_run(table, metrics);
-		return;
+	static const struct table_column of_one_run[] = { { "metric", false }, { "value", true } };
+	listing->metrics = (struct array){ 0 };
+	array_for_each(struct map_entry *, entry, &comparison->metrics.entries) {
+		if (in_full || is_headline(comparison, (*entry)->value))
+			array_add_pointer(&listing->metrics, (*entry)->value);
 	}
-	table_init(table, listing_has_intervals(comparison) ? full : bare, ARRAY_LEN(full));
-	array_for_each(const struct compared_metric *, metric, metrics)
-		add_row(table, comparison, *metric,
-			array_count(metrics, const struct compared_metric *));
+	listing->has_intervals = comparison_run_count(comparison, SIDE_OLD) >= MIN_RUNS &&
+				 comparison_run_count(comparison, SIDE_NEW) >= MIN_RUNS;
+
+	struct table *table = &listing->table;
+	bool has_old = comparison->sides[SIDE_OLD].path;
+	if (has_old)
+		table_init(table, listing->has_intervals ? full : bare, ARRAY_LEN(full));
+	else
+		table_init(table, of_one_run, ARRAY_LEN(of_one_run));
+	array_for_each(const struct compared_metric *, each, &listing->metrics) {
+		const struct compared_metric *metric = *each;
+		table_add(table, "%s", metric->name);
+		if (has_old)
+			add_change(table, comparison, metric,
+				   array_count(&listing->metrics, void *));
+		else
+			table_add(table, "%s",
+				  pretty_quantity(metric_value(metric, SIDE_NEW, 0), metric->unit)
+					  .text);
+	}
+}
+
+void listing_finish(struct listing *listing)
+{
+	table_finish(&listing->table);
+	array_finish(&listing->metrics);
 }
 
 static struct pretty pretty_change(const struct judgement *judgement, double change)
@@ -154,7 +145,8 @@ struct judgement_words listing_word_judgement(const struct judgement *judgement)
 		[OUTCOME_CANNOT_TELL] = "CANNOT TELL",
 		[OUTCOME_FAIL] = "FAIL",
 	};
-	struct judgement_words words = { .outcome = outcomes[judgement->outcome] };
+	struct judgement_words words = { outcomes[judgement->outcome],
+					 .reason = judgement->reason ? judgement->reason : "" };
 	word_headline(judgement, words.headline, sizeof(words.headline));
 	const struct interval *interval = &judgement->interval;
 	if (!isnan(interval->low))

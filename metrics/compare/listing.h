@@ -12,19 +12,21 @@ struct listing_title {
 /* Names the runs, and the scene if it has one. */
 struct listing_title listing_title(const struct assessment *assessment);
 
-/* Returns const struct compared_metric *. Without `in_full`, only the headlines. */
-struct array listing_choose_metrics(const struct comparison *comparison, bool in_full);
+struct listing {
+	struct array metrics; /* const struct compared_metric * */
+	struct table table;   /* a row for each */
+	bool has_intervals;
+};
 
-bool listing_has_intervals(const struct comparison *comparison);
-
-/* Initializes the table, with a row for each of those metrics. */
-void listing_tabulate(struct table *table, const struct comparison *comparison,
-		      const struct array *metrics);
+/* Without `in_full`, it has only the headlines. */
+void listing_init(struct listing *listing, const struct comparison *comparison, bool in_full);
+void listing_finish(struct listing *listing);
 
 struct judgement_words {
 	const char *outcome;
 	char headline[320]; /* a true statement, so a pass never repeats its rule's condition */
-	char figures[200];  /* may be empty */
+	char figures[200];  /* may be empty, as may the reason */
+	const char *reason;
 };
 
 struct judgement_words listing_word_judgement(const struct judgement *judgement);

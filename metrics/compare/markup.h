@@ -1,4 +1,4 @@
-/* Prints text from outside so that it stays text. */
+/* Prints markup of our own, in which each %s is text from outside and stays text. */
 #ifndef METRICS_COMPARE_MARKUP_H
 #define METRICS_COMPARE_MARKUP_H
 
@@ -6,9 +6,12 @@
 
 #include "base/util.h"
 
-void markdown_print(FILE *out, const char *format, ...) PRINTF_LIKE(2);
+enum markup {
+	MARKDOWN,
+	XML, /* or HTML; also inside a quoted attribute */
+};
 
-/* For XML and HTML, also inside a quoted attribute. */
-void xml_print(FILE *out, const char *format, ...) PRINTF_LIKE(2);
+/* The format has no conversion but %s. */
+void markup_print(enum markup markup, FILE *out, const char *format, ...) PRINTF_LIKE(3);
 
 #endif

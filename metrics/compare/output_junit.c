@@ -1,6 +1,4 @@
-/*
- * A suite for each assessment, and a case for each rule. "Cannot tell" is an error, never a skip.
- */
+/* A suite for each assessment and a case for each rule. "Cannot tell" is an error, not a skip. */
 #include "metrics/compare/listing.h"
 #include "metrics/compare/markup.h"
 #include "metrics/compare/output.h"
@@ -9,23 +7,14 @@ static void print_case(const struct assessment *assessment, const struct judgeme
 		       FILE *out)
 {
 	struct judgement_words words = listing_word_judgement(judgement);
-	fputs("<testcase classname=\"", out);
-	xml_print(out, "%s", listing_title(assessment).text);
-	fputs("\" name=\"", out);
-	xml_print(out, "fail if %s", judgement->rule->text);
-	fputs("\">", out);
-	if (judgement->outcome != OUTCOME_PASS) {
-		fprintf(out, "<%s message=\"",
-			judgement->outcome == OUTCOME_FAIL ? "failure" : "error");
-		xml_print(out, "%s: %s", words.outcome,
-			  judgement->reason  ? judgement->reason
-			  : words.figures[0] ? words.figures
-					     : words.headline);
-		fputs("\"/>", out);
-	}
-	fputs("<system-out>", out);
-	xml_print(out, "%s", words.figures);
-	fputs("</system-out></testcase>\n", out);
+	markup_print(XML, out, "<testcase classname=\"%s\" name=\"fail if %s\">",
+		     listing_title(assessment).text, judgement->rule->text);
+	const char *detail = words.figures[0] ? words.figures : words.headline;
+	if (judgement->outcome != OUTCOME_PASS)
+		markup_print(XML, out, "<%s message=\"%s: %s\"/>",
+			     judgement->outcome == OUTCOME_FAIL ? "failure" : "error",
+			     words.outcome, words.reason[0] ? words.reason : detail);
+	markup_print(XML, out, "<system-out>%s</system-out></testcase>\n", words.figures);
 }
 
 static void print_suite(const struct assessment *assessment, FILE *out)
@@ -33,18 +22,15 @@ static void print_suite(const struct assessment *assessment, FILE *out)
 	size_t counts[OUTCOME_FAIL + 1] = { 0 };
 	array_for_each(const struct judgement, judgement, &assessment->judgements)
 		counts[judgement->outcome]++;
-	fputs("<testsuite name=\"", out);
-	xml_print(out, "%s", listing_title(assessment).text);
-	fprintf(out, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
+	markup_print(XML, out, "<testsuite name=\"%s\"", listing_title(assessment).text);
+	fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
 		array_count(&assessment->judgements, struct judgement), counts[OUTCOME_FAIL],
 		counts[OUTCOME_CANNOT_TELL]);
 	array_for_each(const struct judgement, judgement, &assessment->judgements)
 		print_case(assessment, judgement, out);
 	fputs("<system-out>", out);
-	array_for_each(char *, warning, &assessment->warnings) {
-		xml_print(out, "%s", *warning);
-		fputc('\n', out);
-	}
+	array_for_each(char *, warning, &assessment->warnings)
+		markup_print(XML, out, "%s\n", *warning);
 	fputs("</system-out>\n</testsuite>\n", out);
 }
 

@@ -44,33 +44,30 @@ static void print_strip(const struct comparison *comparison, const struct compar
 					side == SIDE_OLD ? 6 : 18);
 		}
 	}
-	fputs("</svg>", out);
+	fputs("</svg>\n", out);
 }
 
 static void print_metrics(const struct comparison *comparison, bool in_full, FILE *out)
 {
-	struct array listed = listing_choose_metrics(comparison, in_full);
-	struct table table;
-	listing_tabulate(&table, comparison, &listed);
+	struct listing listing;
+	listing_init(&listing, comparison, in_full);
+	const struct table *table = &listing.table;
+	const struct compared_metric *const *metrics = listing.metrics.data;
 	fputs("<div><table>\n<tr>", out);
-	for (size_t i = 0; i < table.column_count; i++)
-		fprintf(out, "<th%s>%s", table.columns[i].is_number ? " class=number" : "",
-			table.columns[i].title);
+	for (size_t i = 0; i < table->column_count; i++)
+		fprintf(out, "<th%s>%s", table->columns[i].is_number ? " class=number" : "",
+			table->columns[i].title);
 	fputs("<th>each run: <span class=old>old</span> above <span class=new>new</span>\n", out);
-	size_t row = 0;
-	array_for_each(const struct compared_metric *, metric, &listed) {
+	for (size_t row = 0; row < table_row_count(table); row++) {
 		fputs("<tr>", out);
-		for (size_t i = 0; i < table.column_count; i++) {
-			fputs(table.columns[i].is_number ? "<td class=number>" : "<td>", out);
-			xml_print(out, "%s", table_cell(&table, row, i));
-		}
-		print_strip(comparison, *metric, out);
-		fputc('\n', out);
-		row++;
+		for (size_t i = 0; i < table->column_count; i++)
+			markup_print(XML, out, "<td%s>%s",
+				     table->columns[i].is_number ? " class=number" : "",
+				     table_cell(table, row, i));
+		print_strip(comparison, metrics[row], out);
 	}
 	fputs("</table></div>\n", out);
-	table_finish(&table);
-	array_finish(&listed);
+	listing_finish(&listing);
 }
 
 static void print_judgement(const struct judgement *judgement, FILE *out)
@@ -81,24 +78,18 @@ static void print_judgement(const struct judgement *judgement, FILE *out)
 		[OUTCOME_FAIL] = "fail",
 	};
 	struct judgement_words words = listing_word_judgement(judgement);
-	fprintf(out, "\n<p><b class=%s>%s</b>: ", classes[judgement->outcome], words.outcome);
-	xml_print(out, "%s", words.headline);
-	fputs("<br>", out);
-	xml_print(out, "%s%s%s", words.figures, words.figures[0] && judgement->reason ? "; " : "",
-		  judgement->reason ? judgement->reason : "");
+	markup_print(XML, out, "\n<p><b class=%s>%s</b>: %s<br>%s%s%s", classes[judgement->outcome],
+		     words.outcome, words.headline, words.figures,
+		     words.figures[0] && words.reason[0] ? "; " : "", words.reason);
 }
 
 void assessments_print_page(const struct array *assessments, bool in_full, FILE *out)
 {
 	fputs(head, out);
 	array_for_each(const struct assessment, assessment, assessments) {
-		fputs("<h2>", out);
-		xml_print(out, "%s", listing_title(assessment).text);
-		fputs("</h2>", out);
-		array_for_each(char *, warning, &assessment->warnings) {
-			fputs("\n<p class=warning>", out);
-			xml_print(out, "%s", *warning);
-		}
+		markup_print(XML, out, "<h2>%s</h2>", listing_title(assessment).text);
+		array_for_each(char *, warning, &assessment->warnings)
+			markup_print(XML, out, "\n<p class=warning>%s", *warning);
 		array_for_each(const struct judgement, judgement, &assessment->judgements)
 			print_judgement(judgement, out);
 		print_metrics(&assessment->comparison, in_full, out);

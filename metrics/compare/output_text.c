@@ -1,23 +1,14 @@
-#include <stdlib.h>
-
 #include "metrics/compare/listing.h"
 #include "metrics/compare/output.h"
-#include "metrics/label.h"
 #include "metrics/text/page.h"
 
 static void print_side(const struct comparison *comparison, enum side side, const struct page *page)
 {
 	const struct compared_runs *runs = &comparison->sides[side];
 	int64_t shortest_ns = INT64_MAX, longest_ns = 0;
-	struct map kinds = { 0 };
 	array_for_each(const struct compared_run, run, &runs->runs) {
 		shortest_ns = MIN(shortest_ns, run->duration_ns);
 		longest_ns = MAX(longest_ns, run->duration_ns);
-		array_for_each(const char *, kind, &run->findings) {
-			struct map_entry *entry = map_enter(&kinds, map_text_key(*kind));
-			entry->value = entry->value ? entry->value : xcalloc(1, sizeof(size_t));
-			++*(size_t *)entry->value;
-		}
 	}
 
 	size_t count = comparison_run_count(comparison, side);
@@ -29,31 +20,27 @@ static void print_side(const struct comparison *comparison, enum side side, cons
 	page_line(page, "%s: %s, %zu run%s of %s%s%s", side == SIDE_OLD ? "Old" : "New", runs->path,
 		  count, count == 1 ? "" : "s", shortest.text, is_range ? " to " : "",
 		  is_range ? longest.text : "");
-	array_for_each(struct map_entry *, kind, &kinds.entries) {
+	array_for_each(struct map_entry *, kind, &runs->findings.entries) {
 		if (count == 1)
 			page_line(page, "     finding: %s", (*kind)->key.text);
 		else
 			page_line(page, "     finding in %zu of them: %s",
 				  *(size_t *)(*kind)->value, (*kind)->key.text);
 	}
-	map_finish(&kinds, free);
 }
 
 static void print_metrics(const struct comparison *comparison, const struct page *page)
 {
-	struct array listed = listing_choose_metrics(comparison, page->in_full);
-	struct table table;
-	listing_tabulate(&table, comparison, &listed);
+	struct listing listing;
+	listing_init(&listing, comparison, page->in_full);
 	fputc('\n', page->out);
-	if (listed.size)
-		table_print_text(&table, "", page->out);
+	if (listing.metrics.size)
+		table_print_text(&listing.table, "", page->out);
 	else
-		fputs("There is nothing to compare.\n", page->out);
-	if (listed.size && !listing_has_intervals(comparison))
-		fprintf(page->out, "\nTelling a change from noise takes %d runs a side.\n",
-			MIN_RUNS);
-	table_finish(&table);
-	array_finish(&listed);
+		page_line(page, "There is nothing to compare.");
+	if (listing.metrics.size && !listing.has_intervals)
+		page_line(page, "\nTelling a change from noise takes %d runs a side.", MIN_RUNS);
+	listing_finish(&listing);
 }
 
 void assessment_print_judgements(const struct assessment *assessment, FILE *out)
@@ -61,8 +48,7 @@ void assessment_print_judgements(const struct assessment *assessment, FILE *out)
 	const struct page *page = &(struct page){ .out = out };
 	array_for_each(const struct judgement, judgement, &assessment->judgements) {
 		struct judgement_words words = listing_word_judgement(judgement);
-		fputc('\n', out);
-		page_line(page, "%s: %s", words.outcome, words.headline);
+		page_line(page, "\n%s: %s", words.outcome, words.headline);
 		if (words.figures[0])
 			page_line(page, "  %s", words.figures);
 		if (judgement->reason)

@@ -23,11 +23,13 @@ struct metric_group {
 struct reduction {
 	const struct run *run;
 	struct map groups; /* struct metric_group */
-	void (*take)(void *data, const struct run_metric *metric);
-	void *data;
+	struct map *metrics;
+	enum side side;
+	size_t index;
 };
 
-struct map_entry *metric_enter(struct map *map, const char *name, const char *unit)
+/* A quantity whose unit differs is another metric, so a key is the name, a zero and the unit. */
+static struct map_entry *metric_enter(struct map *map, const char *name, const char *unit)
 {
 	struct array both = { 0 };
 	array_append(&both, name, strlen(name) + 1);
@@ -38,57 +40,68 @@ struct map_entry *metric_enter(struct map *map, const char *name, const char *un
 	return entry;
 }
 
-/* The metric's name and alias are still without their ending. */
-static void give(const struct reduction *reduction, struct run_metric metric, const char *ending,
-		 double value)
+void metric_destroy(void *data)
+{
+	struct compared_metric *metric = data;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		array_finish(&metric->values[side]);
+	free(metric->alias);
+	free(metric);
+}
+
+static void give(const struct reduction *reduction, const struct metric_group *group,
+		 const char *stem, const char *ending, bool is_headline, double value)
 {
 	if (!isfinite(value))
 		return;
-	char *name = xasprintf("%s.%s", metric.name, ending);
-	char *alias = metric.alias ? xasprintf("%s.%s", metric.alias, ending) : NULL;
-	metric.name = name;
-	metric.alias = alias;
-	metric.value = value;
-	reduction->take(reduction->data, &metric);
+	char *name = xasprintf("%s.%s", stem, ending);
+	struct map_entry *entry = metric_enter(reduction->metrics, name, group->unit);
 	free(name);
-	free(alias);
+	struct compared_metric *metric = entry->value;
+	if (!metric) {
+		metric = entry->value = xcalloc(1, sizeof(*metric));
+		metric->name = entry->key.text;
+		metric->unit = metric->name + strlen(metric->name) + 1;
+		metric->alias = group->alias ? xasprintf("%s.%s", group->alias, ending) : NULL;
+		metric->scope = group->scope;
+	}
+	metric->is_headline |= is_headline;
+	struct array *values = &metric->values[reduction->side];
+	while (array_count(values, double) <= reduction->index)
+		array_append(values, &(double){ NAN }, sizeof(double));
+	((double *)values->data)[reduction->index] = value;
 }
 
-static void give_series(const struct reduction *reduction, struct run_metric metric,
+static void give_series(const struct reduction *reduction, const char *name,
 			const struct metric_group *group, const struct series *series)
 {
 	struct statistics s = series_statistics(series);
-	if (group->rate_stem) {
-		struct run_metric rate = { group->rate_stem, "fps", .scope = group->scope,
-					   .is_headline = true };
+	const char *stem = group->rate_stem;
+	if (stem) {
+		const struct metric_group rate = { group->scope, .unit = "fps" };
 		/* Frames over the time that they took, which is not the mean of their rates. */
-		give(reduction, rate, "fps", 1000 / s.avg);
-		rate.is_headline = false;
-		give(reduction, rate, "low_1.fps", series_low_fps(series, 1));
-		give(reduction, rate, "low_01.fps", series_low_fps(series, 0.1));
+		give(reduction, &rate, stem, "fps", true, 1000 / s.avg);
+		give(reduction, &rate, stem, "low_1.fps", false, series_low_fps(series, 1));
+		give(reduction, &rate, stem, "low_01.fps", false, series_low_fps(series, 0.1));
 	}
 	double values[] = { s.avg, s.p50, s.p95, s.p99, s.min, s.max };
-	for (enum statistic i = 0; i < STAT_COUNT; i++) {
-		metric.is_headline = group->headlines & HEADLINE(i);
-		give(reduction, metric, statistic_names[i], values[i]);
-	}
+	for (enum statistic i = 0; i < STAT_COUNT; i++)
+		give(reduction, group, name, statistic_names[i], group->headlines & HEADLINE(i),
+		     values[i]);
 }
 
 static void give_group(const struct reduction *reduction, const char *name,
 		       const struct metric_group *group)
 {
-	struct run_metric metric = { name, group->unit, group->alias, group->scope,
-				     .is_headline = group->headlines };
 	const struct series *const *all = group->series.data;
 	size_t count = array_count(&group->series, const struct series *);
-	if (count == 0) {
-		give(reduction, metric, statistic_names[STAT_AVG], group->sum / group->weight);
+	if (count == 0)
+		give(reduction, group, name, statistic_names[STAT_AVG], group->headlines,
+		     group->sum / group->weight);
+	else if (count == 1)
+		give_series(reduction, name, group, all[0]);
+	if (count <= 1)
 		return;
-	}
-	if (count == 1) {
-		give_series(reduction, metric, group, all[0]);
-		return;
-	}
 
 	struct series pool;
 	_Atomic int64_t memory_left = 0;
@@ -99,7 +112,7 @@ static void give_group(const struct reduction *reduction, const char *name,
 		tally_merge(&pool.total, &all[i]->total);
 		histogram_merge(&pool.histogram, &all[i]->histogram);
 	}
-	give_series(reduction, metric, group, &pool);
+	give_series(reduction, name, group, &pool);
 	series_finish(&pool);
 }
 
@@ -294,15 +307,16 @@ static void group_list(struct reduction *reduction, const struct array *list,
 	}
 }
 
-size_t reduce_run(const struct run *run, void (*take)(void *data, const struct run_metric *metric),
-		  void *data)
+size_t reduce_run(const struct run *run, struct map *metrics, enum side side, size_t index)
 {
 	struct map programs = { 0 };
 	add_programs(&programs, &run->frames);
 	if (map_count(&programs) == 0)
 		add_programs(&programs, &run->submissions);
 
-	struct reduction reduction = { .run = run, .take = take, .data = data };
+	struct reduction reduction = {
+		.run = run, .metrics = metrics, .side = side, .index = index
+	};
 	group_list(&reduction, &run->frames, &programs);
 	group_list(&reduction, &run->submissions, &programs);
 	array_for_each(struct track *const, track, &run->tracks) {

@@ -23,22 +23,27 @@ enum metric_scope {
 	METRIC_OF_A_TRACK,     /* "GPU busy.avg", "gpu1.GPU busy.avg", "game:GPU memory.max" */
 };
 
-/* Its texts last only for the call that it is passed to. */
-struct run_metric {
-	const char *name, *unit;
-	const char *alias; /* the name with a counter's key in it, or NULL */
-	enum metric_scope scope;
-	bool is_headline;
-	double value; /* finite */
+enum side {
+	SIDE_OLD,
+	SIDE_NEW,
+	SIDE_COUNT,
 };
 
-/* Passes on each metric that the run has. Returns how many programs drew in it. */
-size_t reduce_run(const struct run *run, void (*take)(void *data, const struct run_metric *metric),
-		  void *data);
+struct compared_metric {
+	const char *name, *unit;
+	char *alias; /* the name with a counter's key in it, or NULL */
+	enum metric_scope scope;
+	bool is_headline;
+	struct array values[SIDE_COUNT]; /* double, by run; NaN or absent where a run lacks it */
+};
 
 /*
- * A quantity whose unit differs is another metric. The key's text is the name, a zero and the unit.
+ * Gives a map of struct compared_metric the values of a run, which is that side's at `index`.
+ * Returns how many programs drew in it.
  */
-struct map_entry *metric_enter(struct map *map, const char *name, const char *unit);
+size_t reduce_run(const struct run *run, struct map *metrics, enum side side, size_t index);
+
+/* For finishing that map. */
+void metric_destroy(void *data);
 
 #endif

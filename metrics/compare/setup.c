@@ -2,18 +2,15 @@
 
 #include <stdlib.h>
 
-#include "metrics/finding.h"
+#include "base/text.h"
 #include "metrics/ranking.h"
 
 const char *const setup_part_names[] = { "GPU", "renderer", "driver", "recording's settings" };
 
 static void add_to_list(char **list, const char *item)
 {
-	if (!item || !item[0])
-		return;
-	char *before = *list;
-	*list = before ? xasprintf("%s, %s", before, item) : xstrdup(item);
-	free(before);
+	if (item && item[0])
+		text_add_to_list(list, "%s", item);
 }
 
 static char *describe_failure(const struct run *run)

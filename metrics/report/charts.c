@@ -18,7 +18,7 @@ double chart_range(const struct series *const *series, size_t count)
 	return range;
 }
 
-struct json_object *chart_histogram(const struct series *series, double range)
+void chart_put_histogram(struct json_object *parent, const struct series *series, double range)
 {
 	double width = round_step(range / HISTOGRAM_MAX_BARS);
 	uint64_t weights[HISTOGRAM_MAX_BARS + 1] = { 0 };
@@ -29,28 +29,22 @@ struct json_object *chart_histogram(const struct series *series, double range)
 		weights[(size_t)fmin(bin->value / width, last)] += bin->weight;
 	array_finish(&bins);
 
-	struct json_object *chart = or_exit(json_object_new_object()),
-			   *counts = or_exit(json_object_new_array());
-	for (size_t i = 0; i <= (size_t)last; i++)
-		json_append(counts, json_integer((int64_t)weights[i]));
+	struct json_object *chart = json_put_object(parent, "histogram");
 	json_put_number(chart, "width", width);
-	json_put(chart, "counts", counts);
-	return chart;
+	for (size_t i = 0; i <= (size_t)last; i++)
+		json_append(json_put_list(chart, "counts"), json_integer((int64_t)weights[i]));
 }
 
-struct json_object *chart_residency(const struct track *track)
+void chart_put_residency(struct json_object *parent, const struct track *track)
 {
 	struct array bands = residency_bands(track, RESIDENCY_MAX_BARS);
-	struct json_object *rows = or_exit(json_object_new_array());
 	array_for_each(const struct band, band, &bands) {
-		struct json_object *row = or_exit(json_object_new_object());
+		struct json_object *row = json_put_row(parent, "residency");
 		json_put_integer(row, "low_khz", band->low_khz);
 		json_put_integer(row, "high_khz", band->high_khz);
 		json_put_integer(row, "ns", band->measured_ns);
-		json_append(rows, row);
 	}
 	array_finish(&bands);
-	return rows;
 }
 
 static void put_known_ms(struct json_object *row, const char *key, int64_t ns)
@@ -59,25 +53,23 @@ static void put_known_ms(struct json_object *row, const char *key, int64_t ns)
 		json_put_number(row, key, (double)ns / 1e6);
 }
 
-struct json_object *chart_hitches(const struct run *run, const struct frames *stream, size_t most)
+void chart_put_hitches(struct json_object *parent, const struct run *run,
+		       const struct frames *stream, size_t most)
 {
-	struct json_object *rows = or_exit(json_object_new_array());
+	json_put_list(parent, "longest_hitches");
 	struct array longest = { 0 };
-	array_for_each(const struct hitch, hitch, &stream->pacing.hitches)
-		array_append(&longest, hitch, sizeof(*hitch));
+	array_append(&longest, stream->pacing.hitches.data, stream->pacing.hitches.size);
 	array_sort(&longest, sizeof(struct hitch), hitch_compare_longest_first);
 	longest.size = MIN(longest.size, most * sizeof(struct hitch));
 	array_for_each(const struct hitch, hitch, &longest) {
 		const struct frame_times *frame = &hitch->frame;
-		struct json_object *row = or_exit(json_object_new_object());
+		struct json_object *row = json_put_row(parent, "longest_hitches");
 		json_put_integer(row, "time_ns", run_frame_start_ns(run, frame) - run->origin_ns);
 		put_known_ms(row, "interval_ms", frame->interval_ns);
 		put_known_ms(row, "gpu_ms", frame->gpu_ns);
 		put_known_ms(row, "cpu_ms", frame->cpu_ns);
 		put_known_ms(row, "thread_cpu_ms", frame->thread_cpu_ns);
 		put_known_ms(row, "compile_ms", frame->compile_ns);
-		json_append(rows, row);
 	}
 	array_finish(&longest);
-	return rows;
 }

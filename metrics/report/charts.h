@@ -1,4 +1,4 @@
-/* The numbers behind the page's bar charts. The caller owns the JSON. */
+/* The numbers behind the page's bar charts. */
 #ifndef METRICS_REPORT_CHARTS_H
 #define METRICS_REPORT_CHARTS_H
 
@@ -8,13 +8,15 @@
 /* How far an axis that some frame times share should reach. */
 double chart_range(const struct series *const *series, size_t count);
 
-/* {width, counts}: bars of a round width from 0. The last has all that is past the others. */
-struct json_object *chart_histogram(const struct series *series, double range);
+/* "histogram" is {width, counts}: bars of a round width from 0. The last has all that is further.
+ */
+void chart_put_histogram(struct json_object *parent, const struct series *series, double range);
 
-/* Rows of {low_khz, high_khz, ns}, rising. A clock with many steps is put in bands. */
-struct json_object *chart_residency(const struct track *track);
+/* "residency" has rows of {low_khz, high_khz, ns}, rising. Many steps are put in bands. */
+void chart_put_residency(struct json_object *parent, const struct track *track);
 
-/* The longest of a stream's hitches, as rows of {time_ns, interval_ms, gpu_ms, cpu_ms, ...}. */
-struct json_object *chart_hitches(const struct run *run, const struct frames *stream, size_t most);
+/* "longest_hitches" has rows of {time_ns, interval_ms, gpu_ms, cpu_ms, ...}. */
+void chart_put_hitches(struct json_object *parent, const struct run *run,
+		       const struct frames *stream, size_t most);
 
 #endif

@@ -1,10 +1,7 @@
 #include "metrics/report/report.h"
 
-#include <stdlib.h>
-
 #include "metrics/label.h"
 #include "metrics/ranking.h"
-#include "metrics/report/assets.h"
 #include "metrics/report/charts.h"
 #include "metrics/report/plots.h"
 #include "metrics/summary_output.h"
@@ -19,6 +16,18 @@
 
 /* The streams that had hitches share so many places for their longest. */
 #define MOST_HITCHES 2000
+
+/* The files of page/, as text. */
+#define PAGE(file) ".incbin \"metrics/report/page/" file "\"\n"
+#define EMBED(symbol, files) \
+	extern const char(symbol)[]; \
+	__asm__(".pushsection .rodata\n.global " #symbol "\n.hidden " #symbol "\n" #symbol \
+		":\n" files ".byte 0\n.popsection")
+
+EMBED(report_html, PAGE("page.html"));
+EMBED(report_style, PAGE("page.css"));
+EMBED(report_script, PAGE("text.js") PAGE("plot.js") PAGE("track.js") PAGE("timeline.js")
+			     PAGE("sections.js") PAGE("main.js"));
 
 /* Takes the next of the summary's JSON rows under a key, which are in the order of its arrays. */
 struct rows {
@@ -41,7 +50,7 @@ static void add_plot(struct array *plots, struct json_object *row, struct plot p
 		scale = quantity_scale(fmax(fabs(total.min), fabs(total.max)), unit);
 	json_put_number(row, "divisor", plot.divisor = scale.divisor);
 	json_put_text(row, "shown_unit", scale.unit);
-	json_put(row, "plot", plot.place = or_exit(json_object_new_object()));
+	plot.place = json_put_object(row, "plot");
 	array_append(plots, &plot, sizeof(plot));
 }
 
@@ -56,7 +65,7 @@ static void add_tracks(struct json_object *document, const struct run *run, stru
 		struct json_object *row = next_row(document, is_device ? &devices : rows);
 		json_put_text(row, "description", track->description);
 		if (track->kind == TRACK_FREQUENCY)
-			json_put(row, "residency", chart_residency(track));
+			chart_put_residency(row, track);
 		bool is_main = track->pid == 0 && track_is_common(track);
 		struct plot plot = { &track->series, .shares = is_main ? COMMON_TRACK_SHARES : 1 };
 		add_plot(plots, row, plot, track->unit);
@@ -81,15 +90,14 @@ static void add_frames(struct json_object *document, const struct run *run, stru
 					       &frames->cpu_ms, &frames->thread_cpu_ms };
 		struct json_object *row = next_row(document, frames->pass ? &passes : &whole);
 		if (!frames->pass)
-			json_put(row, "longest_hitches",
-				 chart_hitches(run, frames, MOST_HITCHES / MAX(hitching_count, 1)));
+			chart_put_hitches(row, run, frames, MOST_HITCHES / MAX(hitching_count, 1));
 		double range_ms = frames->pass ? NAN : chart_range(all, ARRAY_LEN(all));
 		for (size_t i = frames->pass ? 1 : 0; i < ARRAY_LEN(all); i++) {
 			struct json_object *times = json_object_object_get(row, keys[i]);
 			if (!times)
 				continue;
 			if (!frames->pass)
-				json_put(times, "histogram", chart_histogram(all[i], range_ms));
+				chart_put_histogram(times, all[i], range_ms);
 			struct plot plot = { all[i], .is_of_frames = true,
 					     .shares = frames->pass ? 1 : FRAME_SHARES };
 			add_plot(plots, times, plot, "ms");
@@ -98,22 +106,19 @@ static void add_frames(struct json_object *document, const struct run *run, stru
 }
 
 /* Triples of a row of "gaps", a start and an end. */
-static struct json_object *list_gap_spans(const struct run *run)
+static void put_gap_spans(struct json_object *document, const struct run *run)
 {
 	struct map rows = { 0 };
 	array_for_each(struct gap *, gap, &run->gaps)
 		map_enter(&rows, MAP_KEY((uintptr_t)*gap, 0))->value = gap;
-	struct json_object *list = or_exit(json_object_new_array());
+	struct json_object *list = json_put_list(document, "gap_spans");
 	array_for_each(const struct gap_span, span, &run->gap_spans) {
 		struct gap **row = map_find(&rows, MAP_KEY((uintptr_t)span->gap, 0));
-		int64_t triple[] = { row - (struct gap **)run->gaps.data,
-				     span->begin_ns - run->origin_ns,
-				     span->end_ns - run->origin_ns };
-		for (size_t i = 0; i < ARRAY_LEN(triple); i++)
-			json_append(list, json_integer(triple[i]));
+		json_append(list, json_integer(row - (struct gap **)run->gaps.data));
+		json_append(list, json_integer(span->begin_ns - run->origin_ns));
+		json_append(list, json_integer(span->end_ns - run->origin_ns));
 	}
 	map_finish(&rows, NULL);
-	return list;
 }
 
 static void word_evidence(struct json_object *document, const struct run *run)
@@ -141,7 +146,7 @@ static struct json_object *describe(const struct run *run, struct array *plot_by
 	/* The page is for sending on, so it leaves out where the trace was kept. */
 	const char *slash = strrchr(run->path, '/');
 	json_put_text(document, "file", slash ? slash + 1 : run->path);
-	json_put(document, "gap_spans", list_gap_spans(run));
+	put_gap_spans(document, run);
 	word_evidence(document, run);
 
 	struct array plots = { 0 };

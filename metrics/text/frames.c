@@ -1,10 +1,12 @@
+/* What apps drew and submitted. */
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "base/text.h"
 #include "metrics/label.h"
 #include "metrics/ranking.h"
 #include "metrics/sort.h"
-#include "metrics/text/passes.h"
-#include "metrics/text/times.h"
+#include "metrics/text/page.h"
 
 #define SHORT_WORST_FRAMES 3
 #define SHORT_STREAMS 3
@@ -22,21 +24,36 @@ static struct pretty pretty_rate(const struct frames *frames)
 	return result;
 }
 
+static void print_renderer(const struct page *page, const struct frames *frames)
+{
+	if (frames->api == FRAME_API_DISPLAY)
+		page_line(page, "  As they reached the display");
+	else if (frames->renderer)
+		page_paragraph(page, "  ", "    ", "%s on %s%s%s",
+			       frames->api == FRAME_API_GL ? "GL" : "Vulkan", frames->renderer,
+			       frames->driver ? ", " : "", frames->driver ? frames->driver : "");
+}
+
+/* Frees the list, and prints nothing for NULL. */
+static void print_list(const struct page *page, const char *title, char *list)
+{
+	if (list)
+		page_paragraph(page, "  ", "    ", "%s: %s", title, list);
+	free(list);
+}
+
 static void print_worst(const struct page *page, const struct frames *frames)
 {
 	const struct frame_times *worst = frames->pacing.worst.data;
 	size_t count = array_count(&frames->pacing.worst, *worst);
 	if (!page->in_full)
 		count = (size_t)MIN(MIN(count, SHORT_WORST_FRAMES), frames->pacing.hitch_count);
-	char list[PACING_WORST_FRAMES * 64] = "";
-	for (size_t i = 0; i < count; i++) {
-		size_t length = strlen(list);
-		format_into(list + length, sizeof(list) - length, "%s%s at %s", i ? ", " : "",
-			    pretty_duration(worst[i].interval_ns).text,
-			    run_moment(page->run, run_frame_start_ns(page->run, &worst[i])).text);
-	}
-	if (count > 0)
-		page_paragraph(page, "  ", "    ", "Longest: %s", list);
+	char *list = NULL;
+	for (size_t i = 0; i < count; i++)
+		text_add_to_list(
+			&list, "%s at %s", pretty_duration(worst[i].interval_ns).text,
+			run_moment(page->run, run_frame_start_ns(page->run, &worst[i])).text);
+	print_list(page, "Longest", list);
 }
 
 static void print_pacing(const struct page *page, const struct frames *frames)
@@ -62,37 +79,32 @@ static void print_pacing(const struct page *page, const struct frames *frames)
 
 static void print_work(const struct page *page, const struct frame_work *work)
 {
-	char list[AMOUNT_COUNT * 128] = "";
+	char *list = NULL;
 	for (enum frame_amount i = 0; work->is_measured && i < AMOUNT_COUNT; i++) {
-		if (isnan(work->of[i]))
-			continue;
-		size_t length = strlen(list);
-		format_into(list + length, sizeof(list) - length, "%s%s %s", length ? ", " : "",
-			    frame_amounts[i].name,
-			    pretty_quantity(work->of[i], frame_amounts[i].unit).text);
-		length = strlen(list);
+		char budget[96] = "";
 		if (i == AMOUNT_CYCLES && !isnan(work->budget_cycles))
-			format_into(list + length, sizeof(list) - length, " (%.0f fps allows %s)",
+			format_into(budget, sizeof(budget), " (%.0f fps allows %s)",
 				    work->target_fps,
 				    pretty_quantity(work->budget_cycles, "").text);
+		if (!isnan(work->of[i]))
+			text_add_to_list(&list, "%s %s%s", frame_amounts[i].name,
+					 pretty_quantity(work->of[i], frame_amounts[i].unit).text,
+					 budget);
 	}
-	if (list[0])
-		page_paragraph(page, "  ", "    ", "Work a frame: %s", list);
+	print_list(page, "Work a frame", list);
 }
 
 static void print_jank_types(const struct page *page, const struct frames_display *display)
 {
-	char list[DISPLAY_JANK_TYPES * 64] = "";
+	char *list = NULL;
 	for (unsigned bit = DISPLAY_NO_JANK + 1; bit < DISPLAY_JANK_TYPES; bit++) {
-		size_t length = strlen(list);
 		if (display->janks[bit])
-			format_into(list + length, sizeof(list) - length, "%s%s %" PRIu64,
-				    length ? ", " : "", display_jank_key(bit), display->janks[bit]);
+			text_add_to_list(&list, "%s %" PRIu64, display_jank_key(bit),
+					 display->janks[bit]);
 	}
-	for (char *gap = list; (gap = strchr(gap, '_'));)
+	for (char *gap = list; gap && (gap = strchr(gap, '_'));)
 		*gap = ' ';
-	if (list[0])
-		page_paragraph(page, "  ", "    ", "Jank, by SurfaceFlinger's reason: %s", list);
+	print_list(page, "Jank, by SurfaceFlinger's reason", list);
 }
 
 static void print_android(const struct page *page, const struct frames *frames)
@@ -122,6 +134,8 @@ static void print_other_streams(const struct page *page, const struct array *str
 static int compare_timers(const void *left, const void *right)
 {
 	const struct frames *a = *(struct frames *const *)left, *b = *(struct frames *const *)right;
+	if (!a->pass || !b->pass)
+		return a->pass ? 1 : -1;
 	if (frames_gpu_total_ms(a) != frames_gpu_total_ms(b))
 		return frames_gpu_total_ms(a) > frames_gpu_total_ms(b) ? -1 : 1;
 	if (a->cpu_ms.total.sum != b->cpu_ms.total.sum)
@@ -168,12 +182,11 @@ static void print_app(const struct page *page, const struct ranked_app *app)
 	if (!first->pass)
 		format_into(rate, sizeof(rate), ": %" PRIu64 "%s", first->count,
 			    pretty_rate(first).text);
-	fputc('\n', page->out);
 	bool is_named = first->pid || first->process;
 	const char *standing = first->display.is_bystander ? ", not the main app"
 			       : first->is_judged          ? ""
 							   : ", not started by the command";
-	page_line(page, "%s%s%s%s%s", first->pass ? "Passes" : "Frames", is_named ? " of " : "",
+	page_line(page, "\n%s%s%s%s%s", first->pass ? "Passes" : "Frames", is_named ? " of " : "",
 		  is_named ? process_label(first->process, first->pid).text : "", standing, rate);
 	if (first->display.is_bystander && !page->in_full)
 		return;
@@ -186,14 +199,10 @@ static void print_app(const struct page *page, const struct ranked_app *app)
 								 : &timed;
 		array_add_pointer(list, frames);
 	}
-	size_t skipped = first->pass ? 0 : sizeof(struct frames *);
-	if (timed.size > skipped)
-		array_sort(&(struct array){ (char *)timed.data + skipped,
-					    .size = timed.size - skipped },
-			   sizeof(struct frames *), compare_timers);
+	array_sort(&timed, sizeof(struct frames *), compare_timers);
 
 	if (!first->pass)
-		page_print_renderer(page, first);
+		print_renderer(page, first);
 	if (timed.data)
 		print_times(page, &timed);
 	print_pacing(page, first);
@@ -210,9 +219,45 @@ static void print_app(const struct page *page, const struct ranked_app *app)
 	array_finish(&passes);
 }
 
+static void print_submissions(const struct page *page, const struct frames *submissions)
+{
+	page_line(page, "\nSubmissions of %s%s: %" PRIu64 " in %s",
+		  process_label(submissions->process, submissions->pid).text,
+		  submissions->is_judged ? "" : ", not started by the command", submissions->count,
+		  pretty_duration(submissions->last_end_ns - submissions->first_ns).text);
+	print_renderer(page, submissions);
+	double ms_per_second = frames_gpu_ms_per_second(submissions);
+	if (!isnan(ms_per_second))
+		page_line(page, "  They kept the GPU at work for %s ms a second",
+			  pretty_number(ms_per_second).text);
+
+	struct table table;
+	page_init_times(&table);
+	page_add_times(&table, NULL, "GPU time", &submissions->gpu_ms);
+	page_print_table(page, &table);
+	uint64_t untimed = submissions->count - submissions->gpu_ms.samples;
+	if (untimed && submissions->no_gpu_reason)
+		page_paragraph(page, "  ", "  ", "No GPU time for %" PRIu64 " of them: %s", untimed,
+			       submissions->no_gpu_reason);
+}
+
+/* An app's frames say more than its submissions, so the short form has only those of the others. */
+static void print_all_submissions(const struct page *page)
+{
+	size_t count = 0, seen = 0;
+	array_for_each(struct frames *const, submissions, &page->run->submissions)
+		count += page->in_full || !(*submissions)->main;
+	size_t listed = page_shown(page, count, SHORT_PROCESSES);
+	array_for_each(struct frames *const, submissions, &page->run->submissions) {
+		if ((page->in_full || !(*submissions)->main) && seen++ < listed)
+			print_submissions(page, *submissions);
+	}
+	page_print_rest(page, count - listed, "processes that submitted work");
+}
+
 void page_print_frames(const struct page *page)
 {
-	page_print_submissions(page);
+	print_all_submissions(page);
 	struct array apps = rank_drawing_apps(page->run);
 	size_t count = array_count(&apps, struct ranked_app);
 	size_t listed = page_shown(page, count, SHORT_PROCESSES);

@@ -1,86 +1,12 @@
 #include <inttypes.h>
 
 #include "metrics/label.h"
+#include "metrics/ranking.h"
 #include "metrics/residency.h"
 #include "metrics/text/page.h"
 
-#define SHORT_COUNTERS 24
 #define FREQUENCY_BANDS 8
 #define BAR_WIDTH 30
-
-static void add_track_row(struct table *table, const struct run *run, const struct track *track)
-{
-	struct statistics s = series_statistics(&track->series);
-	struct scale scale = quantity_scale(fmax(fabs(s.min), fabs(s.max)), track->unit);
-	if (track->tid)
-		table_add(table, "%s: %s", process_label(track->thread, track->tid).text,
-			  track->name);
-	else
-		table_add(table, "%s", track->name);
-	table_add_numbers(table, (const double[]){ s.avg, s.min, s.p50, s.p95, s.p99, s.max }, 6,
-			  scale.divisor);
-	table_add(table, "%s", scale.unit);
-
-	/* An average over a small part of the run must not pass for one over all of it. */
-	double share = track->series.total.covered_ns / (double)(run->end_ns - run->begin_ns);
-	if (share > 0 && share < 0.5)
-		table_add(table, "(%s %% of the time)", pretty_number(100 * share).text);
-	else
-		table_add(table, "%s", "");
-}
-
-/* Lower is listed sooner. */
-enum rank {
-	RANK_COMMON, /* the quantities that every GPU has one name for */
-	RANK_ACTIVE,
-	RANK_ZERO,
-	RANK_EMPTY,
-	RANK_COUNT,
-};
-
-static enum rank rank_of(const struct track *track)
-{
-	struct tally total = track->series.total;
-	if (total.min > total.max)
-		return RANK_EMPTY;
-	if (track_is_common(track))
-		return RANK_COMMON;
-	return total.min == 0 && total.max == 0 ? RANK_ZERO : RANK_ACTIVE;
-}
-
-void page_print_tracks(const struct page *page, struct track *const *tracks, size_t count)
-{
-	static const struct table_column columns[] = {
-		{ "", false },   { "avg", true }, { "min", true }, { "p50", true }, { "p95", true },
-		{ "p99", true }, { "max", true }, { "", false },   { "", false },
-	};
-	struct table table;
-	table_init(&table, columns, ARRAY_LEN(columns));
-	size_t room = page_shown(page, count, SHORT_COUNTERS), left_out[RANK_COUNT] = { 0 };
-	bool lacks_mean = false;
-	for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
-		for (size_t i = 0; i < count; i++) {
-			if (rank_of(tracks[i]) != rank)
-				continue;
-			lacks_mean |= tracks[i]->series.withholds_mean;
-			if (table_row_count(&table) < room && (room == count || rank < RANK_ZERO))
-				add_track_row(&table, page->run, tracks[i]);
-			else
-				left_out[rank]++;
-		}
-	}
-	size_t rest = count - table_row_count(&table);
-	page_print_table(page, &table);
-	if (lacks_mean)
-		page_line(page, "  Where a rate has no mean, %s.", NO_MEAN_REASON);
-
-	char what[96] = "counters";
-	size_t idle = left_out[RANK_ZERO] + left_out[RANK_EMPTY];
-	if (idle > 0)
-		format_into(what, sizeof(what), "counters, %zu of them always 0 or without a value",
-			    idle);
-	page_print_rest(page, rest, what);
-}
 
 /* A clock with many steps is shown in bands of equal width. */
 static void print_residency(const struct page *page, const struct track *track)
@@ -113,6 +39,40 @@ static void print_residency(const struct page *page, const struct track *track)
 	page_print_table(page, &table);
 }
 
+static void print_processes(const struct page *page, struct track *const *tracks, size_t count)
+{
+	static const struct table_column columns[] = {
+		{ "Process", false }, { "memory avg", true }, { "min", true },
+		{ "max", true },      { "busy avg", true },   { "max", true },
+	};
+	struct array rows = rank_gpu_users(tracks, count);
+	const struct gpu_user *all = rows.data;
+	if (!all)
+		return;
+	size_t total = array_count(&rows, struct gpu_user);
+	size_t listed = page_shown(page, total, SHORT_PROCESSES);
+	bool has_busy = false;
+	for (size_t i = 0; i < listed; i++)
+		has_busy |= all[i].busy.weight > 0;
+
+	struct table table;
+	table_init(&table, columns, ARRAY_LEN(columns) - (has_busy ? 0 : 2));
+	for (size_t i = 0; i < listed; i++) {
+		const struct gpu_user *row = &all[i];
+		table_add(&table, "%s", process_label(row->name, row->pid).text);
+		table_add(&table, "%s", pretty_quantity(tally_mean(row->memory), "B").text);
+		table_add(&table, "%s", pretty_quantity(tally_min(row->memory), "B").text);
+		table_add(&table, "%s", pretty_quantity(tally_max(row->memory), "B").text);
+		if (has_busy) {
+			table_add(&table, "%s", pretty_quantity(tally_mean(row->busy), "%").text);
+			table_add(&table, "%s", pretty_quantity(tally_max(row->busy), "%").text);
+		}
+	}
+	page_print_table(page, &table);
+	page_print_rest(page, total - listed, "processes");
+	array_finish(&rows);
+}
+
 /* Each process's other counters, such as its share of one engine. */
 static void print_process_details(const struct page *page, struct track *const *tracks,
 				  size_t count)
@@ -124,8 +84,7 @@ static void print_process_details(const struct page *page, struct track *const *
 			end++;
 		if (tracks[first]->kind != TRACK_PROCESS_COUNTER)
 			continue;
-		fputc('\n', page->out);
-		page_line(page, "  %s",
+		page_line(page, "\n  %s",
 			  process_label(tracks[first]->process, tracks[first]->pid).text);
 		page_print_tracks(page, tracks + first, end - first);
 	}
@@ -133,13 +92,12 @@ static void print_process_details(const struct page *page, struct track *const *
 
 static void print_title(const struct page *page, int32_t gpu_id, const struct gpu_info *info)
 {
-	fputc('\n', page->out);
 	if (!info) {
-		page_line(page, "GPU %" PRId32, gpu_id);
+		page_line(page, "\nGPU %" PRId32, gpu_id);
 		return;
 	}
 	bool has_any = info->driver[0] || info->bus_id[0];
-	page_line(page, "GPU %" PRId32 ": %s%s%s%s%s%s", gpu_id, info->name, has_any ? " (" : "",
+	page_line(page, "\nGPU %" PRId32 ": %s%s%s%s%s%s", gpu_id, info->name, has_any ? " (" : "",
 		  info->driver, info->driver[0] && info->bus_id[0] ? ", " : "", info->bus_id,
 		  has_any ? ")" : "");
 }
@@ -170,7 +128,7 @@ static void print_gpu(const struct page *page, struct track *const *tracks, size
 		return;
 	if (own > 0)
 		fputc('\n', page->out);
-	page_print_processes(page, tracks + own, count - own);
+	print_processes(page, tracks + own, count - own);
 	if (page->in_full)
 		print_process_details(page, tracks + own, count - own);
 }

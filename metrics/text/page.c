@@ -1,10 +1,8 @@
 #include "metrics/text/page.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
-#include "metrics/label.h"
 
 #define PAGE_COLUMNS 80
 
@@ -14,7 +12,7 @@ void page_line(const struct page *page, const char *format, ...)
 	va_start(arguments, format);
 	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	text_make_printable(text);
+	text_make_printable(text + (format[0] == '\n'));
 	fprintf(page->out, "%s\n", text);
 	free(text);
 }
@@ -55,12 +53,6 @@ void page_print_rest(const struct page *page, size_t rest, const char *what)
 {
 	if (rest > 0)
 		page_paragraph(page, "  ", "  ", "and %zu more %s; --all lists them", rest, what);
-}
-
-void table_add_numbers(struct table *table, const double *values, size_t count, double divisor)
-{
-	for (size_t i = 0; i < count; i++)
-		table_add(table, "%s", pretty_number(values[i] / divisor).text);
 }
 
 void page_print_table(const struct page *page, struct table *table)

@@ -17,6 +17,7 @@ struct page {
 	FILE *out;
 };
 
+/* A format that begins with a newline leaves an empty line first. */
 void page_line(const struct page *page, const char *format, ...) PRINTF_LIKE(2);
 
 /* Breaks lines between words. */
@@ -27,18 +28,23 @@ void page_paragraph(const struct page *page, const char *first_indent, const cha
 size_t page_shown(const struct page *page, size_t count, size_t short_count);
 void page_print_rest(const struct page *page, size_t rest, const char *what);
 
-void table_add_numbers(struct table *table, const double *values, size_t count, double divisor);
-
 /* Prints a table unless it is empty, and finishes it. */
 void page_print_table(const struct page *page, struct table *table);
 
-/* A row of figures for each. */
+/* A table of durations. `pass` is NULL for whole frames, and an empty series gets no row. */
+void page_init_times(struct table *table);
+void page_add_times(struct table *table, const char *pass, const char *name,
+		    const struct series *series);
+
+/* A table with a row of figures for each. */
 void page_print_tracks(const struct page *page, struct track *const *tracks, size_t count);
 
-/* The larger sections, `tracks` are the processes' on one GPU. */
+/* `passes` are one process's render passes and dispatches, at least one. */
+void page_print_passes(const struct page *page, struct frames *const *passes, size_t count);
+
+/* The sections. The first has the submissions too. */
 void page_print_frames(const struct page *page);
 void page_print_gpus(const struct page *page);
 void page_print_system(const struct page *page);
-void page_print_processes(const struct page *page, struct track *const *tracks, size_t count);
 
 #endif

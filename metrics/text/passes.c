@@ -1,9 +1,5 @@
-#include "metrics/text/passes.h"
-
-#include <inttypes.h>
-
-#include "metrics/label.h"
-#include "metrics/text/times.h"
+/* The table of what a process's render passes and dispatches cost. */
+#include "metrics/text/page.h"
 
 static const char *const statistic_titles[FRAME_STATISTIC_COUNT] = {
 	[FRAME_VERTICES] = "vertices",
@@ -59,41 +55,4 @@ void page_print_passes(const struct page *page, struct frames *const *passes, si
 			break;
 		}
 	}
-}
-
-static void print_submissions(const struct page *page, const struct frames *submissions)
-{
-	fputc('\n', page->out);
-	page_line(page, "Submissions of %s%s: %" PRIu64 " in %s",
-		  process_label(submissions->process, submissions->pid).text,
-		  submissions->is_judged ? "" : ", not started by the command", submissions->count,
-		  pretty_duration(submissions->last_end_ns - submissions->first_ns).text);
-	page_print_renderer(page, submissions);
-	double ms_per_second = frames_gpu_ms_per_second(submissions);
-	if (!isnan(ms_per_second))
-		page_line(page, "  They kept the GPU at work for %s ms a second",
-			  pretty_number(ms_per_second).text);
-
-	struct table table;
-	page_init_times(&table);
-	page_add_times(&table, NULL, "GPU time", &submissions->gpu_ms);
-	page_print_table(page, &table);
-	uint64_t untimed = submissions->count - submissions->gpu_ms.samples;
-	if (untimed && submissions->no_gpu_reason)
-		page_paragraph(page, "  ", "  ", "No GPU time for %" PRIu64 " of them: %s", untimed,
-			       submissions->no_gpu_reason);
-}
-
-/* An app's frames say more than its submissions, so the short form has only those of the others. */
-void page_print_submissions(const struct page *page)
-{
-	size_t count = 0, seen = 0;
-	array_for_each(struct frames *const, submissions, &page->run->submissions)
-		count += page->in_full || !(*submissions)->main;
-	size_t listed = page_shown(page, count, SHORT_PROCESSES);
-	array_for_each(struct frames *const, submissions, &page->run->submissions) {
-		if ((page->in_full || !(*submissions)->main) && seen++ < listed)
-			print_submissions(page, *submissions);
-	}
-	page_print_rest(page, count - listed, "processes that submitted work");
 }

@@ -41,7 +41,7 @@ static void print_heading(const struct page *page)
 			    run_moment(run, run->begin_ns).text, run_moment(run, run->end_ns).text);
 	struct frames *const *frames = run->frames.data;
 	bool has_clock = !frames || !frames[0]->no_rate_reason;
-	page_line(page, "%s: %s%s%s", run->path,
+	page_line(page, "\n%s: %s%s%s", run->path,
 		  has_clock ? pretty_duration(duration_ns).text : "of unknown length", part,
 		  ending_of(run));
 	if (run->command.program)
@@ -141,7 +141,6 @@ void summary_print_text(const struct run *run, bool in_full, FILE *out)
 {
 	struct page page = { run, in_full, out };
 	page_line(&page, "%s", run->verdict);
-	fputc('\n', out);
 	print_heading(&page);
 	if (run->tracks.size == 0 && run->frames.size == 0 && run->submissions.size == 0)
 		fputs("No GPU counters, frequency, memory or frames are in it.\n", out);

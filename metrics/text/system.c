@@ -105,7 +105,7 @@ static void print_cpu_use(const struct page *page, const struct track_owner *own
 	if (resident)
 		format_into(memory, sizeof(memory), ", up to %s resident",
 			    pretty_size(tally_max(resident->series.total)).text);
-	page_line(page, "CPU use of %s: %.2f%s cores%s",
+	page_line(page, "\nCPU use of %s: %.2f%s cores%s",
 		  process_label(used->process, used->pid).text, tally_mean(used->series.total), of,
 		  memory);
 	print_threads(page, owner);
@@ -114,12 +114,11 @@ static void print_cpu_use(const struct page *page, const struct track_owner *own
 static void print_owner(const struct page *page, const struct track_owner *owner)
 {
 	const struct track *first = owner->tracks[0];
-	fputc('\n', page->out);
 	if (owner->cores_used && !page->in_full) {
 		print_cpu_use(page, owner);
 		return;
 	}
-	page_line(page, "%s",
+	page_line(page, "\n%s",
 		  first->pid ? process_label(first->process, first->pid).text : "System");
 	page_print_tracks(page, owner->tracks, owner->count);
 }
