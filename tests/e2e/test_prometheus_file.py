@@ -1,11 +1,14 @@
 """The daemon's file for node_exporter. tests/system has it scraped by Prometheus itself."""
+import errno
 import subprocess
 import types
 
 import pytest
 
 from support import harness
+from support.board import TEMPERATURE
 from support.desktop import inside
+from support.frames import Ring, frame_record, now_ns
 from support.nvidia import FIRST, GPU_IS_LOST, MIB, NOT_SUPPORTED, SECOND, Machine, Process
 from support.prometheus import ODD_NAME, ODD_NAME_IN_FILE, Exporter, add_process
 
@@ -90,6 +93,37 @@ def test_the_file_outlasts_a_missing_folder_and_the_idle_exit_and_awaits_a_gpu(t
         assert daemon.log.read_text().count("cannot write") == 1
         harness.write_files(nothing.root, {"sys/class/kgsl/kgsl-3d0/gpuclk": 300_000_000})
         daemon.metrics(lambda m: m.get("frequency_hertz", gpu=0) == 3e8)
+
+
+def test_a_slow_disk_delays_only_the_file_and_a_full_one_leaves_none(tmp_path, board):
+    with Exporter(tmp_path, board) as daemon:
+        daemon.metrics(lambda m: m.get("temperature_celsius") == 40)
+        board.cells["disk_stalls"] = 1
+        board.set(TEMPERATURE, 50000)
+        reads = board.cells["reads"]
+        harness.wait_until(lambda: board.cells["reads"] > reads + 5)
+        assert daemon.query("status")[0]["kind"] == "live"
+        daemon.metrics(lambda m: m.get("temperature_celsius") == 40)
+
+        board.cells["disk_errno"], board.cells["disk_bytes"] = errno.ENOSPC, 100
+        board.cells["disk_stalls"] = 0
+        harness.wait_until(lambda: "No space left" in daemon.log.read_text())
+        assert not daemon.path.exists()
+        board.cells["disk_bytes"] = 0
+        daemon.metrics(lambda m: m.get("temperature_celsius") == 50)
+
+
+def test_frames_and_hitches_outlast_their_app(tmp_path, board):
+    with Exporter(tmp_path, board, "--prometheus-processes", "yes") as daemon:
+        daemon.metrics(lambda m: m.get("frames_total") == 0)
+        with Ring(f"{daemon.socket}-frames") as ring:
+            for number in range(200):
+                ring.write(frame_record(now_ns(), gpu_ns=4_000_000, number=number,
+                                        interval_ns=(200 if number % 80 == 50 else 16) * 10**6))
+            metrics = daemon.metrics(lambda m: m.get("process_frames_total", process="app") == 200)
+            assert metrics.get("process_hitches_total") == 2
+        metrics = daemon.metrics(lambda m: m.get("process_frames_total") is None)
+    assert (metrics.get("frames_total"), metrics.get("hitches_total")) == (200, 2)
 
 
 def test_a_link_in_the_folder_is_not_followed(tmp_path):

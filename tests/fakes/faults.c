@@ -1,6 +1,6 @@
 /*
- * Makes the kernel misbehave, for the file whose path ends in $FAULTY_FILE, for trace files, and
- * for the clock. Tests steer it through the cells named below.
+ * Makes the kernel misbehave, for the file whose path ends in $FAULTY_FILE, for the files that
+ * the daemon writes, and for the clock. Tests steer it through the cells named below.
  */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -74,7 +74,7 @@ static ssize_t faulty_pread(int fd, void *buffer, size_t size, int64_t offset)
 
 static ssize_t faulty_writev(int fd, const struct iovec *pieces, int count)
 {
-	if (!is_named(fd, ".pftrace"))
+	if (!is_named(fd, ".pftrace") && !is_named(fd, ".prom.new"))
 		return syscall(SYS_writev, fd, pieces, count);
 
 	wait_while("disk_stalls");

@@ -1,4 +1,5 @@
 """A daemon that writes a file for node_exporter, and a reader of that file."""
+import contextlib
 import re
 
 from support import harness
@@ -43,8 +44,9 @@ class Exporter(harness.Daemon):
     def metrics(self, condition):
         """Waits for a version of the file that meets the condition."""
         def check():
-            metrics = self.path.exists() and Metrics(self.path.read_text())
-            return metrics and condition(metrics) and metrics
+            with contextlib.suppress(FileNotFoundError):
+                metrics = Metrics(self.path.read_text())
+                return condition(metrics) and metrics
         return harness.wait_until(check)
 
 
