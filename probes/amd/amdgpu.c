@@ -73,28 +73,13 @@ static const struct counter_spec counters[] = {
 	  COUNTER_DEFAULT },
 };
 
-static struct source *create_firmware_source(struct gpu *gpu, const char *name)
+static void add_firmware_files(struct gpu *gpu, const char *name, const struct file_input *files,
+			       size_t count)
 {
 	struct source *source = file_source_create(gpu, name, SOURCE_WAKES_ON_READ);
 	source->min_period_ns = AMDGPU_FIRMWARE_PERIOD_NS;
 	source->is_slow = true;
-	return source;
-}
-
-static void attach_activity(struct gpu *gpu)
-{
-	const char *device = gpu->identity.device_dir;
-	struct source *source = create_firmware_source(gpu, "amdgpu activity");
-	file_source_add(source, device, activity_files, ARRAY_LEN(activity_files));
-	offer_counters(source, counters, ARRAY_LEN(counters));
-}
-
-static void attach_levels(struct gpu *gpu)
-{
-	if (offered_role(gpu, ROLE_FREQUENCY) && offered_role(gpu, ROLE_MEMORY_FREQUENCY))
-		return;
-	struct source *source = create_firmware_source(gpu, "amdgpu levels");
-	file_source_add(source, gpu->identity.device_dir, level_files, ARRAY_LEN(level_files));
+	file_source_add(source, gpu->identity.device_dir, files, count);
 	offer_counters(source, counters, ARRAY_LEN(counters));
 }
 
@@ -147,10 +132,11 @@ static void attach(struct gpu *gpu)
 		return;
 	read_uuid(&gpu->identity);
 	amdgpu_attach_busy(gpu);
-	attach_activity(gpu);
+	add_firmware_files(gpu, "amdgpu activity", activity_files, ARRAY_LEN(activity_files));
 	hwmon_attach(gpu);
 	amdgpu_attach_metrics(gpu);
-	attach_levels(gpu);
+	if (!offered_role(gpu, ROLE_FREQUENCY) || !offered_role(gpu, ROLE_MEMORY_FREQUENCY))
+		add_firmware_files(gpu, "amdgpu levels", level_files, ARRAY_LEN(level_files));
 	attach_memory(gpu);
 	amdgpu_attach_grbm(gpu);
 }

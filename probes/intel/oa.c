@@ -14,6 +14,7 @@
 #include "probes/intel/oa_device.h"
 #include "probes/intel/oa_stream.h"
 #include "probes/linux/node.h"
+#include "probes/linux/process.h"
 #include "probes/linux/runtime_pm.h"
 #include "probes/offer.h"
 
@@ -177,12 +178,11 @@ static bool is_permitted(void)
 {
 	int64_t is_paranoid;
 	char status[4096];
-	if (root_read_integer(&is_paranoid, PARANOID) < 0 || !is_paranoid ||
-	    root_read(status, sizeof(status), "/proc/self/status") < 0)
+	if (root_read_integer(&is_paranoid, PARANOID) < 0 || !is_paranoid)
 		return true;
-	const char *line = strstr(status, "\nCapEff:");
+	const char *held = process_read_status(0, "CapEff", status, sizeof(status));
 	uint64_t enough = UINT64_C(1) << CAP_PERFMON_BIT | UINT64_C(1) << CAP_SYS_ADMIN;
-	return !line || (strtoull(line + strlen("\nCapEff:"), NULL, 16) & enough);
+	return !held || (strtoull(held, NULL, 16) & enough);
 }
 
 /* A sleeping GPU is taken to have every unit, since asking would wake it. */

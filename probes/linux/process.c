@@ -30,6 +30,15 @@ bool process_read_name(int32_t pid, char *name, size_t size)
 	return true;
 }
 
+const char *process_read_status(int32_t pid, const char *field, char *text, size_t size)
+{
+	char label[32];
+	format_into(label, sizeof(label), "\n%s:", field);
+	root_read(text, size, pid ? "/proc/%d/status" : "/proc/self/status", pid);
+	const char *line = strstr(text, label);
+	return line ? line + strlen(label) : NULL;
+}
+
 /* Returns what follows the name in /proc/PID/stat, as in " S 1 ...", or NULL. */
 static const char *read_stat(int32_t pid, char *text, size_t size)
 {

@@ -6,9 +6,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "probes/linux/process.h"
 #include "probes/root.h"
-
-#define UID_FIELD "\nUid:"
 
 /* The file is read directly, since getpwuid may wait for a directory server. */
 static void name_user(struct process_owner *owner)
@@ -53,12 +52,10 @@ bool process_owner_read(struct process_owner *owner, int32_t pid)
 	*owner = (struct process_owner){ 0 };
 	/* The owner of /proc/PID's files would be root for a process that cannot be dumped. */
 	char text[4096];
-	const char *uid = root_read(text, sizeof(text), "/proc/%d/status", pid) > 0
-				  ? strstr(text, UID_FIELD)
-				  : NULL;
+	const char *uid = process_read_status(pid, "Uid", text, sizeof(text));
 	if (!uid)
 		return false;
-	owner->uid = (uint32_t)strtoul(uid + strlen(UID_FIELD), NULL, 10);
+	owner->uid = (uint32_t)strtoul(uid, NULL, 10);
 	name_user(owner);
 	if (root_read(text, sizeof(text), "/proc/%d/cgroup", pid) > 0)
 		find_cgroup(owner, text);

@@ -99,14 +99,10 @@ static void forget(struct scheduler *self, struct followed_process *process)
 /* Returns 0 if it is not known. */
 static long count_allowed_cpus(int32_t pid)
 {
-	static const char label[] = "\nCpus_allowed:";
 	char text[4096];
-	const char *mask = root_read(text, sizeof(text), "/proc/%d/status", pid) > 0
-				   ? strstr(text, label)
-				   : NULL;
+	const char *mask = process_read_status(pid, "Cpus_allowed", text, sizeof(text));
 	long count = 0;
-	for (const char *digit = mask ? mask + strlen(label) : ""; *digit && *digit != '\n';
-	     digit++)
+	for (const char *digit = mask ? mask : ""; *digit && *digit != '\n'; digit++)
 		count += __builtin_popcountl(strtoul((const char[]){ *digit, 0 }, NULL, 16));
 	return count;
 }
