@@ -19,8 +19,7 @@ static void name_user(struct process_owner *owner)
 		close_fd(&fd);
 		return;
 	}
-	char *line = NULL;
-	for (size_t size = 0; getline(&line, &size, file) > 0;) {
+	for (char line[4096]; fgets(line, sizeof(line), file);) {
 		char *rest = line;
 		const char *name = strsep(&rest, ":");
 		strsep(&rest, ":");
@@ -30,7 +29,6 @@ static void name_user(struct process_owner *owner)
 			break;
 		}
 	}
-	free(line);
 	fclose(file);
 }
 
