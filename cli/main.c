@@ -12,7 +12,7 @@ static const struct verb *const verbs[] = {
 	&list_verb,   &doctor_verb,  &record_verb,  &start_verb,   &stop_verb,
 	&status_verb, &watch_verb,   &trigger_verb, &mark_verb,    &pull_verb,
 #ifndef GPUTAP_RECORDER_ONLY
-	&top_verb,    &summary_verb, &report_verb,  &compare_verb,
+	&top_verb,    &summary_verb, &report_verb,  &compare_verb, &selftest_verb,
 #endif
 	NULL,
 };

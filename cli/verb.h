@@ -80,6 +80,7 @@ extern const struct verb top_verb;
 extern const struct verb summary_verb;
 extern const struct verb report_verb;
 extern const struct verb compare_verb;
+extern const struct verb selftest_verb;
 
 /* Prints the summary of a trace that was just recorded. Returns the exit status. */
 int print_recorded_summary(const char *path, enum output_format format);

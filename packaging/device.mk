@@ -1,13 +1,14 @@
 # What `gputap --adb` pushes, in $(BUILD)/device/MACHINE. The programs are this Makefile again, with
-# another compiler and another BUILD, and the layers come from layers.mk.
+# another compiler and another BUILD, and the layers and the load come from layers.mk.
 
 DEVICE_ARCH ?= aarch64
 DEVICE_DIR = $(BUILD)/device/$(DEVICE_ARCH)
 GPUTAP_TOOLS ?= $(HOME)/.cache/gputap-tools
 
-# The command without the offline step, `top` and --adb, which are for the computer.
+# The command without the offline step, `top`, `selftest` and --adb, which are for the computer.
 $(BUILD)/gputap-recorder: $(call objects,$(addprefix recorder/,$(filter-out \
-		cli/offline/% cli/adb/% cli/top/% cli/capture/tar.c,$(CLI_SOURCES)))) $(RECORDER) $(BASE)
+		cli/offline/% cli/adb/% cli/selftest/% cli/top/% cli/capture/tar.c,$(CLI_SOURCES)))) \
+		$(RECORDER) $(BASE)
 	$(LINK) $(RECORDER_LIBS)
 
 $(BUILD)/obj/recorder/%.o: %.c | $(PROTO_SOURCES)
@@ -51,7 +52,8 @@ device:
 	$(MAKE) sysroot $(if $(filter armv7l,$(APP_MACHINES)),sysroot-armel)
 	$(MAKE) $(OTHER_COMPILER) $(APP_MACHINES:%=android-layers-%)
 	for machine in $(APP_MACHINES); do \
-		install -D -t $(BUILD)/device/$$machine $(BUILD)/android/$$machine/*.so || exit; \
+		install -D -t $(BUILD)/device/$$machine $(BUILD)/android/$$machine/*.so \
+			$(BUILD)/android/$$machine/gputap-load || exit; \
 	done
 	$(MAKE) $(CROSS_FLAGS) LDFLAGS='-fuse-ld=lld -static -s' \
 		$(CROSS_BUILD)/gputapd $(CROSS_BUILD)/gputap-recorder

@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 VERSION := $(shell sed -n 's/.*GPUTAP_VERSION "\(.*\)"/\1/p' base/version.h)
 
-# gputap finds the layers and the device binaries from where it is itself, in ../lib/gputap.
+# gputap finds the layers, its load and the device binaries from where it is itself, in ../lib/gputap.
 # The Vulkan manifest there is for `record`, and the one in share/ for apps that users start.
 BINDIR = $(PREFIX)/bin
 PRIVATE_DIR = $(PREFIX)/lib/gputap
@@ -14,6 +14,7 @@ DOC_DIR = $(PREFIX)/share/doc/gputap
 define INSTALLED_FILES
 	$(call $(1)_program,$(BUILD)/gputap,$(BINDIR)/gputap)
 	$(call $(1)_program,$(BUILD)/gputapd,$(BINDIR)/gputapd)
+	$(call $(1)_program,$(LOAD),$(PRIVATE_DIR)/gputap-load)
 	$(call $(1)_data,$(GL_LAYER),$(PRIVATE_DIR)/libgputap-layer.so)
 	$(call $(1)_data,$(VULKAN_LAYER),$(PRIVATE_DIR)/libgputap-vulkan.so)
 	$(call $(1)_data,$(BUILD)/$(VULKAN_MANIFEST),$(PRIVATE_DIR)/$(VULKAN_MANIFEST))

@@ -1,4 +1,4 @@
-# The layers for Android, in $(BUILD)/android/MACHINE, by Debian's clang and lld with no NDK.
+# The layers and gputap-load for Android, in $(BUILD)/android/MACHINE, by Debian's clang and lld with no NDK.
 
 BIONIC_HEADER := probes/app/bionic.h
 ANDROID_INCLUDE := $(BUILD)/android/include
@@ -16,8 +16,9 @@ ANDROID_CFLAGS := -std=c11 -O2 -fPIC -fvisibility=hidden -ffunction-sections -fd
 	-fno-emulated-tls -nostdlibinc -I. -isystem $(ANDROID_INCLUDE)
 
 # Both page sizes are needed, or RELRO ends inside one of the 16 KiB pages of newer devices.
-ANDROID_LDFLAGS = -shared -nostdlib -fuse-ld=lld -Wl,-soname,$(@F),--no-undefined,--gc-sections \
-	-Wl,--exclude-libs,ALL,-Bsymbolic,-z,nodelete,-z,max-page-size=16384,-z,common-page-size=16384
+ANDROID_LDFLAGS := -nostdlib -fuse-ld=lld -Wl,--no-undefined,--gc-sections,--exclude-libs,ALL \
+	-Wl,-z,max-page-size=16384,-z,common-page-size=16384
+ANDROID_LIBRARY_FLAGS = -shared -Wl,-soname,$(@F),-Bsymbolic,-z,nodelete
 
 .PHONY: $(ANDROID_MACHINES:%=android-layers-%)
 
@@ -30,11 +31,17 @@ $(ANDROID_INCLUDE)/errno.h:
 	done
 
 # Empty functions to link against, so that a call which bionic.h lacks fails here and not in an app.
+# $(1) is how the lines of the header that declare them begin.
+android_stub = mkdir -p $(@D) && sed -n 's/^$(1) [^(]*[ *]\(\w\+\) \?(.*/void \1(void) {}/p' $< | \
+	clang --target=$(ANDROID_TARGET_$*) -w -fPIC -fno-builtin -fno-unwind-tables \
+	$(ANDROID_LDFLAGS) $(ANDROID_LIBRARY_FLAGS) -x c - -o $@
+
 $(BUILD)/android/%/stub/libc.so: $(BIONIC_HEADER)
-	@mkdir -p $(@D)
-	sed -n 's/^extern [^(]*[ *]\(\w*\)(.*/void \1(void) {}/p' $< | \
-		clang --target=$(ANDROID_TARGET_$*) -w -fPIC -fno-builtin -fno-unwind-tables \
-		$(ANDROID_LDFLAGS) -x c - -o $@
+	$(call android_stub,extern)
+$(BUILD)/android/%/stub/libEGL.so: /usr/include/EGL/egl.h
+	$(call android_stub,EGLAPI)
+$(BUILD)/android/%/stub/libGLESv2.so: /usr/include/GLES2/gl2.h
+	$(call android_stub,GL_APICALL)
 
 define ANDROID_OBJECT_RULE
 $(BUILD)/obj/android/$(1)/%.o: %.c | $(ANDROID_INCLUDE)/errno.h
@@ -46,10 +53,12 @@ $(foreach machine,$(ANDROID_MACHINES),$(eval $(call ANDROID_OBJECT_RULE,$(machin
 define ANDROID_LINK_RULE
 android-layers-$(1): $(BUILD)/android/$(1)/$(2)
 $(BUILD)/android/$(1)/$(2): $(call objects,$(addprefix android/$(1)/,$(3))) \
-		$(BUILD)/android/$(1)/stub/libc.so
-	clang --target=$(ANDROID_TARGET_$(1)) $$(ANDROID_LDFLAGS) -o $$@ $$^ $$(ANDROID_HELPERS_$(1))
+		$(patsubst %,$(BUILD)/android/$(1)/stub/lib%.so,$(4))
+	clang --target=$(ANDROID_TARGET_$(1)) $$(ANDROID_LDFLAGS) $(5) -o $$@ $$^ $$(ANDROID_HELPERS_$(1))
 endef
 
-# Makes the rules for a layer: $(call android_layer,NAME,SOURCES)
+# These make the rules for a layer, or for a program that draws: $(call android_layer,NAME,SOURCES)
 android_layer = $(foreach machine,$(ANDROID_MACHINES), \
-	$(eval $(call ANDROID_LINK_RULE,$(machine),$(1),$(2))))
+	$(eval $(call ANDROID_LINK_RULE,$(machine),$(1),$(2),c,$$(ANDROID_LIBRARY_FLAGS))))
+android_program = $(foreach machine,$(ANDROID_MACHINES), \
+	$(eval $(call ANDROID_LINK_RULE,$(machine),$(1),$(2),EGL GLESv2 c,-pie)))

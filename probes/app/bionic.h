@@ -1,8 +1,8 @@
 /*
- * The part of Android's C library that the layers use, as of API 29. In their Android build it
- * stands for every libc header. No compiler checks it against bionic, so keep it small, and prefer
- * calls that take no structure. packaging/layers.mk reads the function names from the lines that
- * begin with "extern".
+ * The part of Android's C library that the layers and gputap-load use, as of API 29. In their
+ * Android build it stands for every libc header. No compiler checks it against bionic, so keep it
+ * small, and prefer calls that take no structure. packaging/layers.mk reads the function names from
+ * the lines that begin with "extern".
  */
 #ifndef PROBES_APP_BIONIC_H
 #define PROBES_APP_BIONIC_H
@@ -31,10 +31,12 @@ extern int strncmp(const char *a, const char *b, size_t size);
 extern size_t strcspn(const char *text, const char *stops);
 extern size_t strlen(const char *text);
 extern size_t strnlen(const char *text, size_t size);
+extern char *strrchr(const char *text, int letter);
 extern char *strstr(const char *text, const char *part);
 
 typedef struct __sFILE FILE;
 extern int snprintf(char *text, size_t size, const char *format, ...);
+extern int dprintf(int fd, const char *format, ...);
 
 /* Some open flags differ between architectures. These do not. */
 #define O_RDONLY 0
@@ -47,6 +49,8 @@ extern int snprintf(char *text, size_t size, const char *format, ...);
 #define SEEK_CUR 1
 #define SEEK_END 2
 #define PATH_MAX 4096
+#define STDOUT_FILENO 1
+#define STDERR_FILENO 2
 
 typedef intptr_t ssize_t;
 typedef int64_t off_t;
@@ -73,6 +77,7 @@ struct timespec {
 	long tv_nsec;
 };
 extern int clock_gettime(clockid_t clock, struct timespec *time);
+extern int nanosleep(const struct timespec *duration, struct timespec *left);
 
 #define RUSAGE_THREAD 1
 struct rusage {
@@ -112,6 +117,9 @@ extern int __register_atfork(bionic_handler *before, bionic_handler *in_parent,
 #define atexit(handler) __cxa_atexit(handler, NULL, NULL)
 #define pthread_atfork(before, in_parent, in_child) \
 	__register_atfork(before, in_parent, in_child, NULL)
+
+/* Runs a program, and exits with its status. */
+extern void __libc_init(void *stack, void *unused, int (*run)(int, char **), const void *arrays);
 
 /* The compiler calls this for thread-local variables, except on arm64. */
 extern void *__tls_get_addr(void *index);
