@@ -12,10 +12,10 @@ ALL_CPPFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -isystem $(BUIL
 ALL_CFLAGS = -pthread -fPIC -ffunction-sections -fdata-sections $(CFLAGS)
 ALL_LDFLAGS = -Wl,--gc-sections,--as-needed $(LDFLAGS)
 RECORDER_LIBS := -lprotobuf-c -ldrm -ldl
-OFFLINE_LIBS := -ljson-c -lzstd -lz -lm
+OFFLINE_LIBS := -ljson-c -lzstd -lisal -lm
 SCREEN_LIBS := -lncursesw -ltinfo
 # Static, since the shared library would load libxml2 and ICU at each start of gputap.
-ARCHIVE_LIBS ?= -l:libarchive.a
+ARCHIVE_LIBS ?= -l:libarchive.a -lz
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o %.a,$^)

@@ -36,7 +36,7 @@ CROSS_FLAGS = BUILD=$(CROSS_BUILD) CFLAGS=-O2 CPPFLAGS='-isystem $(SYSROOT)/usr/
 sysroot:
 	scripts/unpack-debian $(SYSROOT) $(DEBIAN_ARCH) '' libc6 libc6-dev linux-libc-dev \
 		libgcc-12-dev libgcc-s1 libdrm-dev libprotobuf-c-dev \
-		libcmocka-dev libcmocka0 libjson-c-dev libzstd-dev zlib1g-dev \
+		libcmocka-dev libcmocka0 libjson-c-dev libzstd-dev libisal-dev libisal2 \
 		libegl-dev libgles-dev libgl-dev libglx-dev
 	cp -ru /usr/include/vulkan /usr/include/vk_video $(SYSROOT)/usr/include/
 

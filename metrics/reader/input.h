@@ -13,10 +13,11 @@ struct trace_input {
 	int copy_error;      /* the negative errno that ended the copy */
 	uint64_t copy_limit; /* in bytes */
 
-	uint64_t bytes_read;
-	uint64_t bytes_compressed, bytes_expanded; /* into and out of all decompressors */
-	int read_error;                            /* a negative errno */
-	bool is_bomb;
+	/* Several threads may be expanding parts of it. */
+	_Atomic uint64_t bytes_read;
+	_Atomic uint64_t bytes_compressed, bytes_expanded; /* into and out of all decompressors */
+	_Atomic bool is_bomb;
+	int read_error; /* a negative errno */
 };
 
 void input_init(struct trace_input *input, int fd, uint64_t copy_limit);

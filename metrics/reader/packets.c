@@ -1,6 +1,7 @@
 #include "metrics/reader/packets.h"
 
 #include "metrics/reader/clocks.h"
+#include "metrics/reader/compressed.h"
 #include "metrics/reader/counters.h"
 #include "metrics/reader/cpu_clocks.h"
 #include "metrics/reader/facts.h"
@@ -54,33 +55,46 @@ static const payload_reader payload_readers[] = {
 	[PACKET_GPU_FREQUENCY] = system_read_frequency,
 };
 
-static bool read_stream(struct reader *reader, struct byte_stream *stream, bool is_nested);
+/* `queue` is NULL inside a compressed packet. */
+static bool read_stream(struct reader *reader, struct byte_stream *stream,
+			struct compressed_queue *queue);
 
-static bool read_compressed(struct reader *reader, struct trace_input *input,
-			    const struct decoded_packet *packet)
+static void read_queue(struct reader *reader, struct compressed_queue *queue, size_t most_left)
 {
-	struct byte_stream compressed, expanded;
-	stream_init_memory(&compressed, input, packet->payload);
-	stream_init_expanding(&expanded, &compressed,
-			      packet->payload_field == PACKET_ZSTD_PACKETS ? STREAM_ZSTD
-									   : STREAM_DEFLATE);
-	bool is_whole = read_stream(reader, &expanded, true) && !expanded.is_damaged;
-	stream_finish(&expanded);
-	return is_whole;
+	while (queue->count > most_left) {
+		struct byte_stream *content = compressed_queue_take(queue);
+		if (!read_stream(reader, content, NULL) || content->is_damaged)
+			reader->run->skipped++;
+	}
+}
+
+static bool add_compressed(struct reader *reader, struct trace_input *input,
+			   const struct decoded_packet *packet, struct compressed_queue *queue)
+{
+	if (!queue) {
+		reader_fail(reader, "has compressed packets inside compressed packets");
+		return false;
+	}
+	read_queue(reader, queue, COMPRESSED_QUEUE_LENGTH - 1);
+	compressed_queue_add(queue, input, packet->payload,
+			     packet->payload_field == PACKET_ZSTD_PACKETS ? STREAM_ZSTD
+									  : STREAM_DEFLATE);
+	if (bytes_left(packet->payload) > COMPRESSED_MAX_COPY_BYTES)
+		read_queue(reader, queue, 0);
+	return true;
 }
 
 static bool read_packet(struct reader *reader, struct trace_input *input, struct bytes bytes,
-			bool is_nested)
+			struct compressed_queue *queue)
 {
 	struct decoded_packet packet;
 	if (!decode_packet(bytes, &packet))
 		return false;
 	if (packet.payload_field == PACKET_DEFLATED_PACKETS ||
-	    packet.payload_field == PACKET_ZSTD_PACKETS) {
-		if (is_nested)
-			reader_fail(reader, "has compressed packets inside compressed packets");
-		return !is_nested && read_compressed(reader, input, &packet);
-	}
+	    packet.payload_field == PACKET_ZSTD_PACKETS)
+		return add_compressed(reader, input, &packet, queue);
+	if (unlikely(queue && queue->count > 0))
+		read_queue(reader, queue, 0);
 
 	payload_reader read_payload = packet.payload_field < ARRAY_LEN(payload_readers)
 					      ? payload_readers[packet.payload_field]
@@ -95,7 +109,8 @@ static bool read_packet(struct reader *reader, struct trace_input *input, struct
 	return true;
 }
 
-static bool read_stream(struct reader *reader, struct byte_stream *stream, bool is_nested)
+static bool read_stream(struct reader *reader, struct byte_stream *stream,
+			struct compressed_queue *queue)
 {
 	struct trace_input *input = stream->input;
 	while (stream_peek(stream, PACKET_HEAD_MAX) > 0) {
@@ -112,7 +127,7 @@ static bool read_stream(struct reader *reader, struct byte_stream *stream, bool 
 
 		struct bytes packet = { in->next, in->next + size };
 		in->next = packet.end;
-		if (!read_packet(reader, input, packet, is_nested))
+		if (!read_packet(reader, input, packet, queue))
 			reader->run->skipped++;
 	}
 	return true;
@@ -120,5 +135,9 @@ static bool read_stream(struct reader *reader, struct byte_stream *stream, bool 
 
 bool packets_read(struct reader *reader, struct byte_stream *stream)
 {
-	return read_stream(reader, stream, false);
+	struct compressed_queue queue = { 0 };
+	bool is_whole = read_stream(reader, stream, &queue);
+	read_queue(reader, &queue, 0);
+	compressed_queue_finish(&queue);
+	return is_whole;
 }

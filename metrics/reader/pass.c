@@ -43,12 +43,15 @@ static void read_content(struct reader *reader, struct byte_stream *stream)
 
 static void read_file(struct reader *reader, struct trace_input *input)
 {
-	struct byte_stream file, expanded;
+	struct byte_stream file;
 	stream_init_file(&file, input);
 	bool is_gzip = starts_with(&file, "\x1f\x8b");
 	if (is_gzip || starts_with(&file, "\x28\xb5\x2f\xfd")) {
-		stream_init_expanding(&expanded, &file, is_gzip ? STREAM_DEFLATE : STREAM_ZSTD);
-		read_content(reader, &expanded);
+		struct byte_stream expanded = { 0 }, ahead;
+		stream_expand(&expanded, &file, is_gzip ? STREAM_DEFLATE : STREAM_ZSTD);
+		stream_init_ahead(&ahead, &expanded);
+		read_content(reader, &ahead);
+		stream_finish(&ahead);
 		stream_finish(&expanded);
 	} else {
 		read_content(reader, &file);

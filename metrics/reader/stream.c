@@ -1,5 +1,6 @@
 #include "metrics/reader/stream.h"
 
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <zstd_errors.h>
 
@@ -8,7 +9,13 @@
 /* Small enough to still be in the processor's cache when it is decoded. */
 #define CHUNK_BYTES ((size_t)64 << 10)
 
-#define ACCEPT_ZLIB_OR_GZIP (MAX_WBITS + 32)
+/* Enough that starting a thread or a decompressor for it costs little. */
+#define EXPANDED_CHUNK_BYTES ((size_t)1 << 20)
+
+#define GZIP_FIRST_BYTE 0x1f
+
+/* ISA-L loses its place in a header that comes in pieces. Its extra field may take 64 KiB. */
+#define GZIP_HEADER_BYTES ((size_t)72 << 10)
 
 void stream_init_file(struct byte_stream *stream, struct trace_input *input)
 {
@@ -20,42 +27,54 @@ void stream_init_memory(struct byte_stream *stream, struct trace_input *input, s
 	*stream = (struct byte_stream){ .unread = bytes, .is_at_end = true, .input = input };
 }
 
-void stream_init_expanding(struct byte_stream *stream, struct byte_stream *source,
-			   enum byte_stream_kind kind)
+void stream_init_ahead(struct byte_stream *stream, struct byte_stream *source)
 {
-	*stream = (struct byte_stream){ .kind = kind, .input = source->input, .source = source };
-	if (kind == STREAM_ZSTD)
+	*stream = (struct byte_stream){ .kind = STREAM_AHEAD,
+					.input = source->input,
+					.source = source };
+}
+
+void stream_expand(struct byte_stream *stream, struct byte_stream *source,
+		   enum byte_stream_kind kind)
+{
+	stream->unread = (struct bytes){ 0 };
+	stream->kind = kind;
+	stream->is_at_end = stream->is_damaged = stream->is_mid_frame = false;
+	stream->input = source->input;
+	stream->source = source;
+	if (kind == STREAM_DEFLATE && !stream->deflate)
+		stream->deflate = xcalloc(1, sizeof(*stream->deflate));
+	if (kind == STREAM_ZSTD && !stream->zstd)
 		stream->zstd = or_exit(ZSTD_createDStream());
-	else if (inflateInit2(&stream->deflate, ACCEPT_ZLIB_OR_GZIP) != Z_OK)
-		exit_out_of_memory();
+	if (kind == STREAM_ZSTD)
+		ZSTD_initDStream(stream->zstd);
 }
 
 void stream_finish(struct byte_stream *stream)
 {
-	if (stream->kind == STREAM_DEFLATE)
-		inflateEnd(&stream->deflate);
+	stream_wait(stream);
 	ZSTD_freeDStream(stream->zstd);
+	free(stream->deflate);
 	free(stream->buffer);
 }
 
 static size_t expand_deflate(struct byte_stream *stream, struct bytes *in, uint8_t *into,
 			     size_t room)
 {
-	z_stream *z = &stream->deflate;
-	z->next_in = in->next;
-	z->avail_in = (uInt)bytes_left(*in);
-	z->next_out = into;
-	z->avail_out = (uInt)room;
-	int result = inflate(z, Z_NO_FLUSH);
-	in->next = z->next_in;
-	stream->is_mid_frame = result != Z_STREAM_END;
-	if (result == Z_STREAM_END)
-		inflateReset(z); /* gzip files can be concatenated */
-	else if (result == Z_MEM_ERROR)
-		exit_out_of_memory();
-	else if (result != Z_OK && result != Z_BUF_ERROR)
-		stream->is_damaged = true;
-	return room - z->avail_out;
+	struct inflate_state *state = stream->deflate;
+	/* gzip files can be concatenated. */
+	if (!stream->is_mid_frame) {
+		isal_inflate_init(state);
+		state->crc_flag = *in->next == GZIP_FIRST_BYTE ? ISAL_GZIP : ISAL_ZLIB;
+	}
+	state->next_in = (uint8_t *)in->next;
+	state->avail_in = (uint32_t)bytes_left(*in);
+	state->next_out = into;
+	state->avail_out = (uint32_t)room;
+	stream->is_damaged = isal_inflate(state) != ISAL_DECOMP_OK;
+	stream->is_mid_frame = state->block_state != ISAL_BLOCK_FINISH;
+	in->next = state->next_in;
+	return room - state->avail_out;
 }
 
 static size_t expand_zstd(struct byte_stream *stream, struct bytes *in, uint8_t *into, size_t room)
@@ -77,7 +96,8 @@ static size_t expand(struct byte_stream *stream, uint8_t *into, size_t room)
 	struct trace_input *input = stream->input;
 	size_t size = 0;
 	while (size == 0 && !stream->is_damaged && !input->is_bomb) {
-		size_t available = stream_peek(stream->source, 1);
+		size_t available =
+			stream_peek(stream->source, stream->is_mid_frame ? 1 : GZIP_HEADER_BYTES);
 		if (available == 0 && !stream->is_mid_frame)
 			break;
 		struct bytes *in = &stream->source->unread;
@@ -95,6 +115,39 @@ static size_t expand(struct byte_stream *stream, uint8_t *into, size_t room)
 	return size;
 }
 
+static void *fill_ahead(void *data)
+{
+	struct byte_stream *stream = data;
+	stream_peek(stream, stream->wanted_ahead);
+	return NULL;
+}
+
+void stream_fill_ahead(struct byte_stream *stream, size_t wanted)
+{
+	stream->wanted_ahead = wanted;
+	if (stream->is_at_end || pthread_create(&stream->thread, NULL, fill_ahead, stream) != 0)
+		stream->wanted_ahead = 0;
+}
+
+void stream_wait(struct byte_stream *stream)
+{
+	if (stream->wanted_ahead)
+		pthread_join(stream->thread, NULL);
+	stream->wanted_ahead = 0;
+}
+
+static size_t take_from_ahead(struct byte_stream *stream, uint8_t *into, size_t room)
+{
+	struct byte_stream *source = stream->source;
+	stream_wait(source);
+	size_t available = stream_peek(source, 1), size = MIN(available, room);
+	memcpy(into, source->unread.next, size);
+	source->unread.next += size;
+	stream->is_damaged = source->is_damaged;
+	stream_fill_ahead(source, room);
+	return size;
+}
+
 size_t stream_fill(struct byte_stream *stream, size_t wanted)
 {
 	size_t size = bytes_left(stream->unread);
@@ -103,17 +156,18 @@ size_t stream_fill(struct byte_stream *stream, size_t wanted)
 	if (size > 0)
 		memmove(stream->buffer, stream->unread.next, size);
 
+	size_t room = stream->kind == STREAM_FILE ? CHUNK_BYTES : EXPANDED_CHUNK_BYTES;
 	while (size < wanted && !stream->is_at_end) {
 		/* The buffer grows with the data that comes, not with what a length promises. */
-		if (stream->capacity < size + CHUNK_BYTES) {
-			stream->capacity = 2 * (size + CHUNK_BYTES);
+		if (stream->capacity < size + room) {
+			stream->capacity = 2 * (size + room);
 			stream->buffer =
 				xreallocarray(stream->buffer, stream->capacity + WIRE_PADDING, 1);
 		}
 		uint8_t *into = stream->buffer + size;
-		size_t added = stream->kind == STREAM_FILE
-				       ? input_take(stream->input, into, CHUNK_BYTES)
-				       : expand(stream, into, CHUNK_BYTES);
+		size_t added = stream->kind == STREAM_FILE ? input_take(stream->input, into, room)
+			       : stream->kind == STREAM_AHEAD ? take_from_ahead(stream, into, room)
+							      : expand(stream, into, room);
 		stream->is_at_end = added == 0;
 		size += added;
 	}

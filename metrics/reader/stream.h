@@ -2,8 +2,7 @@
 #ifndef METRICS_READER_STREAM_H
 #define METRICS_READER_STREAM_H
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <pthread.h>
 #include <zstd.h>
 
 #include "metrics/reader/input.h"
@@ -20,6 +19,7 @@ struct byte_stream {
 		STREAM_FILE,
 		STREAM_DEFLATE, /* in zlib's or gzip's wrapping */
 		STREAM_ZSTD,
+		STREAM_AHEAD,
 	} kind;
 	bool is_at_end;
 	bool is_damaged; /* compressed data was corrupt or cut short */
@@ -29,15 +29,27 @@ struct byte_stream {
 	struct byte_stream *source;
 	uint8_t *buffer;
 	size_t capacity;
-	z_stream deflate;
+	struct inflate_state *deflate;
 	ZSTD_DStream *zstd;
+
+	size_t wanted_ahead; /* 0 unless `thread` is filling it */
+	pthread_t thread;
 };
 
 void stream_init_file(struct byte_stream *stream, struct trace_input *input);
 void stream_init_memory(struct byte_stream *stream, struct trace_input *input, struct bytes bytes);
-void stream_init_expanding(struct byte_stream *stream, struct byte_stream *source,
-			   enum byte_stream_kind kind);
+
+/* The bytes of `source`, which another thread fills while these are read. */
+void stream_init_ahead(struct byte_stream *stream, struct byte_stream *source);
+
+/* The stream is all zeros, or has expanded something before and then keeps its memory. */
+void stream_expand(struct byte_stream *stream, struct byte_stream *source,
+		   enum byte_stream_kind kind);
 void stream_finish(struct byte_stream *stream);
+
+/* Peeks on another thread, which has the stream and its source until stream_wait. */
+void stream_fill_ahead(struct byte_stream *stream, size_t wanted);
+void stream_wait(struct byte_stream *stream);
 
 size_t stream_fill(struct byte_stream *stream, size_t wanted);
 

@@ -59,6 +59,15 @@ def test_compression_changes_nothing(save, wrap):
     assert figures(summary(save(wrap(MIXED.read_bytes())))) == figures(summary(MIXED))
 
 
+def test_a_damaged_compressed_packet_spoils_no_other(save):
+    damaged = field(1, field(50, zlib.compress(bytes(100))[:-6])) + field(1, field(133, b"\x28"))
+    whole = MIXED.read_bytes()
+    for packet in big_traces.deflated_packet(whole), field(1, field(133, zstd_frame(whole))):
+        report = summary(save(damaged * 3 + packet))
+        assert report["recording"]["skipped_packets"] == 6
+        assert report["counters"] == summary(MIXED)["counters"]
+
+
 @pytest.mark.parametrize("arguments", [(), ("--from", "1s", "--to", "-1s")])
 def test_standard_input_reads_as_a_file_does(arguments):
     from_file = gputap("--format", "json", "summary", MIXED, *arguments).stdout

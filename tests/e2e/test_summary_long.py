@@ -1,11 +1,12 @@
 """Traces long enough to be read on two threads, against figures worked out here."""
+import gzip
 import itertools
 import math
 import random
 
 import pytest
 
-from support.harness import counters, summary
+from support.harness import counters, environment, gputap, summary
 from support import big_traces
 from support.trace_builder import GAME, TraceBuilder
 
@@ -136,3 +137,26 @@ def test_frames_and_counters_of_two_recordings_share_the_second_thread(tmp_path,
     for id in VALUES:
         twice = counters(report)[f"Named {id}"]
         assert_figures({**twice, "samples": twice["samples"] / 2}, ticks[:6000], id)
+
+
+def gzip_with_long_header(content):
+    member = gzip.compress(content, 1)
+    return member[:3] + b"\x0c" + member[4:10] + b"\xff" * 65537 + b"name\0" + member[10:]
+
+
+@pytest.mark.parametrize("wrap", [
+    lambda pieces: gzip.compress(b"".join(pieces), 1),
+    lambda pieces: b"".join(map(gzip_with_long_header, pieces)),
+    lambda pieces: b"".join(map(big_traces.deflated_packet, pieces)),
+    lambda pieces: big_traces.deflated_packet(b"".join(pieces)),
+    lambda pieces: b"".join(piece if i % 5 == 4 else big_traces.deflated_packet(piece)
+                            for i, piece in enumerate(pieces)),
+], ids=["gzip", "gzip members", "deflate packets", "one large packet", "between plain packets"])
+def test_what_is_expanded_on_other_threads_keeps_its_order(tmp_path, wrap):
+    """With no folder for a temporary file, so many values out of order could not be sorted."""
+    pieces = list(big_traces.chunks(big_traces.counter_packets(8), 4 * 10**6))
+    plain, packed = (
+        gputap("summary", "--format", "json", big_traces.write(tmp_path / "long", [content]),
+               env=environment(TMPDIR="/nonexistent"))
+        for content in (b"".join(pieces), wrap(pieces)))
+    assert (packed.stdout, packed.stderr) == (plain.stdout, "")

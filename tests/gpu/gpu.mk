@@ -8,7 +8,7 @@ GPU_BUNDLE_PROGRAMS := gputap gputapd gputap-demo $(addprefix tests/gl/,app null
 GPU_BUNDLE_PRODUCTS := $(GPU_BUNDLE_PROGRAMS) libgputap-gl.so.0 libgputap-layer.so \
 	tests/gl/libnull-gl.so generated/protos/trace_pb2.py
 # What a GPU server may lack. libc and the GL drivers have to be the machine's own.
-GPU_BUNDLE_LIBRARIES := protobuf-c|json-c|drm|zstd|EGL|GLESv2|GLdispatch
+GPU_BUNDLE_LIBRARIES := protobuf-c|json-c|drm|zstd|isal|EGL|GLESv2|GLdispatch
 
 .PHONY: gpu-bundle test-gpu
 
