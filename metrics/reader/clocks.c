@@ -102,14 +102,13 @@ static void add_snapshot(struct trace_clock *clock, const Perfetto__ClockSnapsho
 		(struct snapshot){ own_ns, (uint64_t)time_ns - own_ns };
 }
 
-bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *packet,
-			  int64_t time_ns)
+bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *packet)
 {
 	Perfetto__ClockSnapshot *snapshot =
 		store_unpack(reader->run, &perfetto__clock_snapshot__descriptor, packet->payload);
 	if (!snapshot)
 		return false;
-	time_ns = snapshot_time(reader, packet->sequence_id, snapshot);
+	int64_t time_ns = snapshot_time(reader, packet->sequence_id, snapshot);
 	for (size_t i = 0; i < snapshot->n_clocks && time_ns != NO_TIME && reader_is_ok(reader);
 	     i++) {
 		struct map_key key = clock_key(packet->sequence_id, snapshot->clocks[i]->clock_id);

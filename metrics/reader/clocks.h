@@ -7,8 +7,7 @@
 struct clock_reader *clocks_create(void);
 void clocks_destroy(struct clock_reader *clocks);
 
-bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *packet,
-			  int64_t time_ns);
+bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *packet);
 
 /*
  * Returns NO_TIME for a time that is absent, out of range or on an unknown clock. Call it once for

@@ -102,13 +102,12 @@ static bool surely_has_values(const struct counter_reader *counters,
 	       bytes_left(packet->payload) && *packet->payload.next == BYTES(COUNTERS_READING);
 }
 
-bool counters_read_event(struct reader *reader, const struct decoded_packet *packet,
-			 int64_t time_ns)
+bool counters_read_event(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct counter_reader *counters = reader->counters;
 	if (reader->plan.only_finds_window && surely_has_values(counters, packet) &&
-	    time_ns != NO_TIME) {
-		reader_note_time(reader, time_ns);
+	    packet->time_ns != NO_TIME) {
+		reader_note_time(reader, packet->time_ns);
 		return true;
 	}
 
@@ -127,9 +126,8 @@ bool counters_read_event(struct reader *reader, const struct decoded_packet *pac
 	if (event.is_interned)
 		scope = map_find(&counters->interned_scopes,
 				 MAP_KEY(packet->sequence_id, event.descriptor_iid));
-	if (!scope || time_ns == NO_TIME)
+	if (!scope || !reader_note_packet(reader, packet))
 		return false;
-	reader_note_time(reader, time_ns);
 	if (reader->plan.only_finds_window) {
 		counters->has_taken_values = true;
 		counters->taken_sequence_id = packet->sequence_id;
@@ -138,7 +136,7 @@ bool counters_read_event(struct reader *reader, const struct decoded_packet *pac
 
 	values->task = (struct pipeline_task){ values_put, values_size(event.count) };
 	values->scope = scope;
-	values->time_ns = time_ns;
+	values->time_ns = packet->time_ns;
 	values->is_ours = reader->plan.is_ours || reader->run->recorder.is_present;
 	values->count = event.count;
 	pipeline_commit(reader->pipeline, &values->task);

@@ -9,8 +9,7 @@ void counters_destroy(struct counter_reader *counters);
 
 /* These return false if the packet had to be left out. */
 bool counters_read_interned(struct reader *reader, const struct decoded_packet *packet);
-bool counters_read_event(struct reader *reader, const struct decoded_packet *packet,
-			 int64_t time_ns);
+bool counters_read_event(struct reader *reader, const struct decoded_packet *packet);
 
 /* Keeps each counter's next value from covering the time since its last. */
 void counters_close(struct reader *reader, int64_t time_ns);

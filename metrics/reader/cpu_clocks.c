@@ -70,27 +70,22 @@ bool cpu_clocks_read_frequency(struct reader *reader, struct bytes event, int64_
 	return true;
 }
 
-bool cpu_clocks_read_limits(struct reader *reader, struct bytes event, int64_t time_ns)
+void cpu_clocks_read_limits(struct reader *reader, const struct wire_record *limits,
+			    int64_t time_ns)
 {
-	struct wire_record limits;
-	if (!decode_record(event, &limits))
-		return false;
-	struct traced_cpu *cpu = cpu_of_event(reader->cpu_clocks, limits.numbers[CPU_LIMITS_CPU]);
+	struct traced_cpu *cpu = cpu_of_event(reader->cpu_clocks, limits->numbers[CPU_LIMITS_CPU]);
 	if (cpu)
 		gauges_add(reader, &cpu->limit, time_ns,
-			   hertz_of(limits.numbers[CPU_LIMITS_MAX_KHZ]), true);
-	return true;
+			   hertz_of(limits->numbers[CPU_LIMITS_MAX_KHZ]), true);
 }
 
-bool cpu_clocks_read_generic(struct reader *reader, const struct decoded_packet *packet,
-			     int64_t time_ns)
+bool cpu_clocks_read_generic(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct wire_record event;
-	if (!decode_record(packet->payload, &event) || time_ns == NO_TIME)
+	if (!decode_record(packet->payload, &event) || !reader_note_packet(reader, packet))
 		return false;
-	reader_note_time(reader, time_ns);
 	cpu_clocks_add(reader, event.numbers[KERNEL_FREQUENCY_CPU],
-		       event.numbers[KERNEL_FREQUENCY_HZ] / HZ_PER_KHZ, time_ns, false);
+		       event.numbers[KERNEL_FREQUENCY_HZ] / HZ_PER_KHZ, packet->time_ns, false);
 	return true;
 }
 
@@ -104,10 +99,8 @@ static uint64_t top_khz_of(struct bytes cpu)
 	return top_khz;
 }
 
-bool cpu_clocks_read_info(struct reader *reader, const struct decoded_packet *packet,
-			  int64_t time_ns)
+bool cpu_clocks_read_info(struct reader *reader, const struct decoded_packet *packet)
 {
-	(void)time_ns;
 	struct bytes in = packet->payload;
 	size_t number = 0;
 	for (struct wire_field field; wire_next(&in, &field);) {

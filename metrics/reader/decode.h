@@ -18,6 +18,7 @@ struct decoded_packet {
 	struct bytes interned_data, defaults;
 	uint64_t payload_field; /* or 0 */
 	struct bytes payload;
+	int64_t time_ns; /* left for clocks_packet_time to give */
 };
 
 bool decode_packet(struct bytes in, struct decoded_packet *packet);

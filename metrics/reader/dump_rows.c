@@ -110,10 +110,8 @@ static int64_t interval_before(struct reader *reader, const struct dump_row *row
 	    (double)interval_ns < LEAST_PAUSE_INTERVALS * usual_ns)
 		return interval_ns;
 
-	sorter_add(&reader->sorter,
-		   (struct sorted_event){ before->timestamp, .kind = EVENT_GAP_BEGIN,
-					  .subject = (void *)&pause });
-	sorter_add(&reader->sorter, (struct sorted_event){ row->timestamp, .kind = EVENT_GAP_END });
+	sorter_add(&reader->sorter, EVENT_GAP_BEGIN, before->timestamp)->subject = (void *)&pause;
+	sorter_add(&reader->sorter, EVENT_GAP_END, row->timestamp);
 	return FRAME_UNKNOWN;
 }
 
@@ -128,12 +126,9 @@ void dump_rows_add(struct reader *reader, struct dump_row *rows, size_t count)
 	struct frames *frames = frames_get(reader, &(struct frames_identity){ 0 });
 	frames->no_rate_reason = why_no_rate(usual);
 	for (size_t i = 0; i < count; i++) {
-		struct frame_times frame = { .begin_ns = rows[i].timestamp,
-					     .cpu_ns = rows[i].cpu_ns,
-					     .gpu_ns = rows[i].gpu_ns,
-					     .interval_ns = FRAME_UNKNOWN,
-					     .thread_cpu_ns = FRAME_UNKNOWN,
-					     .compile_ns = FRAME_UNKNOWN };
+		struct frame_times frame = frames_untimed(rows[i].timestamp);
+		frame.cpu_ns = rows[i].cpu_ns;
+		frame.gpu_ns = rows[i].gpu_ns;
 		if (i > 0 && !frames->no_rate_reason)
 			frame.interval_ns = interval_before(reader, &rows[i], usual.interval);
 		frames_add(reader, frames, &frame, NULL);

@@ -73,10 +73,8 @@ void facts_read_refused_app(struct reader *reader, const struct own_event *event
 			     &pid, sizeof(pid));
 }
 
-bool facts_read_gpu_info(struct reader *reader, const struct decoded_packet *packet,
-			 int64_t time_ns)
+bool facts_read_gpu_info(struct reader *reader, const struct decoded_packet *packet)
 {
-	(void)time_ns;
 	struct run *run = reader->run;
 	Perfetto__GpuInfo *info =
 		store_unpack(run, &perfetto__gpu_info__descriptor, packet->payload);

@@ -11,8 +11,7 @@ void facts_read_obstacle(struct reader *reader, const struct own_event *event);
 void facts_read_refused_app(struct reader *reader, const struct own_event *event);
 
 /* Perfetto's GpuInfo. Returns false if the packet had to be left out. */
-bool facts_read_gpu_info(struct reader *reader, const struct decoded_packet *packet,
-			 int64_t time_ns);
+bool facts_read_gpu_info(struct reader *reader, const struct decoded_packet *packet);
 
 /* Call it at the end of the file. */
 void facts_finish(struct reader *reader);

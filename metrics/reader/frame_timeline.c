@@ -12,13 +12,14 @@
 
 static bool read_app_frame(struct reader *reader, struct bytes in, int64_t time_ns)
 {
-	struct sorted_event event = { .kind = EVENT_APP_FRAME, .time_ns = time_ns };
 	struct bytes name = { 0 };
+	int64_t token = 0;
 	int32_t pid = 0;
+	uint16_t jank_types = 0;
 	bool is_dropped = false, is_buffer = true;
 	for (struct wire_field field; wire_next(&in, &field);) {
 		if (field.tag == VARINT(APP_FRAME_DISPLAY_TOKEN))
-			event.number = (int64_t)field.number;
+			token = (int64_t)field.number;
 		else if (field.tag == VARINT(APP_FRAME_PID))
 			pid = (int32_t)field.number;
 		else if (field.tag == BYTES(APP_FRAME_LAYER))
@@ -26,7 +27,7 @@ static bool read_app_frame(struct reader *reader, struct bytes in, int64_t time_
 		else if (field.tag == VARINT(APP_FRAME_PRESENT_TYPE))
 			is_dropped = field.number == PRESENT_DROPPED;
 		else if (field.tag == VARINT(APP_FRAME_JANK_TYPES))
-			event.jank_types = (uint16_t)field.number;
+			jank_types = (uint16_t)field.number;
 		else if (field.tag == VARINT(APP_FRAME_IS_BUFFER))
 			is_buffer = field.number != 0;
 	}
@@ -44,9 +45,10 @@ static bool read_app_frame(struct reader *reader, struct bytes in, int64_t time_
 	layer->pid = MAX(pid, 0);
 	layer_coverage_merge(&layer->seen[LAYER_TIMELINE],
 			     (struct layer_coverage){ !is_dropped, time_ns, time_ns });
-	event.subject = layer;
-	event.number = is_dropped ? NO_TOKEN : event.number;
-	sorter_add(&reader->sorter, event);
+	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_APP_FRAME, time_ns);
+	added->subject = layer;
+	added->number = is_dropped ? NO_TOKEN : token;
+	added->jank_types = jank_types;
 	return true;
 }
 
@@ -56,28 +58,26 @@ static bool read_with_cookie(struct reader *reader, struct bytes in, int64_t tim
 	struct wire_record frame;
 	if (!decode_record(in, &frame))
 		return false;
-	sorter_add(&reader->sorter,
-		   (struct sorted_event){ .kind = (uint16_t)kind,
-					  .time_ns = time_ns,
-					  .cookie = frame.numbers[TIMELINE_COOKIE],
-					  .number = (int64_t)frame.numbers[DISPLAY_FRAME_TOKEN] });
+	struct sorted_event *added = sorter_add(&reader->sorter, kind, time_ns);
+	added->cookie = frame.numbers[TIMELINE_COOKIE];
+	added->number = (int64_t)frame.numbers[DISPLAY_FRAME_TOKEN];
 	return true;
 }
 
-bool frame_timeline_read_event(struct reader *reader, const struct decoded_packet *packet,
-			       int64_t time_ns)
+bool frame_timeline_read_event(struct reader *reader, const struct decoded_packet *packet)
 {
-	if (time_ns == NO_TIME)
+	if (!reader_note_packet(reader, packet))
 		return false;
-	reader_note_time(reader, time_ns);
 	struct bytes in = packet->payload;
 	for (struct wire_field field; wire_next(&in, &field);) {
 		if (field.tag == BYTES(TIMELINE_APP_FRAME))
-			return read_app_frame(reader, field.bytes, time_ns);
+			return read_app_frame(reader, field.bytes, packet->time_ns);
 		if (field.tag == BYTES(TIMELINE_DISPLAY_FRAME))
-			return read_with_cookie(reader, field.bytes, time_ns, EVENT_DISPLAY_FRAME);
+			return read_with_cookie(reader, field.bytes, packet->time_ns,
+						EVENT_DISPLAY_FRAME);
 		if (field.tag == BYTES(TIMELINE_END))
-			return read_with_cookie(reader, field.bytes, time_ns, EVENT_TIMELINE_END);
+			return read_with_cookie(reader, field.bytes, packet->time_ns,
+						EVENT_TIMELINE_END);
 	}
 	return in.next == in.end;
 }

@@ -18,8 +18,7 @@ struct frame_timeline {
 };
 
 /* Returns false if the packet had to be left out. */
-bool frame_timeline_read_event(struct reader *reader, const struct decoded_packet *packet,
-			       int64_t time_ns);
+bool frame_timeline_read_event(struct reader *reader, const struct decoded_packet *packet);
 
 /* Takes an EVENT_APP_FRAME, EVENT_DISPLAY_FRAME or EVENT_TIMELINE_END. */
 void frame_timeline_replay(struct reader *reader, struct frame_timeline *timeline,

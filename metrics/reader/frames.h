@@ -24,6 +24,12 @@ struct frames_identity {
  */
 struct frames *frames_get(struct reader *reader, const struct frames_identity *identity);
 
+static inline struct frame_times frames_untimed(int64_t begin_ns)
+{
+	return (struct frame_times){ begin_ns, .cpu_ns = FRAME_UNKNOWN, .gpu_ns = FRAME_UNKNOWN,
+				     .interval_ns = FRAME_UNKNOWN, .thread_cpu_ns = FRAME_UNKNOWN };
+}
+
 /* A stream's frames come nearly in order. A display's frame has only begin_ns and interval_ns. */
 void frames_add(struct reader *reader, struct frames *frames, const struct frame_times *frame,
 		const char *no_gpu_reason);

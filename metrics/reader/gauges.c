@@ -26,13 +26,12 @@ void gauges_attach(struct reader *reader, const struct gauge_spec *spec, struct 
 void gauges_add(struct reader *reader, struct gauge_input *input, int64_t time_ns, double value,
 		bool is_from_ftrace)
 {
-	if (!reader->plan.only_finds_window)
-		sorter_add(&reader->sorter,
-			   (struct sorted_event){ .kind = EVENT_GAUGE,
-						  .time_ns = time_ns,
-						  .subject = input,
-						  .value = value,
-						  .is_from_ftrace = is_from_ftrace });
+	if (reader->plan.only_finds_window)
+		return;
+	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_GAUGE, time_ns);
+	added->subject = input;
+	added->value = value;
+	added->is_from_ftrace = is_from_ftrace;
 }
 
 static double value_of(const struct gauge *gauge)

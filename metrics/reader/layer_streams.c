@@ -256,12 +256,9 @@ static void show(struct reader *reader, struct shown_layer *layer, int64_t time_
 {
 	struct frames *frames = entry_at(reader, layer, time_ns);
 	layer->shown_ns = time_ns;
-	struct frame_times frame = { .begin_ns = time_ns,
-				     .cpu_ns = FRAME_UNKNOWN,
-				     .gpu_ns = FRAME_UNKNOWN,
-				     .interval_ns = interval_ns,
-				     .thread_cpu_ns = FRAME_UNKNOWN,
-				     .number = layer->number };
+	struct frame_times frame = frames_untimed(time_ns);
+	frame.interval_ns = interval_ns;
+	frame.number = layer->number;
 	if (frames)
 		frames_add(reader, frames, &frame, NULL);
 }

@@ -16,13 +16,10 @@ void layers_finish(struct reader *reader)
 
 struct shown_layer *layers_get(struct reader *reader, struct bytes name)
 {
-	struct map_key key = { .text = (const char *)name.next,
-			       .length = MIN(bytes_left(name), STORE_MAX_TEXT_BYTES) };
-	struct shown_layer *layer = map_find(&reader->layers, key);
-	if (!layer && map_count(&reader->layers) < MAX_LAYERS) {
-		layer = store_enter(reader->run, &reader->layers, key, sizeof(*layer));
+	struct shown_layer *layer = store_enter_up_to(
+		reader->run, &reader->layers, store_text_key(name), sizeof(*layer), MAX_LAYERS);
+	if (layer && !layer->name)
 		layer->name = store_text(reader->run, name);
-	}
 	return layer;
 }
 
@@ -40,14 +37,12 @@ static void add_shown(struct reader *reader, struct shown_layer *layer, enum lay
 		      int64_t time_ns, int64_t number)
 {
 	layer_coverage_merge(&layer->seen[source], (struct layer_coverage){ 1, time_ns, time_ns });
-	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_SHOWN,
-							   .time_ns = time_ns,
-							   .subject = layer,
-							   .number = number });
+	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_SHOWN, time_ns);
+	added->subject = layer;
+	added->number = number;
 }
 
-bool layers_read_buffer_event(struct reader *reader, const struct decoded_packet *packet,
-			      int64_t time_ns)
+bool layers_read_buffer_event(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct bytes in = packet->payload, event = { 0 }, name = { 0 };
 	for (struct wire_field field; wire_next(&in, &field);) {
@@ -63,15 +58,14 @@ bool layers_read_buffer_event(struct reader *reader, const struct decoded_packet
 		else if (field.tag == BYTES(BUFFER_EVENT_LAYER))
 			name = field.bytes;
 	}
-	if (in.next != in.end || event.next != event.end || time_ns == NO_TIME)
+	if (in.next != in.end || event.next != event.end || !reader_note_packet(reader, packet))
 		return false;
-	reader_note_time(reader, time_ns);
 	if (type != BUFFER_PRESENTED)
 		return true;
 
 	struct shown_layer *layer = layers_get(reader, name);
 	if (layer)
-		add_shown(reader, layer, LAYER_BUFFERS, time_ns, (uint32_t)number);
+		add_shown(reader, layer, LAYER_BUFFERS, packet->time_ns, (uint32_t)number);
 	return layer != NULL;
 }
 

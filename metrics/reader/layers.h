@@ -42,8 +42,7 @@ struct shown_layer *layers_get(struct reader *reader, struct bytes name);
 void layer_coverage_merge(struct layer_coverage *into, struct layer_coverage other);
 
 /* Returns false if the packet had to be left out. */
-bool layers_read_buffer_event(struct reader *reader, const struct decoded_packet *packet,
-			      int64_t time_ns);
+bool layers_read_buffer_event(struct reader *reader, const struct decoded_packet *packet);
 
 /* Takes a frame of one of gputap's own streams of FRAME_API_DISPLAY. */
 void layers_add_polled(struct reader *reader, struct frames *stream,

@@ -62,9 +62,8 @@ static void note_uid(struct reader *reader, uint64_t uid, const char *package, b
 		*owner = (struct uid_owner){ package, is_running };
 }
 
-bool packages_read_list(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
+bool packages_read_list(struct reader *reader, const struct decoded_packet *packet)
 {
-	(void)time_ns;
 	struct bytes in = packet->payload;
 	for (struct wire_field field; wire_next(&in, &field) && reader_is_ok(reader);) {
 		if (field.tag != BYTES(PACKAGES_PACKAGE))

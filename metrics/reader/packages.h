@@ -8,8 +8,7 @@ struct package_reader *packages_create(void);
 void packages_destroy(struct package_reader *packages);
 
 /* Returns false if the packet had to be left out. */
-bool packages_read_list(struct reader *reader, const struct decoded_packet *packet,
-			int64_t time_ns);
+bool packages_read_list(struct reader *reader, const struct decoded_packet *packet);
 
 /* `uid` is 0 if unknown. */
 void packages_note_process(struct reader *reader, const char *name, int32_t pid, uint32_t uid,

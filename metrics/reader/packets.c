@@ -6,6 +6,7 @@
 #include "metrics/reader/cpu_clocks.h"
 #include "metrics/reader/facts.h"
 #include "metrics/reader/frame_timeline.h"
+#include "metrics/reader/ftrace.h"
 #include "metrics/reader/layers.h"
 #include "metrics/reader/packages.h"
 #include "metrics/reader/power.h"
@@ -14,27 +15,24 @@
 #include "metrics/reader/track_events.h"
 #include "protos/framing.h"
 
-/* `time_ns` may be NO_TIME. Returns false if the packet had to be left out. */
-typedef bool (*payload_reader)(struct reader *reader, const struct decoded_packet *packet,
-			       int64_t time_ns);
+/* The packet's time may be NO_TIME. Returns false if the packet had to be left out. */
+typedef bool (*payload_reader)(struct reader *reader, const struct decoded_packet *packet);
 
 /* For what gputap does not read, but Perfetto counts towards the trace's start and end. */
-static bool note_time(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
+static bool note_time(struct reader *reader, const struct decoded_packet *packet)
 {
-	(void)packet;
-	if (time_ns != NO_TIME)
-		reader_note_time(reader, time_ns);
+	reader_note_packet(reader, packet);
 	return true;
 }
 
 static const payload_reader payload_readers[] = {
-	[PACKET_FTRACE_EVENTS] = system_read_ftrace,
+	[PACKET_FTRACE_EVENTS] = ftrace_read_bundle,
 	[PACKET_PROCESS_TREE] = system_read_process_tree,
 	[PACKET_CLOCK_SNAPSHOT] = clocks_read_snapshot,
 	[PACKET_SYS_STATS] = system_read_sys_stats,
 	[PACKET_PROCESS_STATS] = note_time,
 	[PACKET_TRACK_EVENT] = track_events_read_event,
-	[PACKET_FTRACE_STATS] = system_read_ftrace_stats,
+	[PACKET_FTRACE_STATS] = ftrace_read_stats,
 	[PACKET_BATTERY] = power_read_battery,
 	[PACKET_POWER_RAILS] = power_read_rails,
 	[PACKET_PACKAGES_LIST] = packages_read_list,
@@ -46,7 +44,7 @@ static const payload_reader payload_readers[] = {
 	[PACKET_VULKAN_API] = note_time,
 	[PACKET_PERF_SAMPLE] = note_time,
 	[PACKET_CPU_INFO] = cpu_clocks_read_info,
-	[PACKET_SERVICE_EVENT] = system_read_service_event,
+	[PACKET_SERVICE_EVENT] = ftrace_read_service_event,
 	[PACKET_GPU_MEM_TOTAL] = system_read_memory,
 	[PACKET_FRAME_TIMELINE] = frame_timeline_read_event,
 	[PACKET_KERNEL_TASK_STATE] = note_time,
@@ -99,11 +97,11 @@ static bool read_packet(struct reader *reader, struct trace_input *input, struct
 	payload_reader read_payload = packet.payload_field < ARRAY_LEN(payload_readers)
 					      ? payload_readers[packet.payload_field]
 					      : NULL;
-	int64_t time_ns = clocks_packet_time(reader, &packet);
+	packet.time_ns = clocks_packet_time(reader, &packet);
 	if (packet.interned_data.next && (!counters_read_interned(reader, &packet) ||
 					  !render_stages_read_interned(reader, &packet)))
 		return false;
-	if (read_payload && !read_payload(reader, &packet, time_ns))
+	if (read_payload && !read_payload(reader, &packet))
 		return false;
 	reader->is_recognised |= read_payload || packet.sequence_id || packet.has_timestamp;
 	return true;

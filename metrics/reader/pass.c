@@ -9,6 +9,7 @@
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/dump.h"
 #include "metrics/reader/facts.h"
+#include "metrics/reader/ftrace.h"
 #include "metrics/reader/gauges.h"
 #include "metrics/reader/keys.h"
 #include "metrics/reader/layers.h"
@@ -18,7 +19,6 @@
 #include "metrics/reader/recordings.h"
 #include "metrics/reader/render_stages.h"
 #include "metrics/reader/replay.h"
-#include "metrics/reader/system.h"
 #include "metrics/reader/thermal.h"
 #include "metrics/reader/track_events.h"
 #include "metrics/reader/work_periods.h"
@@ -73,7 +73,7 @@ static void read_file(struct reader *reader, struct trace_input *input)
 static void set_bounds(struct reader *reader)
 {
 	struct run *run = reader->run;
-	system_note_bounds(reader);
+	ftrace_note_bounds(reader);
 	run->last_ns = MAX(reader->last_ns, 0);
 	run->origin_ns = MIN(reader->first_ns, run->last_ns);
 	run->begin_ns = MAX(run->origin_ns, reader->plan.begin_ns);
@@ -92,11 +92,11 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	reader->clocks = clocks_create();
 	reader->counters = counters_create();
 	reader->cpu_clocks = cpu_clocks_create();
+	reader->ftrace = ftrace_create();
 	reader->packages = packages_create();
 	reader->power = power_create();
 	reader->recordings = recordings_create();
 	reader->render_stages = render_stages_create();
-	reader->system = system_create();
 	reader->track_events = track_events_create();
 	reader->work_periods = work_periods_create();
 
@@ -123,11 +123,11 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	thermal_finish(reader);
 	work_periods_destroy(reader->work_periods);
 	track_events_destroy(reader->track_events);
-	system_destroy(reader->system);
 	render_stages_destroy(reader->render_stages);
 	recordings_destroy(reader->recordings);
 	power_destroy(reader->power);
 	packages_destroy(reader->packages);
+	ftrace_destroy(reader->ftrace);
 	cpu_clocks_destroy(reader->cpu_clocks);
 	counters_destroy(reader->counters);
 	clocks_destroy(reader->clocks);

@@ -5,7 +5,7 @@
  *
  *   stream -> packets -+-> counters -----> pipeline -> values -> cursor -+-> run
  *                      +-> track_events -> pipeline -> frames -----------+
- *                      +-> system, track_events -> sorter -> replay -> cursor
+ *                      +-> ftrace, and the rest -> sorter -> replay -> cursor
  */
 #ifndef METRICS_READER_PASS_H
 #define METRICS_READER_PASS_H

@@ -63,12 +63,11 @@ static void start_battery(struct reader *reader, struct battery *battery, const 
 	gauges_attach(reader, &power, &battery->power);
 }
 
-bool power_read_battery(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
+bool power_read_battery(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct wire_record counters;
-	if (!decode_record(packet->payload, &counters) || time_ns == NO_TIME)
+	if (!decode_record(packet->payload, &counters) || !reader_note_packet(reader, packet))
 		return false;
-	reader_note_time(reader, time_ns);
 	struct battery *battery = &reader->power->battery;
 	const char *name = store_text(reader->run, counters.bytes[BATTERY_NAME]);
 	if (!battery->name)
@@ -89,12 +88,9 @@ bool power_read_battery(struct reader *reader, const struct decoded_packet *pack
 	int32_t current_ua = (int32_t)counters.numbers[field];
 	battery->least_ua = MIN(battery->least_ua, current_ua);
 	battery->most_ua = MAX(battery->most_ua, current_ua);
-	sorter_add(&reader->sorter,
-		   (struct sorted_event){ .kind = EVENT_BATTERY,
-					  .time_ns = time_ns,
-					  .value = current_ua,
-					  .voltage_uv =
-						  (int64_t)counters.numbers[BATTERY_VOLTAGE_UV] });
+	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_BATTERY, packet->time_ns);
+	added->value = current_ua;
+	added->voltage_uv = (int64_t)counters.numbers[BATTERY_VOLTAGE_UV];
 	return true;
 }
 
@@ -127,10 +123,8 @@ void power_replay_battery(struct reader *reader, const struct sorted_event *even
 
 static struct rail *get_rail(struct reader *reader, uint64_t index)
 {
-	struct map *rails = &reader->power->rails;
-	return map_count(rails) < MAX_RAILS
-		       ? store_enter(reader->run, rails, MAP_KEY(index, 0), sizeof(struct rail))
-		       : map_find(rails, MAP_KEY(index, 0));
+	return store_enter_up_to(reader->run, &reader->power->rails, MAP_KEY(index, 0),
+				 sizeof(struct rail), MAX_RAILS);
 }
 
 static void describe_rail(struct reader *reader, const struct wire_record *descriptor)
@@ -191,7 +185,7 @@ static void read_energy(struct reader *reader, const struct wire_record *reading
 	rail->energy_uj = energy_uj;
 }
 
-bool power_read_rails(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns)
+bool power_read_rails(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct bytes in = packet->payload;
 	for (struct wire_field field; wire_next(&in, &field) && reader_is_ok(reader);) {
@@ -201,7 +195,7 @@ bool power_read_rails(struct reader *reader, const struct decoded_packet *packet
 		if (field.tag == BYTES(RAILS_DESCRIPTOR))
 			describe_rail(reader, &record);
 		else if (field.tag == BYTES(RAILS_ENERGY))
-			read_energy(reader, &record, time_ns);
+			read_energy(reader, &record, packet->time_ns);
 	}
 	return in.next == in.end;
 }

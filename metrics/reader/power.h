@@ -8,9 +8,8 @@ struct power_reader *power_create(void);
 void power_destroy(struct power_reader *power);
 
 /* These return false if the packet had to be left out. */
-bool power_read_battery(struct reader *reader, const struct decoded_packet *packet,
-			int64_t time_ns);
-bool power_read_rails(struct reader *reader, const struct decoded_packet *packet, int64_t time_ns);
+bool power_read_battery(struct reader *reader, const struct decoded_packet *packet);
+bool power_read_rails(struct reader *reader, const struct decoded_packet *packet);
 
 /* Takes an EVENT_BATTERY. */
 void power_replay_battery(struct reader *reader, const struct sorted_event *event);

@@ -32,11 +32,12 @@ void queue_work_add(struct reader *reader, struct frames *frames, const struct q
 		return;
 	series_add(&frames->gpu_ms, begin_ns, end_ns, (double)gpu_ns / 1e6, 1);
 	frames->gpu_ms.samples++;
-	if (frames->kind == FRAME_KIND_SUBMISSION)
-		sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_SUBMISSION,
-								   .time_ns = begin_ns,
-								   .end_ns = end_ns,
-								   .subject = frames });
+	if (frames->kind == FRAME_KIND_SUBMISSION) {
+		struct sorted_event *added =
+			sorter_add(&reader->sorter, EVENT_SUBMISSION, begin_ns);
+		added->end_ns = end_ns;
+		added->subject = frames;
+	}
 }
 
 void queue_work_replay(const struct sorted_event *event)

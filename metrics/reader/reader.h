@@ -36,11 +36,11 @@ struct reader {
 	struct clock_reader *clocks;
 	struct counter_reader *counters;
 	struct cpu_clock_reader *cpu_clocks;
+	struct ftrace_reader *ftrace;
 	struct package_reader *packages;
 	struct power_reader *power;
 	struct recording_reader *recordings;
 	struct render_stage_reader *render_stages;
-	struct system_reader *system;
 	struct track_event_reader *track_events;
 	struct work_period_reader *work_periods;
 
@@ -64,6 +64,14 @@ static inline void reader_note_time(struct reader *reader, int64_t time_ns)
 {
 	reader->first_ns = MIN(reader->first_ns, time_ns);
 	reader->last_ns = MAX(reader->last_ns, time_ns);
+}
+
+/* Widens them by a packet. Returns false if it has no time. */
+static inline bool reader_note_packet(struct reader *reader, const struct decoded_packet *packet)
+{
+	if (packet->time_ns != NO_TIME)
+		reader_note_time(reader, packet->time_ns);
+	return packet->time_ns != NO_TIME;
 }
 
 #endif

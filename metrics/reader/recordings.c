@@ -75,15 +75,12 @@ void recordings_end(struct reader *reader)
 		if (longest && part->first_ns <= longest->last_ns + seam_ns)
 			reader->has_overlap = true;
 		else if (longest)
-			sorter_add(&reader->sorter,
-				   (struct sorted_event){ .kind = EVENT_RECORDING_END,
-							  .time_ns = longest->last_ns });
+			sorter_add(&reader->sorter, EVENT_RECORDING_END, longest->last_ns);
 		if (!longest || part->last_ns > longest->last_ns)
 			longest = part;
 	}
 	if (longest && reader->last_ns > longest->last_ns + LONGEST_SILENCE_NS)
-		sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_RECORDER_GONE,
-								   .time_ns = longest->last_ns });
+		sorter_add(&reader->sorter, EVENT_RECORDER_GONE, longest->last_ns);
 }
 
 bool recordings_had_frame(struct reader *reader, const struct frames *frames, int64_t time_ns)

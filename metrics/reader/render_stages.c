@@ -58,8 +58,7 @@ void render_stages_destroy(struct render_stage_reader *stages)
 static const char *store_name(struct reader *reader, struct bytes name)
 {
 	struct map *names = &reader->render_stages->names;
-	struct map_key key = { .text = (const char *)name.next,
-			       .length = MIN(bytes_left(name), STORE_MAX_TEXT_BYTES) };
+	struct map_key key = store_text_key(name);
 	const char *stored = map_find(names, key);
 	if (stored)
 		return stored;
@@ -235,24 +234,23 @@ static void add_drivers_stage(struct reader *reader, uint32_t sequence_id,
 	queue_work_add(reader, entry_of(reader, stage, owner), &event->work);
 }
 
-bool render_stages_read_event(struct reader *reader, const struct decoded_packet *packet,
-			      int64_t time_ns)
+bool render_stages_read_event(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct stage_event event;
 	if (!decode_event(packet->payload, &event) ||
 	    (event.specifications.next && !read_specifications(reader, event.specifications)))
 		return false;
-	if (time_ns == NO_TIME)
+	if (!reader_note_packet(reader, packet))
 		return true;
-	reader_note_time(reader, time_ns);
-	int64_t end_ns = checked_time((uint64_t)time_ns + (uint64_t)MAX(event.work.gpu_ns, 0));
+	int64_t end_ns =
+		checked_time((uint64_t)packet->time_ns + (uint64_t)MAX(event.work.gpu_ns, 0));
 	if (end_ns != NO_TIME)
 		reader_note_time(reader, end_ns);
 
 	struct frames_identity owner = track_events_stream(reader, event.context);
 	struct interned_stage *stage = map_find(&reader->render_stages->interned,
 						MAP_KEY(packet->sequence_id, event.stage_iid));
-	event.work.begin_ns = time_ns;
+	event.work.begin_ns = packet->time_ns;
 	if (owner.api != FRAME_API_VULKAN)
 		add_drivers_stage(reader, packet->sequence_id, &event, stage);
 	if (owner.api != FRAME_API_VULKAN || !stage)

@@ -7,12 +7,12 @@
 #include "metrics/reader/cpu_clocks.h"
 #include "metrics/reader/cursor.h"
 #include "metrics/reader/frame_timeline.h"
+#include "metrics/reader/ftrace.h"
 #include "metrics/reader/gaps.h"
 #include "metrics/reader/gauges.h"
 #include "metrics/reader/layer_streams.h"
 #include "metrics/reader/power.h"
 #include "metrics/reader/queue_work.h"
-#include "metrics/reader/system.h"
 #include "metrics/reader/track_events.h"
 #include "metrics/reader/work_periods.h"
 
@@ -25,7 +25,8 @@ struct replayed_process {
 	bool has_exited;
 	int32_t pid;
 	const char *name;
-	struct array cursors; /* struct track_cursor * */
+	struct array cursors;        /* struct track_cursor * */
+	struct track_cursor *memory; /* that had its latest EVENT_MEMORY, or NULL */
 };
 
 struct replay {
@@ -68,9 +69,10 @@ static void end_process(struct replay *replay, struct replayed_process *process,
 	*process = (struct replayed_process){ .has_exited = true };
 }
 
-static void put_process_value(struct replay *replay, struct replayed_process *process,
-			      enum track_kind kind, const struct track_counter *counter,
-			      const struct sorted_event *event)
+static struct track_cursor *cursor_of_process(struct replay *replay,
+					      struct replayed_process *process,
+					      enum track_kind kind,
+					      const struct track_counter *counter)
 {
 	struct track_cursor *cursor =
 		cursor_get(replay->aggregator, kind, counter->gpu_id,
@@ -84,7 +86,7 @@ static void put_process_value(struct replay *replay, struct replayed_process *pr
 		array_add_pointer(&process->cursors, cursor);
 	}
 	cursor->track->thread = counter->thread;
-	cursor_put(replay->aggregator, cursor, event->time_ns, event->value);
+	return cursor;
 }
 
 static void replay_counter(struct replay *replay, const struct sorted_event *event)
@@ -103,24 +105,30 @@ static void replay_frequency(struct replay *replay, const struct sorted_event *e
 		gauges_put(replay->reader, &replay->awake, event->time_ns, event->value > 0);
 }
 
-static void replay_memory(struct replay *replay, const struct sorted_event *event)
+/* Returns NULL for what the kernel frees after a process has gone, which is no new process. */
+static struct track_cursor *cursor_of_memory(struct replay *replay,
+					     const struct replayed_process *known,
+					     const struct sorted_event *event)
 {
-	if (event->pid == 0) {
-		cursor_put(replay->aggregator,
-			   cursor_of_device(replay->aggregator, TRACK_MEMORY, event->gpu_id),
-			   event->time_ns, event->value);
-		return;
-	}
-
-	/* The kernel reports what it frees after a process has gone, which is no new process. */
-	const struct replayed_process *known = get_process(replay, event->pid);
+	if (event->pid == 0)
+		return cursor_of_device(replay->aggregator, TRACK_MEMORY, event->gpu_id);
 	if (event->is_from_ftrace && !known->serial &&
 	    (known->has_exited ||
-	     !system_saw_thread(replay->reader->system, event->pid, event->time_ns)))
-		return;
+	     !ftrace_saw_thread(replay->reader->ftrace, event->pid, event->time_ns)))
+		return NULL;
 	struct track_counter memory = { .gpu_id = event->gpu_id, .name = NAME_MEMORY, .unit = "B" };
-	put_process_value(replay, live_process(replay, event->pid), TRACK_PROCESS_MEMORY, &memory,
-			  event);
+	return cursor_of_process(replay, live_process(replay, event->pid), TRACK_PROCESS_MEMORY,
+				 &memory);
+}
+
+static void replay_memory(struct replay *replay, const struct sorted_event *event)
+{
+	struct replayed_process *process =
+		event->pid ? get_process(replay, event->pid) : &replay->system;
+	if (!process->memory || process->memory->track->gpu_id != event->gpu_id)
+		process->memory = cursor_of_memory(replay, process, event);
+	if (process->memory)
+		cursor_put(replay->aggregator, process->memory, event->time_ns, event->value);
 }
 
 static void replay_track_counter(struct replay *replay, const struct sorted_event *event)
@@ -130,9 +138,10 @@ static void replay_track_counter(struct replay *replay, const struct sorted_even
 		counter->pid ? live_process(replay, counter->pid) : &replay->system;
 	if (!process->name)
 		process->name = counter->process;
-	put_process_value(replay, process,
-			  counter->gpu_id == NO_GPU ? TRACK_SYSTEM_COUNTER : TRACK_PROCESS_COUNTER,
-			  counter, event);
+	enum track_kind kind =
+		counter->gpu_id == NO_GPU ? TRACK_SYSTEM_COUNTER : TRACK_PROCESS_COUNTER;
+	cursor_put(replay->aggregator, cursor_of_process(replay, process, kind, counter),
+		   event->time_ns, event->value);
 }
 
 static void replay_name(struct replay *replay, const struct sorted_event *event)
@@ -296,7 +305,7 @@ static void follow_sleep(struct replay *replay)
 						 "1, or 0 while its clock is stopped.",
 						 .is_of_gpu = true };
 	struct reader *reader = replay->reader;
-	if (map_count(&reader->layers) > 0 && system_saw_clock_stop(reader->system))
+	if (map_count(&reader->layers) > 0 && ftrace_saw_clock_stop(reader->ftrace))
 		gauges_attach(reader, &awake, &replay->awake);
 }
 
@@ -308,7 +317,7 @@ void replay_events(struct reader *reader)
 
 	struct replay replay = { reader, &reader->aggregator,
 				 .gaps.aggregator = &reader->aggregator,
-				 .ftrace_start_ns = system_ftrace_start_ns(reader->system) };
+				 .ftrace_start_ns = ftrace_start_ns(reader->ftrace) };
 	struct layer_streams *streams = layer_streams_create(reader);
 	cpu_clocks_find_clusters(reader);
 	follow_sleep(&replay);

@@ -9,7 +9,7 @@
 #include "metrics/reader/input.h"
 
 #define RUN_EVENTS 32768
-#define BATCH_EVENTS 64
+#define BATCH_EVENTS 128
 
 /* A sorted stretch of the temporary file. */
 struct sorted_run {
@@ -89,11 +89,14 @@ static void spill(struct sorter *sorter)
 	sorter->events.size = 0;
 }
 
-void sorter_add(struct sorter *sorter, struct sorted_event event)
+struct sorted_event *sorter_add(struct sorter *sorter, enum sorted_event_kind kind, int64_t time_ns)
 {
 	if (array_count(&sorter->events, struct sorted_event) == RUN_EVENTS)
 		spill(sorter);
-	array_append(&sorter->events, &event, sizeof(event));
+	struct sorted_event *event = array_add(&sorter->events, sizeof(*event));
+	event->kind = (uint16_t)kind;
+	event->time_ns = time_ns;
+	return event;
 }
 
 /* Returns false when the run has no more. */

@@ -23,8 +23,7 @@ enum sorted_event_kind {
 	EVENT_GAP_END,       /* track_uuid */
 	EVENT_MARK,          /* gpu_id, pid, mark_kind; name */
 	EVENT_SUBMISSION,    /* subject: struct frames; end_ns */
-	EVENT_SHOWN, /* subject: struct shown_layer; the frame's number, or if polled its interval
-		      */
+	EVENT_SHOWN,     /* subject: struct shown_layer; number, which if polled is the interval */
 	EVENT_APP_FRAME, /* subject: struct shown_layer; number: its display frame's; jank_types */
 	EVENT_DISPLAY_FRAME, /* cookie; number */
 	EVENT_TIMELINE_END,  /* cookie */
@@ -56,8 +55,7 @@ struct sorted_event {
 	union {
 		uint16_t mark_kind, jank_types;
 	};
-	uint32_t is_from_ftrace; /* so wide that no padding follows, since events are compared whole
-				  */
+	uint32_t is_from_ftrace; /* leaves no padding, since events are compared whole */
 };
 
 struct sorter {
@@ -70,7 +68,10 @@ struct sorter {
 
 void sorter_init(struct sorter *sorter);
 void sorter_finish(struct sorter *sorter);
-void sorter_add(struct sorter *sorter, struct sorted_event event);
+
+/* The caller fills in the rest of the event, which is all zeros, before it adds another. */
+struct sorted_event *sorter_add(struct sorter *sorter, enum sorted_event_kind kind,
+				int64_t time_ns);
 
 /* Passes on every event, earliest first, for as long as `take` returns true. */
 void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct sorted_event *event),

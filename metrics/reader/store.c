@@ -20,16 +20,20 @@ struct map_entry *store_enter_slowly(struct run *run, struct map *map, struct ma
 
 const char *store_text(struct run *run, struct bytes bytes)
 {
-	struct map_key key = { .text = (const char *)bytes.next };
-	if (key.text)
-		key.length = strnlen(key.text, MIN(bytes_left(bytes), STORE_MAX_TEXT_BYTES));
+	return store_span(run, (const char *)bytes.next, bytes_left(bytes));
+}
+
+const char *store_span(struct run *run, const char *text, size_t length)
+{
+	struct map_key key = { .text = text,
+			       .length = text ? strnlen(text, MIN(length, STORE_MAX_TEXT_BYTES))
+					      : 0 };
 	return store_enter_slowly(run, &run->texts, key, 0)->key.text;
 }
 
 const char *store_string(struct run *run, const char *text)
 {
-	const uint8_t *start = (const uint8_t *)(text ? text : "");
-	return store_text(run, (struct bytes){ start, start + strlen((const char *)start) });
+	return store_span(run, text, STORE_MAX_TEXT_BYTES);
 }
 
 /* A few bytes of message can ask protobuf-c for a hundred times as much memory. */

@@ -32,8 +32,23 @@ ALWAYS_INLINE void *store_enter(struct run *run, struct map *map, struct map_key
 	return (entry ? entry : store_enter_slowly(run, map, key, size))->value;
 }
 
+/* The same, but NULL for a new key once the map has `most`. */
+ALWAYS_INLINE void *store_enter_up_to(struct run *run, struct map *map, struct map_key key,
+				      size_t size, size_t most)
+{
+	void *value = map_find(map, key);
+	return value || map_count(map) >= most ? value : store_enter(run, map, key, size);
+}
+
+static inline struct map_key store_text_key(struct bytes text)
+{
+	return (struct map_key){ .text = (const char *)text.next,
+				 .length = MIN(bytes_left(text), STORE_MAX_TEXT_BYTES) };
+}
+
 /* The run's one copy of a text, so that equal texts are equal pointers. */
 const char *store_text(struct run *run, struct bytes bytes);
+const char *store_span(struct run *run, const char *text, size_t length);
 const char *store_string(struct run *run, const char *text);
 
 /* For rare messages. Returns NULL for a malformed one. Free it with store_free_message. */

@@ -52,8 +52,8 @@ static void add_reading(struct reader *reader, const struct sensor_kind *kinds, 
 			int64_t time_ns, double value, bool is_from_ftrace)
 {
 	struct map *sensors = &reader->thermal_sensors;
-	struct map_key key = { kinds == zones, 0, (const char *)name.next,
-			       MIN(bytes_left(name), STORE_MAX_TEXT_BYTES) };
+	struct map_key key = store_text_key(name);
+	key.a = kinds == zones;
 	struct gauge_input *sensor = map_find(sensors, key);
 	if (!sensor && map_count(sensors) < MAX_SENSORS) {
 		sensor = store_enter(reader->run, sensors, key, sizeof(*sensor));
@@ -71,25 +71,18 @@ static double checked_celsius(double celsius)
 	return celsius > 0 && celsius < HOTTEST_CELSIUS ? celsius : NAN;
 }
 
-bool thermal_read_temperature(struct reader *reader, struct bytes event, int64_t time_ns)
+void thermal_read_temperature(struct reader *reader, const struct wire_record *zone,
+			      int64_t time_ns)
 {
-	struct wire_record zone;
-	if (!decode_record(event, &zone))
-		return false;
-	double celsius = (int32_t)zone.numbers[TEMPERATURE_MILLICELSIUS] / 1000.0;
-	add_reading(reader, zones, zone.bytes[TEMPERATURE_ZONE], time_ns, checked_celsius(celsius),
+	double celsius = (int32_t)zone->numbers[TEMPERATURE_MILLICELSIUS] / 1000.0;
+	add_reading(reader, zones, zone->bytes[TEMPERATURE_ZONE], time_ns, checked_celsius(celsius),
 		    true);
-	return true;
 }
 
-bool thermal_read_cooling(struct reader *reader, struct bytes event, int64_t time_ns)
+void thermal_read_cooling(struct reader *reader, const struct wire_record *cooler, int64_t time_ns)
 {
-	struct wire_record cooler;
-	if (!decode_record(event, &cooler))
-		return false;
-	add_reading(reader, coolers, cooler.bytes[COOLING_TYPE], time_ns,
-		    cooler.numbers[COOLING_TARGET] ? 100 : 0, true);
-	return true;
+	add_reading(reader, coolers, cooler->bytes[COOLING_TYPE], time_ns,
+		    cooler->numbers[COOLING_TARGET] ? 100 : 0, true);
 }
 
 bool thermal_read_polled_zone(struct reader *reader, struct bytes zone, int64_t time_ns)

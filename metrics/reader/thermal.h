@@ -6,11 +6,12 @@
 
 void thermal_finish(struct reader *reader);
 
-/*
- * These read two of ftrace's events and a zone of SysStats, and return false for a malformed one.
- */
-bool thermal_read_temperature(struct reader *reader, struct bytes event, int64_t time_ns);
-bool thermal_read_cooling(struct reader *reader, struct bytes event, int64_t time_ns);
+/* These read two of ftrace's events. */
+void thermal_read_temperature(struct reader *reader, const struct wire_record *zone,
+			      int64_t time_ns);
+void thermal_read_cooling(struct reader *reader, const struct wire_record *cooler, int64_t time_ns);
+
+/* Returns false for a malformed zone of SysStats. */
 bool thermal_read_polled_zone(struct reader *reader, struct bytes zone, int64_t time_ns);
 
 #endif

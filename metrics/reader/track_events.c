@@ -98,10 +98,8 @@ static void describe_stream(struct run *run, const Perfetto__TrackDescriptor__Gp
 	info->driver = stream->driver ? store_string(run, stream->driver) : NULL;
 }
 
-bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet,
-				  int64_t time_ns)
+bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet)
 {
-	(void)time_ns;
 	Perfetto__TrackDescriptor *track =
 		store_unpack(reader->run, &perfetto__track_descriptor__descriptor, packet->payload);
 	if (!track)
@@ -167,11 +165,7 @@ struct frames_identity track_events_stream(const struct reader *reader, uint64_t
 
 static void read_timed(struct reader *reader, const struct own_event *event, struct frames *frames)
 {
-	struct frame_times frame = { .begin_ns = event->time_ns,
-				     .cpu_ns = FRAME_UNKNOWN,
-				     .gpu_ns = FRAME_UNKNOWN,
-				     .interval_ns = FRAME_UNKNOWN,
-				     .thread_cpu_ns = FRAME_UNKNOWN };
+	struct frame_times frame = frames_untimed(event->time_ns);
 	const char *no_gpu_reason = NULL;
 	for (size_t i = 0; i < event->track.annotation_count; i++) {
 		const struct decoded_annotation *note = &event->track.annotations[i];
@@ -251,23 +245,18 @@ static void read_gap(struct reader *reader, const struct own_event *event)
 		uuid = *first = *first ? *first : uuid;
 	}
 	*track = uuid;
-	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_GAP_BEGIN,
-							   .time_ns = event->time_ns,
-							   .subject = kept,
-							   .track_uuid = uuid });
+	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_GAP_BEGIN, event->time_ns);
+	added->subject = kept;
+	added->track_uuid = uuid;
 }
 
 static void add_mark(struct reader *reader, const struct own_event *event, enum mark_kind kind)
 {
-	int32_t gpu_id = (int32_t)own_event_number(event, "gpu_id", NO_GPU);
-	sorter_add(
-		&reader->sorter,
-		(struct sorted_event){ .kind = EVENT_MARK,
-				       .time_ns = event->time_ns,
-				       .gpu_id = gpu_id,
-				       .pid = (int32_t)own_event_number(event, "unfinished_pid", 0),
-				       .mark_kind = (uint16_t)kind,
-				       .name = store_text(reader->run, event->track.name) });
+	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_MARK, event->time_ns);
+	added->gpu_id = (int32_t)own_event_number(event, "gpu_id", NO_GPU);
+	added->pid = (int32_t)own_event_number(event, "unfinished_pid", 0);
+	added->mark_kind = (uint16_t)kind;
+	added->name = store_text(reader->run, event->track.name);
 }
 
 static void read_mark(struct reader *reader, const struct own_event *event)
@@ -329,10 +318,10 @@ static void read_track_counter(struct reader *reader, const struct own_event *ev
 		store_enter(reader->run, &reader->track_events->counters, key, sizeof(*counter));
 	*counter = (struct track_counter){ track.gpu_id, track.pid, track.tid, texts[0],
 					   texts[1],     texts[2],  texts[3],  texts[4] };
-	sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_TRACK_COUNTER,
-							   .time_ns = event->time_ns,
-							   .subject = counter,
-							   .value = event->track.counter_value });
+	struct sorted_event *added =
+		sorter_add(&reader->sorter, EVENT_TRACK_COUNTER, event->time_ns);
+	added->subject = counter;
+	added->value = event->track.counter_value;
 }
 
 static void read_slice_end(struct reader *reader, const struct own_event *event)
@@ -340,22 +329,18 @@ static void read_slice_end(struct reader *reader, const struct own_event *event)
 	const uint64_t *track =
 		map_find(&reader->track_events->gap_tracks, MAP_KEY(event->track.track_uuid, 0));
 	if (track)
-		sorter_add(&reader->sorter, (struct sorted_event){ .kind = EVENT_GAP_END,
-								   .time_ns = event->time_ns,
-								   .track_uuid = *track });
+		sorter_add(&reader->sorter, EVENT_GAP_END, event->time_ns)->track_uuid = *track;
 }
 
-bool track_events_read_event(struct reader *reader, const struct decoded_packet *packet,
-			     int64_t time_ns)
+bool track_events_read_event(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct own_event event;
-	event.time_ns = time_ns;
+	event.time_ns = packet->time_ns;
 	if (!decode_track_event(packet->payload, &event.track))
 		return false;
 	/* Other programs' events may be timed in ways that we do not read. */
-	if (time_ns == NO_TIME)
+	if (!reader_note_packet(reader, packet))
 		return true;
-	reader_note_time(reader, time_ns);
 
 	if (event.track.type == PERFETTO__TRACK_EVENT__TYPE__COUNTER)
 		read_track_counter(reader, &event);

@@ -17,9 +17,7 @@ void track_events_destroy(struct track_event_reader *events);
 struct frames_identity track_events_stream(const struct reader *reader, uint64_t uuid);
 
 /* These return false if the packet had to be left out. */
-bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet,
-				  int64_t time_ns);
-bool track_events_read_event(struct reader *reader, const struct decoded_packet *packet,
-			     int64_t time_ns);
+bool track_events_read_descriptor(struct reader *reader, const struct decoded_packet *packet);
+bool track_events_read_event(struct reader *reader, const struct decoded_packet *packet);
 
 #endif

@@ -21,10 +21,9 @@ static void put_slowly(struct aggregator *aggregator, const struct values_task *
 		aggregator->took_gap_for_zero |= !values->is_ours;
 	}
 	if (plan->sorts_counters) {
-		sorter_add(aggregator->sorter, (struct sorted_event){ .time_ns = time_ns,
-								      .kind = EVENT_COUNTER,
-								      .subject = cursor,
-								      .value = value });
+		struct sorted_event *added = sorter_add(aggregator->sorter, EVENT_COUNTER, time_ns);
+		added->subject = cursor;
+		added->value = value;
 		cursor->has_values = true;
 	} else if (time_ns < cursor->time_ns) {
 		aggregator->has_disorder = true;

@@ -74,12 +74,18 @@ static struct work_user *get_user(struct reader *reader, int32_t gpu_id, uint32_
 	periods->gpu_count = MAX(periods->gpu_count, index + 1);
 	struct work_gpu *gpu = &periods->gpus[index];
 	gpu->id = gpu_id;
-	struct work_user *user = map_find(&gpu->users, MAP_KEY(uid, 0));
-	if (!user && map_count(&gpu->users) < MAX_USERS) {
-		user = store_enter(reader->run, &gpu->users, MAP_KEY(uid, 0), sizeof(*user));
+	struct work_user *user = store_enter_up_to(reader->run, &gpu->users, MAP_KEY(uid, 0),
+						   sizeof(*user), MAX_USERS);
+	if (user && !user->gpu)
 		*user = (struct work_user){ gpu, .uid = uid };
-	}
 	return user;
+}
+
+static void add_edge(struct reader *reader, struct work_user *user, int64_t time_ns, double share)
+{
+	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_WORK_PERIOD, time_ns);
+	added->subject = user;
+	added->value = share;
 }
 
 /* `numbers` are by the fields of GpuWorkPeriodFtraceEvent. */
@@ -100,13 +106,8 @@ static bool add_period(struct reader *reader, const uint64_t *numbers, int64_t t
 	if (end_ns == NO_TIME || end_ns > time_ns || end_ns < time_ns - LATEST_REPORT_NS)
 		end_ns = time_ns;
 	double share = (double)MIN(numbers[WORK_ACTIVE_NS], duration_ns) / (double)duration_ns;
-	struct sorted_event event = { .kind = EVENT_WORK_PERIOD, .subject = user };
-	event.time_ns = MAX(end_ns - (int64_t)duration_ns, 0);
-	event.value = share;
-	sorter_add(&reader->sorter, event);
-	event.time_ns = end_ns;
-	event.value = -share;
-	sorter_add(&reader->sorter, event);
+	add_edge(reader, user, MAX(end_ns - (int64_t)duration_ns, 0), share);
+	add_edge(reader, user, end_ns, -share);
 	return true;
 }
 

@@ -37,8 +37,7 @@ static void test_events_come_by_time_and_then_as_added(void **state)
 			for (uint64_t added = 0; added < counts[i]; added++) {
 				time_ns = nrand48(seed) % stretch ? time_ns + nrand48(seed) % 2
 								  : nrand48(seed) % 500;
-				sorter_add(&sorter, (struct sorted_event){ .time_ns = time_ns,
-									   .track_uuid = added });
+				sorter_add(&sorter, EVENT_MARK, time_ns)->track_uuid = added;
 			}
 			struct progress progress = { 0 };
 			sorter_drain(&sorter, take, &progress);
