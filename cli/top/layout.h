@@ -15,7 +15,7 @@ struct top_layout {
 /* A block for each GPU, with all that is known of it. */
 void layout_gpu_blocks(const struct top_layout *layout, struct array *lines);
 
-/* For many GPUs: a row for each, and then what is wrong with any. */
+/* For many GPUs: a row for each, and then what is wrong with any. It needs the history. */
 void layout_gpu_rows(const struct top_layout *layout, struct array *lines);
 
 /* Adds the table with at most `limit` rows, and returns how many it left out. */

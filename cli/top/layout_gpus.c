@@ -178,12 +178,15 @@ static void add_gpu_table(const struct top_layout *layout, struct array *lines)
 {
 	const Gputap__Reading *reading = layout->reading;
 	bool has_names = layout->width >= WIDTH_FOR_NAMES;
-	struct table_column columns[2 + GAUGE_COUNT] = { { "GPU", true }, { "Name", false } };
+	struct table_column columns[3 + GAUGE_COUNT] = { { "GPU", true }, { "Name", false } };
 	for (size_t i = 0; i < GAUGE_COUNT; i++)
 		columns[1 + has_names + i] = (struct table_column){ top_gauges[i].title, true };
 
+	size_t count = 1 + (size_t)has_names + GAUGE_COUNT;
+	columns[count++] = (struct table_column){ "Busy, lately", false };
+
 	struct table table;
-	table_init(&table, columns, 1 + (size_t)has_names + GAUGE_COUNT);
+	table_init(&table, columns, count);
 	for (size_t i = 0; i < reading->n_gpus; i++) {
 		const Gputap__LiveGpu *gpu = reading->gpus[i];
 		table_add(&table, "%u", gpu->id);
@@ -192,6 +195,7 @@ static void add_gpu_table(const struct top_layout *layout, struct array *lines)
 		for (size_t j = 0; j < GAUGE_COUNT; j++)
 			table_add(&table, "%*s", top_gauges[j].width,
 				  gauge_text(&top_gauges[j], gpu).text);
+		table_add(&table, "%s", ""); /* the graph's place */
 	}
 	lines_add_table(lines, &table);
 }
@@ -200,13 +204,11 @@ void layout_gpu_rows(const struct top_layout *layout, struct array *lines)
 {
 	const Gputap__Reading *reading = layout->reading;
 	size_t first_row = array_count(lines, struct top_line) + 1;
-	if (reading->n_gpus)
-		add_gpu_table(layout, lines);
+	add_gpu_table(layout, lines);
 	for (size_t i = 0; i < reading->n_gpus; i++) {
 		const Gputap__LiveGpu *gpu = reading->gpus[i];
-		if (layout->history)
-			((struct top_line *)lines->data)[first_row + i].history =
-				top_history_of(layout->history, gpu->id);
+		((struct top_line *)lines->data)[first_row + i].history =
+			top_history_of(layout->history, gpu->id);
 		char title[24];
 		format_into(title, sizeof(title), "GPU %u", gpu->id);
 		add_warnings(layout, lines, title, gpu);

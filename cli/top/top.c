@@ -13,6 +13,7 @@
 #include "cli/top/data.h"
 #include "cli/top/screen.h"
 #include "cli/top/view.h"
+#include "daemon/prometheus/text.h"
 #include "protos/optional.h"
 
 #define DEFAULT_PERIOD_NS NS_PER_S
@@ -75,6 +76,8 @@ static void print_reading(const struct top_view *view, const Gputap__Reading *re
 		top_print_json(reading, stdout);
 	else if (format == FORMAT_CSV)
 		top_print_csv(reading, is_first, stdout);
+	else if (format == FORMAT_PROMETHEUS)
+		prometheus_write(stdout, reading, SIZE_MAX);
 	else
 		print_text(view->layout, reading);
 }
@@ -161,6 +164,7 @@ static int run(const struct call *call)
 
 const struct verb top_verb = {
 	.name = "top",
+	.is_live = true,
 	.purpose = "Show what the GPUs and their processes are doing now",
 	.details = "On a terminal it fills the screen: r starts and stops a recording, the arrow\n"
 		   "and page keys scroll, and q quits. Elsewhere, or with --count or --format, it\n"

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "daemon/live/counters.h"
 #include "daemon/live/frames.h"
+#include "probes/linux/process.h"
 #include "probes/linux/process_owner.h"
 #include "protos/optional.h"
 
@@ -25,6 +26,7 @@ struct live_process {
 	struct process_owner owner;
 	struct array uses; /* struct live_use */
 	struct live_frames frames;
+	bool is_in_gap; /* its source was not read, and so cannot tell that it has gone */
 };
 
 /* Where the process is in the list, or belongs. */
@@ -111,13 +113,13 @@ static struct live_use *get_use(struct live_process *process, const struct consu
 
 void live_processes_take_row(struct live_processes *processes, struct consumer_row *row)
 {
-	bool is_new = !row->data;
-	if (is_new)
-		row->data = get_process(processes, row->pid);
-	struct live_use *use = get_use(row->data, row);
-	use->row_count += is_new;
+	struct live_process *process = row->data ? row->data : get_process(processes, row->pid);
+	struct live_use *use = get_use(process, row);
+	use->row_count += !row->data;
+	row->data = process;
+	process->is_in_gap = !row->values;
 	if (row->values)
-		set_name(row->data, row->name);
+		set_name(process, row->name);
 
 	const struct consumer_tick tick = { .time_ns = row->time_ns,
 					    .is_reading = row->values != NULL };
@@ -203,7 +205,8 @@ void live_processes_read(struct live_processes *processes, Gputap__Reading *read
 	reading->frames = processes->past_frames;
 	reading->hitches = processes->past_hitches;
 	array_for_each(struct live_process *, process, &processes->list) {
-		array_add_pointer(&list, read_process(*process, pool, now_ns));
+		if (!(*process)->is_in_gap || !process_has_exited((*process)->pid))
+			array_add_pointer(&list, read_process(*process, pool, now_ns));
 		reading->frames += (*process)->frames.count;
 		reading->hitches += (*process)->frames.hitches;
 	}

@@ -37,10 +37,9 @@ static struct live_gpu *get_gpu(struct live_table *table, uint32_t id)
 	return (struct live_gpu *)table->gpus.data + id;
 }
 
-/* A source that is fixed while open would force the table's long period on later recordings. */
 static bool wants(const struct counter_choice *choice)
 {
-	return !counter_is_per_thread(choice->counter) && !choice->source->is_fixed_while_open;
+	return !counter_is_per_thread(choice->counter);
 }
 
 static void begin(struct consumer *consumer, int64_t period_ns)

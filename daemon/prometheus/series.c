@@ -66,7 +66,7 @@ static struct family *add_family(struct array *list, const char *name, const cha
 	return family;
 }
 
-void series_add(struct array *list, const char *name, const struct array *labels, double value,
+void prometheus_add(struct array *list, const char *name, const struct array *labels, double value,
 		const char *help_format, ...)
 {
 	struct family *family = find_family(list, name);
@@ -91,13 +91,13 @@ void series_add(struct array *list, const char *name, const struct array *labels
 	append(&family->text, number);
 }
 
-void series_print(const struct array *list, FILE *out)
+void prometheus_print(const struct array *list, FILE *out)
 {
 	array_for_each(const struct family, family, list)
 		fwrite(family->text.data, 1, family->text.size, out);
 }
 
-void series_finish(struct array *list)
+void prometheus_finish(struct array *list)
 {
 	array_for_each(struct family, family, list) {
 		free(family->name);

@@ -15,10 +15,10 @@ void labels_add(struct array *labels, const char *name, const char *value);
  * `list` starts out empty, and `labels` may be NULL. The name gets "gputap_" before it, and is a
  * counter's if it ends in "_total". The first help that a name comes with is used.
  */
-void series_add(struct array *list, const char *name, const struct array *labels, double value,
+void prometheus_add(struct array *list, const char *name, const struct array *labels, double value,
 		const char *help_format, ...) PRINTF_LIKE(5);
 
-void series_print(const struct array *list, FILE *out);
-void series_finish(struct array *list);
+void prometheus_print(const struct array *list, FILE *out);
+void prometheus_finish(struct array *list);
 
 #endif

@@ -51,7 +51,7 @@ static void add_counter(struct array *list, const char *scope, const struct arra
 	/* The descriptions of percentages speak of 100, which is 1 here. */
 	bool is_described = counter->description && base.scale == 1;
 	if (counter->has_value)
-		series_add(list, name, labels, counter->value * base.scale, "%s%s",
+		prometheus_add(list, name, labels, counter->value * base.scale, "%s%s",
 			   is_described ? counter->description : counter->name,
 			   is_described ? "" : ", at the latest sample.");
 	if (counter->known_seconds <= 0)
@@ -59,15 +59,15 @@ static void add_counter(struct array *list, const char *scope, const struct arra
 
 	if (base.total_suffix) {
 		format_into(name, sizeof(name), "%s%s%s", scope, key.text, base.total_suffix);
-		series_add(list, name, labels, counter->integral * base.scale,
+		prometheus_add(list, name, labels, counter->integral * base.scale,
 			   "%s, added up over time. Its rate is the mean.", counter->name);
 	}
 	enum role role = scope[0] ? ROLE_NONE : role_of_key(key.text);
 	if (role == ROLE_POWER)
-		series_add(list, "energy_joules_total", labels, counter->integral,
+		prometheus_add(list, "energy_joules_total", labels, counter->integral,
 			   "GPU power, added up over time.");
 	if (role == ROLE_BUSY)
-		series_add(list, "busy_measured_seconds_total", labels, counter->known_seconds,
+		prometheus_add(list, "busy_measured_seconds_total", labels, counter->known_seconds,
 			   "The time for which it is known how busy the GPU was.");
 }
 
@@ -85,10 +85,10 @@ static void add_gpu(struct array *list, const Gputap__LiveGpu *gpu)
 	for (size_t i = 0; i < gpu->n_counters; i++)
 		add_counter(list, "", &labels, gpu->counters[i]);
 	if (gpu->has_memory_bytes)
-		series_add(list, "memory_capacity_bytes", &labels, (double)gpu->memory_bytes,
+		prometheus_add(list, "memory_capacity_bytes", &labels, (double)gpu->memory_bytes,
 			   "The GPU's total memory.");
 	if (gpu->has_resets)
-		series_add(list, "resets_total", &labels, (double)gpu->resets,
+		prometheus_add(list, "resets_total", &labels, (double)gpu->resets,
 			   "Times that the driver has reported the GPU as reset, hung or lost.");
 
 	labels_add(&labels, "name", gpu->name);
@@ -96,19 +96,19 @@ static void add_gpu(struct array *list, const Gputap__LiveGpu *gpu)
 	labels_add(&labels, "driver_version", gpu->driver_version);
 	labels_add(&labels, "bus_id", gpu->bus_id);
 	labels_add(&labels, "uuid", gpu->uuid);
-	series_add(list, "gpu_info", &labels, 1, "Always 1. The labels say which GPU this is.");
+	prometheus_add(list, "gpu_info", &labels, 1, "Always 1. The labels say which GPU this is.");
 	array_finish(&labels);
 }
 
 static void add_frames(struct array *list, const struct array *labels,
 		       const Gputap__LiveFrames *frames)
 {
-	series_add(list, "process_frames_total", labels, (double)frames->count,
+	prometheus_add(list, "process_frames_total", labels, (double)frames->count,
 		   "Frames that the process has drawn.");
-	series_add(list, "process_hitches_total", labels, (double)frames->hitches,
+	prometheus_add(list, "process_hitches_total", labels, (double)frames->hitches,
 		   "The process's frames that took far longer than those around them.");
 	if (frames->has_gpu_ms)
-		series_add(list, "process_frame_gpu_seconds", labels, frames->gpu_ms / 1000,
+		prometheus_add(list, "process_frame_gpu_seconds", labels, frames->gpu_ms / 1000,
 			   "The mean GPU time of the process's latest frames.");
 }
 
@@ -172,7 +172,7 @@ static void add_processes(struct array *list, const Gputap__Reading *reading, si
 	for (size_t i = 0; i < MIN(count, max_count); i++)
 		add_process(list, ranks[i].process);
 	free(ranks);
-	series_add(list, "processes_omitted", NULL, (double)(count - MIN(count, max_count)),
+	prometheus_add(list, "processes_omitted", NULL, (double)(count - MIN(count, max_count)),
 		   "Processes that have no series, since there are more than the limit.");
 }
 
@@ -183,12 +183,12 @@ void prometheus_write(FILE *out, const Gputap__Reading *reading, size_t max_proc
 		add_gpu(&list, reading->gpus[i]);
 	for (size_t i = 0; i < reading->n_system; i++)
 		add_counter(&list, "", NULL, reading->system[i]);
-	series_add(&list, "frames_total", NULL, (double)reading->frames,
+	prometheus_add(&list, "frames_total", NULL, (double)reading->frames,
 		   "Frames that apps have handed to gputap.");
-	series_add(&list, "hitches_total", NULL, (double)reading->hitches,
+	prometheus_add(&list, "hitches_total", NULL, (double)reading->hitches,
 		   "Frames that took far longer than those around them.");
 	if (max_processes > 0)
 		add_processes(&list, reading, max_processes);
-	series_print(&list, out);
-	series_finish(&list);
+	prometheus_print(&list, out);
+	prometheus_finish(&list);
 }

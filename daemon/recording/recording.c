@@ -218,9 +218,13 @@ static void subscribe(struct recording *recording, struct sampled_source *sample
 	choose(recording, source, &choices);
 	if (!choices.size)
 		return;
-	array_add_pointer(&recording->subscriptions,
-			  subscription_create(&subscriber, sampled, &choices));
+	struct subscription *subscription = subscription_create(&subscriber, sampled, &choices);
+	array_add_pointer(&recording->subscriptions, subscription);
 	array_finish(&choices);
+	/* A live table must not force its long period on the recordings that follow it. */
+	if (source->is_fixed_while_open && recording->kind == RECORDING_LIVE)
+		demand_add_period(&subscription->demand,
+				  ((Gputap__Settings)GPUTAP__SETTINGS__INIT).period_ns);
 	if (source->is_fixed_while_open && sampled->planned.period_ns &&
 	    sampled->period_ns > MAX(subscriber.period_ns, source->min_period_ns))
 		add_obstacle(recording, source->gpu, source->name,

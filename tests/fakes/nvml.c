@@ -429,7 +429,8 @@ static int list_processes(struct device *device, int list, uint32_t *count, char
 		char *entry = memset(entries + (*count - 1) * entry_size, 0x55, entry_size);
 		PUT(uint32_t, entry, 0, (uint32_t)row[PID]);
 		PUT(int64_t, entry, 8, row[BYTES]);
-		PUT(uint32_t, entry, 16, (uint32_t)row[INSTANCE]);
+		if (entry_size > 16)
+			PUT(uint32_t, entry, 16, (uint32_t)row[INSTANCE]);
 	}
 	fclose(file);
 	return *count > room ? INSUFFICIENT_SIZE : SUCCESS;
@@ -551,4 +552,42 @@ int nvmlGpmMetricsGet(char *request)
 		}
 	}
 	return SUCCESS;
+}
+
+/* The rest is only for nvtop, which tests/bench/bench_top.py compares with. */
+
+const char *nvmlErrorString(int status)
+{
+	return status == SUCCESS ? "Success" : "Failure";
+}
+
+int nvmlDeviceGetPciInfo_v3(struct device *device, char info[68])
+{
+	memset(info, 0, 68);
+	format_into(info, 16, "%s", device->bus_id);
+	return SUCCESS;
+}
+
+U32_CALL(MaxPcieLinkGeneration, firmware, "generation")
+U32_CALL(MaxPcieLinkWidth, firmware, "lanes")
+
+int nvmlDeviceGetMaxClockInfo(struct device *device, uint32_t kind, uint32_t *mhz)
+{
+	return nvmlDeviceGetClockInfo(device, kind, mhz);
+}
+
+int nvmlDeviceGetTemperatureThreshold(struct device *device, uint32_t kind, uint32_t *celsius)
+{
+	*celsius = 95 - kind;
+	return enter(device, "lookups");
+}
+
+int nvmlDeviceGetComputeRunningProcesses(struct device *device, uint32_t *count, char *entries)
+{
+	return list_processes(device, 'C', count, entries, 16);
+}
+
+int nvmlDeviceGetGraphicsRunningProcesses(struct device *device, uint32_t *count, char *entries)
+{
+	return list_processes(device, 'G', count, entries, 16);
 }
