@@ -130,6 +130,9 @@ static void add_warnings(const struct top_layout *layout, struct array *lines, c
 	if (gpu->resets)
 		list_add(&list, "resets", pretty_number((double)gpu->resets).text);
 	for (size_t i = 0; i < gpu->n_counters; i++) {
+		if (gpu->counters[i]->is_cumulative && gpu->counters[i]->value > 0)
+			list_add(&list, gpu->counters[i]->name,
+				 counter_text(gpu->counters[i]).text);
 		if (is_first_with_its_gap(gpu, i))
 			list_add(&list, "gap:", gpu->counters[i]->gap);
 	}

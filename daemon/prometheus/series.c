@@ -67,7 +67,7 @@ static struct family *add_family(struct array *list, const char *name, const cha
 }
 
 void prometheus_add(struct array *list, const char *name, const struct array *labels, double value,
-		const char *help_format, ...)
+		    const char *help_format, ...)
 {
 	struct family *family = find_family(list, name);
 	if (!family) {

@@ -16,7 +16,7 @@ void labels_add(struct array *labels, const char *name, const char *value);
  * counter's if it ends in "_total". The first help that a name comes with is used.
  */
 void prometheus_add(struct array *list, const char *name, const struct array *labels, double value,
-		const char *help_format, ...) PRINTF_LIKE(5);
+		    const char *help_format, ...) PRINTF_LIKE(5);
 
 void prometheus_print(const struct array *list, FILE *out);
 void prometheus_finish(struct array *list);

@@ -52,23 +52,23 @@ static void add_counter(struct array *list, const char *scope, const struct arra
 	bool is_described = counter->description && base.scale == 1;
 	if (counter->has_value)
 		prometheus_add(list, name, labels, counter->value * base.scale, "%s%s",
-			   is_described ? counter->description : counter->name,
-			   is_described ? "" : ", at the latest sample.");
+			       is_described ? counter->description : counter->name,
+			       is_described ? "" : ", at the latest sample.");
 	if (counter->known_seconds <= 0)
 		return;
 
 	if (base.total_suffix) {
 		format_into(name, sizeof(name), "%s%s%s", scope, key.text, base.total_suffix);
 		prometheus_add(list, name, labels, counter->integral * base.scale,
-			   "%s, added up over time. Its rate is the mean.", counter->name);
+			       "%s, added up over time. Its rate is the mean.", counter->name);
 	}
 	enum role role = scope[0] ? ROLE_NONE : role_of_key(key.text);
 	if (role == ROLE_POWER)
 		prometheus_add(list, "energy_joules_total", labels, counter->integral,
-			   "GPU power, added up over time.");
+			       "GPU power, added up over time.");
 	if (role == ROLE_BUSY)
 		prometheus_add(list, "busy_measured_seconds_total", labels, counter->known_seconds,
-			   "The time for which it is known how busy the GPU was.");
+			       "The time for which it is known how busy the GPU was.");
 }
 
 static void add_number_label(struct array *labels, const char *name, long long number)
@@ -86,10 +86,11 @@ static void add_gpu(struct array *list, const Gputap__LiveGpu *gpu)
 		add_counter(list, "", &labels, gpu->counters[i]);
 	if (gpu->has_memory_bytes)
 		prometheus_add(list, "memory_capacity_bytes", &labels, (double)gpu->memory_bytes,
-			   "The GPU's total memory.");
+			       "The GPU's total memory.");
 	if (gpu->has_resets)
-		prometheus_add(list, "resets_total", &labels, (double)gpu->resets,
-			   "Times that the driver has reported the GPU as reset, hung or lost.");
+		prometheus_add(
+			list, "resets_total", &labels, (double)gpu->resets,
+			"Times that the driver has reported the GPU as reset, hung or lost.");
 
 	labels_add(&labels, "name", gpu->name);
 	labels_add(&labels, "driver", gpu->driver);
@@ -104,12 +105,12 @@ static void add_frames(struct array *list, const struct array *labels,
 		       const Gputap__LiveFrames *frames)
 {
 	prometheus_add(list, "process_frames_total", labels, (double)frames->count,
-		   "Frames that the process has drawn.");
+		       "Frames that the process has drawn.");
 	prometheus_add(list, "process_hitches_total", labels, (double)frames->hitches,
-		   "The process's frames that took far longer than those around them.");
+		       "The process's frames that took far longer than those around them.");
 	if (frames->has_gpu_ms)
 		prometheus_add(list, "process_frame_gpu_seconds", labels, frames->gpu_ms / 1000,
-			   "The mean GPU time of the process's latest frames.");
+			       "The mean GPU time of the process's latest frames.");
 }
 
 static void add_process(struct array *list, const Gputap__LiveProcess *process)
@@ -173,7 +174,7 @@ static void add_processes(struct array *list, const Gputap__Reading *reading, si
 		add_process(list, ranks[i].process);
 	free(ranks);
 	prometheus_add(list, "processes_omitted", NULL, (double)(count - MIN(count, max_count)),
-		   "Processes that have no series, since there are more than the limit.");
+		       "Processes that have no series, since there are more than the limit.");
 }
 
 void prometheus_write(FILE *out, const Gputap__Reading *reading, size_t max_processes)
@@ -184,9 +185,9 @@ void prometheus_write(FILE *out, const Gputap__Reading *reading, size_t max_proc
 	for (size_t i = 0; i < reading->n_system; i++)
 		add_counter(&list, "", NULL, reading->system[i]);
 	prometheus_add(&list, "frames_total", NULL, (double)reading->frames,
-		   "Frames that apps have handed to gputap.");
+		       "Frames that apps have handed to gputap.");
 	prometheus_add(&list, "hitches_total", NULL, (double)reading->hitches,
-		   "Frames that took far longer than those around them.");
+		       "Frames that took far longer than those around them.");
 	if (max_processes > 0)
 		add_processes(&list, reading, max_processes);
 	prometheus_print(&list, out);

@@ -10,6 +10,7 @@ from support.board import TEMPERATURE, Board
 from support.harness import BUILD, Daemon, counters, summary, wait_until
 from support.nvidia import MIB, Machine, Process
 from support.terminal import Terminal
+from support.trace import eventually
 
 COLOR = r"\x1b\[(\d+;)*3[0-7]m"
 
@@ -36,7 +37,7 @@ def test_all_of_a_gpu_fits_in_80_by_24_and_the_rest_scrolls(tmp_path):
     with top(tmp_path, "--root", machine.root, env=machine.env) as terminal:
         wanted = ["NVIDIA Test GPU (nvidia 580.95.05, 0000:01:00.0)", "GPU-5eed0000", "61 %",
                   "1410 MHz", "4.88 / 8 GiB", "120 / 250 W", "64 C", "tensor 5 %", "DRAM 10 %",
-                  "throttled by power 100 %", "32 more below", "q quit", "40 %"]
+                  "throttled by power 100 %", "31 more below", "q quit", "40 %"]
         screen = terminal.wait_for(lambda screen: all(text in screen for text in wanted))
         assert line(screen, "7 ").split() == [
             "7", "1000", "40", "%", "1", "MiB", "a?[2J?]2;title?漢", "/jobs/train"]
@@ -98,13 +99,13 @@ def test_the_loss_of_the_daemon_is_told_after_the_view(tmp_path, board):
 
 
 def start_recording(terminal):
-    """Returns the trace once it has a sample."""
+    """Returns the trace once it has samples."""
     known = set(terminal.folder.glob("*.pftrace"))
     terminal.wait_for("r record")
     terminal.press("r")
     terminal.wait_for("RECORDING")
     [trace] = wait_until(lambda: set(terminal.folder.glob("*.pftrace")) - known)
-    wait_until(lambda: b"GPU temperature" in trace.read_bytes())
+    eventually(trace, lambda so_far: len(so_far.values("GPU temperature")) > 1)
     return trace
 
 
