@@ -27,6 +27,33 @@ void array_append(struct array *array, const void *data, size_t size)
 		memcpy(grow(array, size), data, size);
 }
 
+void array_append_text(struct array *array, const char *text)
+{
+	array_append(array, text, strlen(text));
+}
+
+void *array_insert(struct array *array, size_t index, size_t size)
+{
+	size_t size_after = array->size - index * size;
+	char *item = (char *)grow(array, size) - size_after;
+	memmove(item + size, item, size_after);
+	return memset(item, 0, size);
+}
+
+size_t array_find_place(const struct array *array, size_t size, const void *key,
+			bool (*is_before)(const void *item, const void *key))
+{
+	size_t low = 0, high = array->size / size;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (is_before((const char *)array->data + middle * size, key))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 void array_remove(struct array *array, void *item, size_t size)
 {
 	if (size == 0)

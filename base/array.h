@@ -2,6 +2,7 @@
 #ifndef BASE_ARRAY_H
 #define BASE_ARRAY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct array {
@@ -22,6 +23,19 @@ struct array {
 /* Adds `size` zeroed bytes and returns them. Growing moves the earlier items. */
 void *array_add(struct array *array, size_t size) __attribute__((returns_nonnull));
 void array_append(struct array *array, const void *data, size_t size);
+
+/* For arrays of char. The terminating zero is left out. */
+void array_append_text(struct array *array, const char *text);
+
+/* Adds a zeroed item of `size` bytes before the one at `index`, and returns it. */
+void *array_insert(struct array *array, size_t index, size_t size);
+
+/*
+ * In a sorted array of items of `size` bytes, the index of the first that is not before the key,
+ * which is the number of items if all are.
+ */
+size_t array_find_place(const struct array *array, size_t size, const void *key,
+			bool (*is_before)(const void *item, const void *key));
 
 /* Removes `size` bytes at `item`, keeping the order of the rest. */
 void array_remove(struct array *array, void *item, size_t size);

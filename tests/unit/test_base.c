@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/parse.h"
 #include "base/quantity.h"
 #include "base/role.h"
@@ -170,6 +171,29 @@ static void units_print_as_in_perfetto(void **state)
 	assert_string_equal(text, "W:h");
 }
 
+static bool is_less(const void *item, const void *key)
+{
+	return *(const int *)item < *(const int *)key;
+}
+
+static void an_array_stays_sorted(void **state)
+{
+	(void)state;
+	static const int added[] = { 5, 9, 1, 5, 7 }, places[] = { 0, 1, 0, 1, 3 };
+	static const int sorted[] = { 1, 5, 5, 7, 9 };
+	struct array array = { 0 };
+	for (size_t i = 0; i < ARRAY_LEN(added); i++) {
+		size_t place = array_find_place(&array, sizeof(int), &added[i], is_less);
+		assert_int_equal(place, places[i]);
+		int *item = array_insert(&array, place, sizeof(int));
+		assert_int_equal(*item, 0);
+		*item = added[i];
+	}
+	assert_int_equal(array.size, sizeof(sorted));
+	assert_memory_equal(array.data, sorted, sizeof(sorted));
+	array_finish(&array);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +204,7 @@ int main(void)
 		cmocka_unit_test(text_from_outside_is_made_harmless),
 		cmocka_unit_test(tables_align_and_keep_formulas_as_text),
 		cmocka_unit_test(units_print_as_in_perfetto),
+		cmocka_unit_test(an_array_stays_sorted),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
