@@ -1,6 +1,8 @@
-/* What the recorder and the reader must agree on about Android's apps. */
+/* What the recorder and the reader must agree on about Android. */
 #ifndef BASE_ANDROID_H
 #define BASE_ANDROID_H
+
+#include <stdbool.h>
 
 #include "base/clock.h"
 
@@ -9,5 +11,11 @@
 /* A window that draws only when it changes pauses all the time. One with such a run is a game's. */
 #define WINDOW_PAUSE_NS (200 * NS_PER_MS)
 #define GAME_RUN_FRAMES 600
+
+/* A thermal sensor that is powered down reads 0 or less, and one that failed reads NaN. */
+static inline bool sensor_is_working(double celsius)
+{
+	return celsius > 0 && celsius < 200;
+}
 
 #endif

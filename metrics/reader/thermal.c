@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/android.h"
 #include "metrics/reader/gauges.h"
 
 #define MAX_SENSORS 4096
-#define HOTTEST_CELSIUS 200
 
 struct sensor_kind {
 	const char *patterns[6];
@@ -65,10 +65,9 @@ static void add_reading(struct reader *reader, const struct sensor_kind *kinds, 
 		gauges_add(reader, sensor, time_ns, value, is_from_ftrace);
 }
 
-/* A sensor that is powered down reads 0 or less. */
 static double checked_celsius(double celsius)
 {
-	return celsius > 0 && celsius < HOTTEST_CELSIUS ? celsius : NAN;
+	return sensor_is_working(celsius) ? celsius : NAN;
 }
 
 void thermal_read_temperature(struct reader *reader, const struct wire_record *zone,

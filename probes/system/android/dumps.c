@@ -17,7 +17,6 @@
 #define LATEST_PRESENT_NS (INT64_MAX / 4)
 
 #define HIGHEST_THERMAL_STATUS 6
-#define HOTTEST_CELSIUS 200
 
 enum sensor_type {
 	SENSOR_UNKNOWN = -1,
@@ -108,10 +107,9 @@ bool dump_parse_history(const char *text, struct layer_history *history)
 	return text != NULL;
 }
 
-/* A sensor that is powered down reads 0 or less, and one that failed reads NaN. */
 static void keep_hottest(double *hottest, double celsius)
 {
-	if (celsius > 0 && celsius < HOTTEST_CELSIUS && (isnan(*hottest) || celsius > *hottest))
+	if (sensor_is_working(celsius) && (isnan(*hottest) || celsius > *hottest))
 		*hottest = celsius;
 }
 
