@@ -11,4 +11,6 @@ extern const struct verb_option settings_options[];
 bool settings_from_call(struct recording_options *options, const struct call *call,
 			struct problem *problem);
 
+bool settings_have_frame_rule(const Gputap__Settings *settings);
+
 #endif

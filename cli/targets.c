@@ -1,10 +1,6 @@
 #include "cli/targets.h"
 
-#include "cli/adb/capture.h"
-#include "cli/adb/changes.h"
-#include "cli/adb/daemon.h"
-#include "cli/adb/parts.h"
-#include "cli/adb/record.h"
+#include "cli/adb/target.h"
 #include "cli/capture/collect.h"
 #include "cli/foreground.h"
 #include "cli/host.h"

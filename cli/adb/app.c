@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/android.h"
 #include "base/log.h"
 #include "base/parse.h"
 #include "cli/adb/changes.h"
@@ -21,8 +22,7 @@
 #define CLEAR_VULKAN_SETTING "settings delete global gpu_debug_layers"
 
 static const struct {
-	const char *abi;
-	const char *machine;
+	const char *abi, *machine;
 } machines[] = {
 	{ "arm64-v8a", "aarch64" },
 	{ "armeabi-v7a", "armv7l" },
@@ -32,9 +32,7 @@ static const struct {
 
 bool is_package_name(const char *text)
 {
-	size_t length = 0;
-	while (isalnum((unsigned char)text[length]) || text[length] == '.' || text[length] == '_')
-		length++;
+	size_t length = strspn(text, PACKAGE_LETTERS);
 	return isalpha((unsigned char)text[0]) && !text[length] && length <= MAX_PACKAGE_BYTES;
 }
 
@@ -50,7 +48,7 @@ static bool ask_number(struct adb_device *device, const char *command, int64_t *
 {
 	if (!adb_shell(device, problem, "%s", command))
 		return adb_explain(device, problem, "`%s` failed", command);
-	return parse_integer(adb_tool_text(&device->tool), number) ||
+	return parse_integer(adb_text(device), number) ||
 	       problem_set(problem, false, "%s: `%s` gave no number", device->serial, command);
 }
 
@@ -62,7 +60,7 @@ static const char *machine_of_app(struct adb_device *device, const char *package
 		  "getprop ro.product.cpu.abi; } | head -n 1",
 		  package);
 	for (size_t i = 0; i < ARRAY_LEN(machines); i++) {
-		if (strcmp(adb_tool_text(&device->tool), machines[i].abi) == 0)
+		if (strcmp(adb_text(device), machines[i].abi) == 0)
 			return machines[i].machine;
 	}
 	return NULL;
@@ -164,7 +162,7 @@ static bool change_setting(struct adb_device *device, const char *name, const ch
 {
 	if (!adb_shell(device, problem, "settings get global %s", name))
 		return false;
-	const char *before = adb_tool_text(&device->tool);
+	const char *before = adb_text(device);
 	const char *undo = command_to_set(device, name, strcmp(before, "null") ? before : NULL);
 	return changes_make(device, command_to_set(device, name, value), undo, problem);
 }
@@ -211,7 +209,7 @@ static const char *find_launcher(struct adb_device *device, const struct adb_app
 		       "done | grep '^%s/' | grep -v '[/.]leakcanary[.]' | head -n 1",
 		       app->user, app->package, app->package))
 		return NULL;
-	const char *activity = adb_tool_text(&device->tool);
+	const char *activity = adb_text(device);
 	if (activity[0])
 		return adb_format(device, "%s", activity);
 	problem_set(problem, false, "it has no launcher activity");

@@ -1,5 +1,3 @@
-#include "cli/adb/capture.h"
-
 #include "cli/adb/device.h"
 #include "protos/message.h"
 
@@ -13,7 +11,7 @@ Gputap__Capture *adb_capture(const struct call *call, struct problem *problem)
 		adb_explain(device, problem, "cannot capture");
 		return NULL;
 	}
-	const struct array *output = &device->tool.output;
+	const struct array *output = &device->output;
 	Gputap__Capture *capture =
 		message_unpack(&gputap__capture__descriptor, output->data, output->size);
 	if (!capture)

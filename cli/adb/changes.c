@@ -37,7 +37,7 @@ static bool undo_leftovers(struct adb_device *device, bool *is_in_use, struct pr
 		return false;
 	if (!adb_shell(device, problem, "test -e undo || exit 0; cat undo-after || echo nothing"))
 		return adb_explain(device, problem, "cannot read %s", device->folder);
-	char *socket_name = adb_format(device, "%s", adb_tool_text(&device->tool));
+	char *socket_name = adb_format(device, "%s", adb_text(device));
 	if (!socket_name[0])
 		return true;
 
@@ -111,7 +111,7 @@ static bool set_switch(void *data, const char *path, const char *value, struct p
 	struct adb_device *device = data;
 	const char *file = adb_quote(device, path);
 	if (adb_shell(device, problem, "cat %s && : >>%s", file, file)) {
-		const char *before = adb_quote(device, adb_tool_text(&device->tool));
+		const char *before = adb_quote(device, adb_text(device));
 		log_info("setting %s to %s while recording", path, value);
 		if (changes_make(device,
 				 adb_format(device, "echo %s >%s", adb_quote(device, value), file),

@@ -28,9 +28,6 @@ bool changes_schedule(struct adb_device *device, const char *wait, const char *a
 
 bool changes_undo(struct adb_device *device, struct problem *problem);
 
-/* The adb target's `tidy`. It leaves the changes and the tracer of a recording that still runs. */
-bool adb_tidy(const struct call *call, struct problem *problem);
-
 /* --unlock. */
 bool changes_unlock(struct adb_device *device, const struct call *call,
 		    const Gputap__Settings *settings, struct problem *problem);

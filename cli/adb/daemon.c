@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "cli/adb/app.h"
+#include "cli/settings.h"
 #include "daemon/platform.h"
-#include "daemon/recording/rules.h"
 
 #define SERVICE_START_TRIES 25
 #define SERVICE_START_PAUSE_US 200000
@@ -147,19 +147,7 @@ static void use_better_reader(struct adb_device *device)
 	use(device, is_pushed ? device->pushed_socket : ANDROID_SOCKET, reason);
 }
 
-/* Policy keeps the installed service from SurfaceFlinger. */
-static bool needs_live_frames(const Gputap__Request *request)
-{
-	const Gputap__Watch *watch =
-		request->kind_case == GPUTAP__REQUEST__KIND_START ? request->start->watch : NULL;
-	struct watch_rules rules = { 0 };
-	for (size_t i = 0; watch && i < watch->n_rules; i++)
-		rules_add(&rules, watch->rules[i], &(struct problem){ 0 });
-	bool has_frame_rule = rules_need_frames(&rules);
-	rules_finish(&rules);
-	return has_frame_rule;
-}
-
+/* Policy keeps the installed service from SurfaceFlinger, and so from live frames. */
 static void choose(struct adb_device *device, const Gputap__Request *request,
 		   struct problem *problem)
 {
@@ -173,7 +161,8 @@ static void choose(struct adb_device *device, const Gputap__Request *request,
 		adb_explain(device, problem, "cannot start gputapd");
 	else if (!has_service || !has_pushed)
 		use(device, has_service ? ANDROID_SOCKET : device->pushed_socket, "");
-	else if (needs_live_frames(request))
+	else if (request->kind_case == GPUTAP__REQUEST__KIND_START &&
+		 settings_have_frame_rule(request->start))
 		use(device, device->pushed_socket, "; the installed service sees no frames");
 	else if (!use_holder(device, request->kind_case))
 		use_better_reader(device);

@@ -4,16 +4,9 @@
 
 #include "cli/adb/device.h"
 
-/*
- * The device, with a daemon running and its socket chosen, or NULL. The first request
- * decides between two daemons.
- */
+/* The device with a daemon running, or NULL. The first request decides between two daemons. */
 struct adb_device *adb_daemon(const struct call *call, const Gputap__Request *request,
 			      struct problem *problem);
-
-/* The adb target's `ask`. */
-bool adb_ask(struct connection *connection, const struct call *call, const Gputap__Request *request,
-	     struct problem *problem);
 
 /* Asks for the daemon's status, having started it again if it was gone. */
 bool adb_daemon_status(struct adb_device *device, struct connection *connection,

@@ -10,6 +10,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "cli/adb/tool.h"
 #include "cli/installed.h"
 #include "daemon/platform.h"
 
@@ -17,6 +18,9 @@
 
 /* One for each user, since `adb root` would leave files that the shell user cannot touch. */
 #define FOLDER_PREFIX "/data/local/tmp/gputap-"
+
+#define RUN_ADB(device, problem, ...) \
+	adb_run(&(device)->output, (device)->serial, (const char *[]){ __VA_ARGS__, NULL }, problem)
 
 static const struct {
 	const char *state;
@@ -43,18 +47,17 @@ static bool is_ready(const char *serial, const char *state, struct problem *prob
 
 static bool choose_serial(struct adb_device *device, const char *wanted, struct problem *problem)
 {
-	if (!adb_tool_run(&device->tool, NULL, (const char *[]){ "devices", NULL }, problem))
+	if (!RUN_ADB(device, problem, "devices"))
 		return false;
 
-	char all[512] = "";
+	char *all = NULL;
 	const char *serial = NULL, *state = NULL;
 	size_t matches = 0;
-	for (char *rest = adb_tool_text(&device->tool), *line; (line = strsep(&rest, "\n"));) {
+	for (char *rest = adb_text(device), *line; (line = strsep(&rest, "\n"));) {
 		const char *name = strsep(&line, "\t");
 		if (!line)
 			continue;
-		size_t length = strlen(all);
-		format_into(all + length, sizeof(all) - length, "%s%s", length ? ", " : "", name);
+		text_add_to_list(&all, "%s", name);
 		if (!wanted || strcmp(name, wanted) == 0) {
 			serial = name;
 			state = text_trim(line);
@@ -62,7 +65,7 @@ static bool choose_serial(struct adb_device *device, const char *wanted, struct 
 		}
 	}
 
-	if (!all[0])
+	if (!all)
 		problem_set(problem, false,
 			    "adb sees no device; plug one in and turn on USB debugging");
 	else if (matches == 0)
@@ -72,6 +75,7 @@ static bool choose_serial(struct adb_device *device, const char *wanted, struct 
 			    "adb sees several devices (%s); choose one with --adb=SERIAL", all);
 	else if (is_ready(serial, state, problem))
 		device->serial = adb_format(device, "%s", serial);
+	free(all);
 	return device->serial != NULL;
 }
 
@@ -83,19 +87,17 @@ static bool prepare(struct adb_device *device, struct problem *problem)
 {
 	uint64_t secret = 0;
 	getrandom(&secret, sizeof(secret), 0);
-	char *script = xasprintf("umask 077; folder=" FOLDER_PREFIX
-				 "$(id -u); mkdir -p $folder && cd $folder && "
-				 "{ test -s socket || echo @gputap-%016" PRIx64 " >>socket; } && "
-				 "echo $folder $(head -n 1 socket) $(uname -m) "
-				 "$(test -e " ANDROID_DAEMON " && echo yes)",
-				 secret);
-	bool has_run = adb_tool_run(&device->tool, device->serial,
-				    (const char *[]){ "shell", script, NULL }, problem);
-	free(script);
-	if (!has_run)
+	char *script = adb_format(device,
+				  "umask 077; folder=" FOLDER_PREFIX
+				  "$(id -u); mkdir -p $folder && cd $folder && "
+				  "{ test -s socket || echo @gputap-%016" PRIx64 " >>socket; } && "
+				  "echo $folder $(head -n 1 socket) $(uname -m) "
+				  "$(test -e " ANDROID_DAEMON " && echo yes)",
+				  secret);
+	if (!RUN_ADB(device, problem, "shell", script))
 		return false;
 
-	char *words = adb_format(device, "%s", adb_tool_text(&device->tool));
+	char *words = adb_format(device, "%s", adb_text(device));
 	device->folder = strsep(&words, " ");
 	device->pushed_socket = strsep(&words, " ");
 	device->machine = strsep(&words, " ");
@@ -140,10 +142,8 @@ char *adb_format(struct adb_device *device, const char *format, ...)
 	va_start(arguments, format);
 	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	size_t size = strlen(text) + 1;
-	char *kept = memcpy(pool_alloc(&device->pool, size, 1), text, size);
-	free(text);
-	return kept;
+	array_add_pointer(&device->pool.blocks, text);
+	return text;
 }
 
 const char *adb_quote(struct adb_device *device, const char *text)
@@ -166,11 +166,15 @@ bool adb_shell(struct adb_device *device, struct problem *problem, const char *f
 	char *command = xvasprintf(format, arguments);
 	va_end(arguments);
 	char *script = xasprintf("cd %s || exit; %s", adb_quote(device, device->folder), command);
-	bool has_succeeded = adb_tool_run(&device->tool, device->serial,
-					  (const char *[]){ "shell", script, NULL }, problem);
+	bool has_succeeded = RUN_ADB(device, problem, "shell", script);
 	free(script);
 	free(command);
 	return has_succeeded;
+}
+
+char *adb_text(struct adb_device *device)
+{
+	return text_trim(device->output.data);
 }
 
 const char *adb_find_product(struct adb_device *device, const char *machine, const char *name)
@@ -191,8 +195,7 @@ bool adb_push(struct adb_device *device, const char *path, const char *name,
 {
 	const char *partial = adb_format(device, "%s/%s.%d", device->folder, name, getpid());
 	const char *word = adb_quote(device, partial);
-	return adb_tool_run(&device->tool, device->serial,
-			    (const char *[]){ "push", path, partial, NULL }, problem) &&
+	return RUN_ADB(device, problem, "push", path, partial) &&
 	       adb_shell(device, problem, "chmod 700 %s && mv -f %s %s", word, word, name);
 }
 
@@ -228,16 +231,14 @@ bool adb_exchange(struct adb_device *device, const char *socket_name, struct con
 {
 	*connection = CONNECTION_INIT;
 	device->has_timed_out = false;
-	struct adb_tool *tool = &device->tool;
 	bool is_abstract = socket_name[0] == '@';
 	char remote[160], local[16];
 	format_into(remote, sizeof(remote), "local%s:%s", is_abstract ? "abstract" : "filesystem",
 		    socket_name + is_abstract);
-	if (!adb_tool_run(tool, device->serial,
-			  (const char *[]){ "forward", "tcp:0", remote, NULL }, problem))
+	if (!RUN_ADB(device, problem, "forward", "tcp:0", remote))
 		return false;
 	int64_t port;
-	if (!parse_integer(adb_tool_text(tool), &port) || port < 1 || port > UINT16_MAX)
+	if (!parse_integer(adb_text(device), &port) || port < 1 || port > UINT16_MAX)
 		return problem_set(problem, false, "`adb forward` gave no port");
 
 	connection->fd = connect_to_port((uint16_t)port);
@@ -246,7 +247,6 @@ bool adb_exchange(struct adb_device *device, const char *socket_name, struct con
 					    : connection_exchange(connection, request, problem);
 	device->has_timed_out = connection_has_timed_out(connection);
 	format_into(local, sizeof(local), "tcp:%d", (int)port);
-	adb_tool_run(tool, device->serial, (const char *[]){ "forward", "--remove", local, NULL },
-		     &(struct problem){ 0 });
+	RUN_ADB(device, &(struct problem){ 0 }, "forward", "--remove", local);
 	return has_reply;
 }

@@ -3,12 +3,10 @@
 #define CLI_ADB_DEVICE_H
 
 #include "base/pool.h"
-#include "cli/adb/tool.h"
-#include "cli/connection.h"
-#include "cli/verb.h"
+#include "cli/adb/target.h"
 
 struct adb_device {
-	struct adb_tool tool;
+	struct array output; /* of the latest run of adb */
 	struct pool pool;
 	const char *serial;
 	const char *machine;       /* as `uname -m` says */
@@ -31,9 +29,12 @@ bool adb_explain(const struct adb_device *device, struct problem *problem, const
 char *adb_format(struct adb_device *device, const char *format, ...) PRINTF_LIKE(2);
 const char *adb_quote(struct adb_device *device, const char *text);
 
-/* Runs a command in our folder. Its output is in device->tool. */
+/* Runs a command in our folder. Its output is in device->output. */
 bool adb_shell(struct adb_device *device, struct problem *problem, const char *format, ...)
 	PRINTF_LIKE(3);
+
+/* That output without the white space around it, until the next command. */
+char *adb_text(struct adb_device *device);
 
 /* The path of a file that was built for such a machine, or NULL. It lives as long as the device. */
 const char *adb_find_product(struct adb_device *device, const char *machine, const char *name);

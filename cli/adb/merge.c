@@ -1,11 +1,6 @@
 #include "cli/adb/merge.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "daemon/encoder/frame_slices.h"
@@ -16,8 +11,9 @@
 
 struct merge {
 	struct encoder encoder;
-	int fd;
-	int write_error;
+	struct destination *copy;
+	struct problem *problem;
+	bool has_failed;
 	int64_t begin_ns, end_ns;
 	uint64_t dropped;
 	int32_t last_refused_pid;
@@ -26,8 +22,9 @@ struct merge {
 static void flush(struct merge *merge)
 {
 	struct array *bytes = &merge->encoder.out.bytes;
-	if (!merge->write_error)
-		merge->write_error = write_all(merge->fd, bytes->data, bytes->size);
+	if (!merge->has_failed)
+		merge->has_failed =
+			!destination_write(merge->copy, bytes->data, bytes->size, merge->problem);
 	bytes->size = 0;
 }
 
@@ -65,33 +62,27 @@ static void on_refused(void *data, int32_t pid, const char *name, const char *re
 			    &event);
 }
 
-static void encode(struct merge *merge, const struct array *frames)
+bool merge_frames(const struct array *file, int64_t begin_ns, int64_t end_ns,
+		  struct destination *copy, struct problem *problem)
 {
 	static const struct frames_listener listener = { .frame = on_frame,
 							 .dropped = on_dropped,
 							 .refused = on_refused };
-	encoder_init(&merge->encoder, true);
+	struct merge merge = {
+		.copy = copy, .problem = problem, .begin_ns = begin_ns, .end_ns = end_ns
+	};
+	encoder_init(&merge.encoder, true);
 	/* What it starts with describes this computer's clocks. */
-	merge->encoder.out.bytes.size = 0;
+	merge.encoder.out.bytes.size = 0;
 
-	FILE *file = fmemopen(frames->data, frames->size, "rb");
-	if (!file || frames_file_read(file, &listener, merge) < 0)
+	FILE *stream = or_exit(fmemopen(file->data, file->size, "rb"));
+	if (frames_file_read(stream, &listener, &merge) < 0)
 		log_error("the app's file of frames is damaged; using what comes before that");
-	if (file)
-		fclose(file);
-	flush(merge);
-	encoder_finish(&merge->encoder);
-}
-
-int merge_frames(const char *trace_path, const struct array *file, int64_t begin_ns, int64_t end_ns)
-{
-	struct merge merge = { .begin_ns = begin_ns, .end_ns = end_ns };
-	merge.fd = open(trace_path, O_RDWR | O_APPEND | O_CLOEXEC);
-	merge.write_error = merge.fd < 0 ? -errno : 0;
-	encode(&merge, file);
-	close_fd(&merge.fd);
+	fclose(stream);
+	flush(&merge);
+	encoder_finish(&merge.encoder);
 	if (merge.dropped)
 		log_info("frames that the app lost, or that made no sense: %" PRIu64,
 			 merge.dropped);
-	return merge.write_error;
+	return !merge.has_failed;
 }

@@ -2,12 +2,10 @@
 #ifndef CLI_ADB_MERGE_H
 #define CLI_ADB_MERGE_H
 
-#include <stdint.h>
+#include "cli/destination.h"
 
-#include "base/array.h"
-
-/* Appends those between the two times, from the layer's file. Returns 0 or -errno. */
-int merge_frames(const char *trace_path, const struct array *file, int64_t begin_ns,
-		 int64_t end_ns);
+/* Appends those between the two times, from the layer's file. */
+bool merge_frames(const struct array *file, int64_t begin_ns, int64_t end_ns,
+		  struct destination *copy, struct problem *problem);
 
 #endif

@@ -7,7 +7,6 @@
 #define CLI_ADB_PARTS_H
 
 #include "cli/adb/device.h"
-#include "cli/destination.h"
 
 struct parts_found {
 	bool is_cut_short; /* the daemon's half ends before its recording did */
@@ -17,10 +16,5 @@ struct parts_found {
 
 bool parts_add(struct adb_device *device, const char *trace_name, struct destination *copy,
 	       struct parts_found *found, struct problem *problem);
-
-/* The adb target's `add_parts` and `remove_parts`. */
-bool adb_add_parts(const struct call *call, const char *trace_name, struct destination *copy,
-		   struct problem *problem);
-void adb_remove_parts(const struct call *call, const char *trace_name);
 
 #endif

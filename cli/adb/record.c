@@ -1,5 +1,4 @@
-#include "cli/adb/record.h"
-
+/* A background recording on the device, which we follow for as long as it is plugged in. */
 #include <string.h>
 #include <sys/stat.h>
 

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "base/util.h"
 
-/* The largest is an app's file of frames, which the layer stops at 512 MiB. */
+/* The largest are an app's file of frames and the tracer's half, which each stop at 512 MiB. */
 #define MAX_OUTPUT_BYTES ((size_t)560 * 1024 * 1024)
 
 #define MAX_SILENCE_S 60
@@ -75,7 +75,7 @@ static void terminate_text(struct array *text)
 	text->size--;
 }
 
-static bool run(struct adb_tool *tool, char *const *argv, struct array *errors,
+static bool run(struct array *output, char *const *argv, struct array *errors,
 		struct problem *problem)
 {
 	int output_ends[2] = { -1, -1 }, error_ends[2] = { -1, -1 };
@@ -87,11 +87,10 @@ static bool run(struct adb_tool *tool, char *const *argv, struct array *errors,
 	close_fd(&error_ends[1]);
 
 	struct pollfd pipes[] = { { output_ends[0], POLLIN, 0 }, { error_ends[0], POLLIN, 0 } };
-	bool is_collected =
-		!error && collect(pipes, (struct array *[]){ &tool->output, errors }, problem);
+	bool is_collected = !error && collect(pipes, (struct array *[]){ output, errors }, problem);
 	close_fd(&pipes[OUTPUT].fd);
 	close_fd(&pipes[ERRORS].fd);
-	terminate_text(&tool->output);
+	terminate_text(output);
 	terminate_text(errors);
 	if (error)
 		return problem_set(problem, false, "cannot run adb: %s%s", strerror(error),
@@ -104,15 +103,15 @@ static bool run(struct adb_tool *tool, char *const *argv, struct array *errors,
 	if (!is_collected || status == 0)
 		return is_collected;
 	/* `adb push` complains on stdout. */
-	const char *complaint = text_trim(errors->size ? errors->data : tool->output.data);
+	const char *complaint = text_trim(errors->size ? errors->data : output->data);
 	problem_set(problem, false, "%s", complaint[0] ? complaint : "adb failed");
 	for (char *end; (end = strpbrk(problem->text, "\r\n"));)
 		*end = ' ';
 	return false;
 }
 
-bool adb_tool_run(struct adb_tool *tool, const char *serial, const char *const *arguments,
-		  struct problem *problem)
+bool adb_run(struct array *output, const char *serial, const char *const *arguments,
+	     struct problem *problem)
 {
 	struct array argv = { 0 }, errors = { 0 };
 	array_add_pointer(&argv, "adb");
@@ -124,14 +123,9 @@ bool adb_tool_run(struct adb_tool *tool, const char *serial, const char *const *
 		array_add_pointer(&argv, *arguments);
 	while (*arguments++);
 
-	tool->output.size = 0;
-	bool has_succeeded = run(tool, argv.data, &errors, problem);
+	output->size = 0;
+	bool has_succeeded = run(output, argv.data, &errors, problem);
 	array_finish(&argv);
 	array_finish(&errors);
 	return has_succeeded;
-}
-
-char *adb_tool_text(struct adb_tool *tool)
-{
-	return text_trim(tool->output.data);
 }

@@ -5,15 +5,11 @@
 #include "base/array.h"
 #include "base/problem.h"
 
-struct adb_tool {
-	struct array output; /* of the latest run; a zero follows it, outside its size */
-};
-
-/* `serial` may be NULL, and `arguments` ends with NULL. False unless adb exits with 0. */
-bool adb_tool_run(struct adb_tool *tool, const char *serial, const char *const *arguments,
-		  struct problem *problem);
-
-/* The output without the white space around it, until the next run. */
-char *adb_tool_text(struct adb_tool *tool);
+/*
+ * `serial` may be NULL, and `arguments` ends with NULL. False unless adb exits with 0. What it
+ * prints replaces `output`, and a zero follows that, outside its size.
+ */
+bool adb_run(struct array *output, const char *serial, const char *const *arguments,
+	     struct problem *problem);
 
 #endif

@@ -109,7 +109,7 @@ bool tracer_join(struct adb_device *device, const char *trace_name, int64_t unti
 		       "test ! -r " TRACES "/$key || cat " TRACES "/$key",
 		       file, file))
 		return adb_explain(device, problem, "cannot fetch what Android's tracer recorded");
-	const struct array *output = &device->tool.output;
+	const struct array *output = &device->output;
 	if (output->size < 2)
 		return true;
 

@@ -7,7 +7,6 @@
 #define CLI_ADB_TRACER_H
 
 #include "cli/adb/device.h"
-#include "cli/destination.h"
 
 /* What is left out of the tracer's half, for as long as the daemon's has it. */
 struct tracer_omissions {

@@ -1,12 +1,10 @@
 /* start and watch, which differ only in what the daemon does with the packets. */
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "cli/layer.h"
 #include "cli/output.h"
 #include "cli/settings.h"
-#include "cli/verbs/ask.h"
+#include "cli/targets.h"
 
 static const struct verb_option watch_options[] = {
 	{ "keep", 0, "D", "how much history to keep (30s)" },
@@ -19,23 +17,22 @@ static const struct verb_option watch_options[] = {
 	{ 0 },
 };
 
-static bool has_frame_rule(const struct call *call)
+static int start(const struct call *call, Gputap__Settings *settings)
 {
-	array_for_each(const struct given_option, option, &call->options) {
-		if (strcmp(option->name, "on") == 0 && strncasecmp(option->value, "frame", 5) == 0)
-			return true;
+	struct connection connection;
+	struct problem problem;
+	int status = EXIT_FAILURE;
+	if (!target_ask(&connection, call, &REQUEST(START, start, settings), &problem)) {
+		status = call_fail(call, &problem);
+	} else if (connection.reply->started) {
+		const Gputap__Started *started = connection.reply->started;
+		output_obstacles(started->inventory);
+		if (started->frames_socket && settings_have_frame_rule(settings))
+			layer_explain_environment(started->frames_socket);
+		status = output_recordings(&started->recording, 1, call->format);
 	}
-	return false;
-}
-
-static int print_started(const Gputap__Reply *reply, const struct call *call)
-{
-	if (!reply->started)
-		return EXIT_FAILURE;
-	output_obstacles(reply->started->inventory);
-	if (reply->started->frames_socket && has_frame_rule(call))
-		layer_explain_environment(reply->started->frames_socket);
-	return output_recordings(&reply->started->recording, 1, call->format);
+	connection_close(&connection);
+	return status;
 }
 
 static int run(const struct call *call)
@@ -49,8 +46,7 @@ static int run(const struct call *call)
 	if (!status && chosen.settings.app && !call_option(call, "adb"))
 		status = call_mistake(call, "--app needs --adb");
 	if (!status)
-		status = ask_and_print(call, &REQUEST(START, start, &chosen.settings),
-				       print_started);
+		status = start(call, &chosen.settings);
 	recording_options_finish(&chosen);
 	return status;
 }
@@ -76,8 +72,8 @@ const struct verb watch_verb = {
 		"  'frame.gpu > 30ms'       a frame's GPU time is long\n"
 		"  reset                    the GPU is reset\n"
 		"  stall                    a driver stops answering\n\n"
-		"Frame rules see only apps that have libgputap-layer.so preloaded, or use "
-		"libgputap-gl.\n",
+		"Frame rules see apps that have gputap's GL or Vulkan layer, or libgputap-gl.\n"
+		"With --adb, `frame` sees any game from outside.\n",
 	.options = { watch_options, settings_options, daemon_options, format_options },
 	.run = run,
 };
