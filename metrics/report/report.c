@@ -27,7 +27,7 @@
 EMBED(report_html, PAGE("page.html"));
 EMBED(report_style, PAGE("page.css"));
 EMBED(report_script, PAGE("text.js") PAGE("plot.js") PAGE("track.js") PAGE("timeline.js")
-			     PAGE("sections.js") PAGE("main.js"));
+			     PAGE("input.js") PAGE("sections.js") PAGE("main.js"));
 
 /* Takes the next of the summary's JSON rows under a key, which are in the order of its arrays. */
 struct rows {

@@ -140,6 +140,7 @@ function main() {
 
   const bytes = decodeBase64(byId('plots').textContent);
   const timeline = groups.length ? new Timeline(summary, bytes, groups) : null;
+  if (timeline) listenToInput(timeline);
   addFindings(summary, timeline);
   byId('charts').append(...summary.frames.slice(0, MOST_CHARTED_STREAMS).map(histogramChart),
                         ...rows.filter(row => row.residency?.length).map(residencyChart));

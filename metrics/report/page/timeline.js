@@ -1,8 +1,7 @@
-// The time axis that all tracks share, and what moves it.
+// The time axis that all tracks share, and the view of it.
 
 const LEAST_VIEW_NS = 100e3;
 const TICK_PIXELS = 85;
-const TAP_PIXELS = 8;
 const CLOCK_STEPS = [10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600].map(seconds => seconds * 1e9);
 
 class Timeline {
@@ -14,9 +13,6 @@ class Timeline {
     this.view = this.whole;
     byId('timeline').hidden = false;
     this.addGroups(groups);
-    this.listenToPointer();
-    this.listenToTouch();
-    this.listenToControls();
     this.showLinkedView();
     addEventListener('hashchange', () => this.showLinkedView());
     addEventListener('beforeprint', () => this.drawForPaper());
@@ -29,7 +25,6 @@ class Timeline {
   timeAt(x) { return this.view.begin + this.length * x / this.width; }
   xOf(time) { return (time - this.view.begin) / this.length * this.width; }
   moment(time) { return formatMoment(time, this.length / this.width); }
-  pointerX(event) { return event.clientX - byId('axis').getBoundingClientRect().left; }
 
   // There may be thousands of tracks, so only those near the screen have pixels.
   addGroups(groups) {
@@ -216,12 +211,6 @@ class Timeline {
     showTooltip(place ?? {clientX: left + x, clientY: bottom - 12}, track.hover(this, x));
   }
 
-  hover(event) {
-    if (!event.target.closest('.lane')) return this.leave();
-    this.readAt(event.target.closest('.track')?.track, this.pointerX(event),
-                event.pointerType == 'touch' ? null : event);
-  }
-
   leave() {
     this.hoverX = undefined;
     byId('cursor').hidden = true;
@@ -230,148 +219,5 @@ class Timeline {
       track.highlight.hidden = true;
       track.showReading();
     }
-  }
-
-  // Calls `move` with the pointer's x until it is let go, and then `finish`.
-  drag(event, move, finish) {
-    const node = byId('lanes'), listening = new AbortController(), {signal} = listening;
-    node.setPointerCapture(event.pointerId);
-    node.addEventListener('pointermove', next => move(this.pointerX(next)), {signal});
-    node.addEventListener('lostpointercapture', () => {
-      listening.abort();
-      finish?.();
-    }, {signal});
-  }
-
-  dragSelection(event) {
-    const start = this.pointerX(event), box = byId('selection');
-    let left = start, right = start;
-    this.drag(event, x => {
-      [left, right] = [Math.max(Math.min(start, x), 0), Math.min(Math.max(start, x), this.width)];
-      Object.assign(box.style, {left: `${left}px`, width: `${right - left}px`});
-      box.hidden = false;
-    }, () => {
-      box.hidden = true;
-      if (right - left > 4) this.show(this.timeAt(left), this.timeAt(right) - this.timeAt(left));
-    });
-  }
-
-  dragView(event) {
-    const held = this.timeAt(this.pointerX(event));
-    this.drag(event, x => this.show(held - this.length * x / this.width, this.length));
-  }
-
-  dragThumb(event) {
-    const {begin, end} = this.whole, timeAt = x => begin + (end - begin) * x / this.width;
-    const held = timeAt(this.pointerX(event)) - this.view.begin;
-    const offset = event.target == byId('thumb') ? held : this.length / 2;
-    const move = x => this.show(timeAt(x) - offset, this.length);
-    move(this.pointerX(event));
-    this.drag(event, move);
-  }
-
-  listenToPointer() {
-    const lanes = byId('lanes');
-    lanes.onpointermove = event => event.pointerType == 'touch' || this.hover(event);
-    lanes.onpointerleave = event => event.pointerType == 'touch' || this.leave();
-    lanes.ondblclick = event => event.target.closest('summary') || this.showAll();
-    lanes.onpointerdown = event => {
-      if (event.button != 0) return;
-      if (event.target.closest('#overview')) this.dragThumb(event);
-      else if (!event.target.closest('.lane') || event.pointerType == 'touch') return;
-      else if (event.shiftKey) this.dragView(event);
-      else this.dragSelection(event);
-    };
-    // A plain turn of the wheel still scrolls the page. A pinch arrives as Ctrl with the wheel.
-    lanes.addEventListener('wheel', event => {
-      const {deltaX, deltaY} = event;
-      if (event.ctrlKey || event.metaKey)
-        this.zoom(1.01 ** clamp(deltaY, -40, 40), clamp(this.pointerX(event), 0, this.width));
-      else if (event.shiftKey || Math.abs(deltaX) > Math.abs(deltaY)) this.pan(deltaX || deltaY);
-      else return;
-      event.preventDefault();
-      this.hover(event);
-    }, {passive: false});
-  }
-
-  // A tap reads a value. Once fingers move, each keeps the time under it: one pans and two zoom.
-  listenToTouch() {
-    const fingers = new Map();
-    let isMoving = false;
-    const hold = () => fingers.forEach(finger => finger.time = this.timeAt(finger.x));
-    addEventListener('pointerdown', event => {
-      if (event.pointerType != 'touch') return;
-      this.hover(event);
-      if (!event.target.closest('.lane')) return;
-      fingers.set(event.pointerId, {x: this.pointerX(event)});
-      isMoving = fingers.size > 1;
-      hold();
-    }, {capture: true});
-    addEventListener('pointermove', event => {
-      const finger = fingers.get(event.pointerId), x = this.pointerX(event);
-      if (!finger || !(isMoving ||= Math.abs(x - finger.x) > TAP_PIXELS)) return;
-      finger.x = x;
-      const [a, b] = fingers.values();
-      const pinched = b && this.width * Math.abs((b.time - a.time) / (b.x - a.x));
-      const length = pinched > 0 && pinched < Infinity ? pinched : this.length;
-      this.show(a.time - length * a.x / this.width, length);
-    });
-    addEventListener('pointerup', event => fingers.delete(event.pointerId) && hold());
-    addEventListener('pointercancel', event => fingers.delete(event.pointerId) && this.leave());
-  }
-
-  // Moves the cursor to the next sample, or a pixel if that is further. At an edge the view pans.
-  stepCursor(track, direction, isFast) {
-    if (this.hoverX == null) return this.readAt(track, this.width / 2);
-    const tally = track.tallyAt(this, this.hoverX);
-    const pastSample = tally && direction > 0 ? Math.ceil(this.xOf(tally.end) - 1e-6)
-      : tally ? Math.floor(this.xOf(tally.begin) + 1e-6) - 1 : this.hoverX;
-    const pixels = isFast ? this.width / 10 : Math.max(Math.abs(pastSample - this.hoverX), 1);
-    const time = this.timeAt(this.hoverX + 0.5 + direction * pixels);
-    if (time < this.view.begin || time > this.view.end)
-      this.show(time - this.length / 2, this.length);
-    this.readAt(track, this.xOf(time));
-  }
-
-  focusNeighbour(track, direction, x) {
-    const shown = this.groups.filter(({node}) => node.open).flatMap(group => group.tracks)
-      .filter(each => !each.node.hidden);
-    const next = shown[shown.indexOf(track) + direction] ?? track;
-    next.node.focus();
-    this.readAt(next, x ?? this.width / 2);
-  }
-
-  pressKey(event) {
-    if (event.key == 'Tab') this.leave();
-    if (event.target == byId('filter') || event.ctrlKey || event.metaKey || event.altKey) return;
-    const x = this.hoverX, {track} = event.target;
-    const moveView = {
-      KeyW: () => this.zoom(0.8, x), KeyA: () => this.pan(-this.width / 10),
-      KeyS: () => this.zoom(1.25, x), KeyD: () => this.pan(this.width / 10),
-    }[event.code];
-    const moveCursor = track && {
-      ArrowLeft: () => this.stepCursor(track, -1, event.shiftKey),
-      ArrowRight: () => this.stepCursor(track, 1, event.shiftKey),
-      ArrowUp: () => this.focusNeighbour(track, -1, x),
-      ArrowDown: () => this.focusNeighbour(track, 1, x),
-      Escape: () => this.leave(),
-    }[event.key];
-    if (moveView) {
-      moveView();
-      if (x != null) this.readAt(track, x);
-    } else if (moveCursor) {
-      moveCursor();
-      event.preventDefault();
-    }
-  }
-
-  listenToControls() {
-    byId('filter').oninput = ({target}) => this.filter(target.value);
-    byId('zoom-in').onclick = () => this.zoom(0.5);
-    byId('zoom-out').onclick = () => this.zoom(2);
-    byId('zoom-all').onclick = () => this.showAll();
-    addEventListener('keydown', event => this.pressKey(event));
-    // A reading that no pointer holds would stay in place while the page scrolls away.
-    addEventListener('wheel', hideTooltip, {capture: true, passive: true});
   }
 }
