@@ -1,6 +1,6 @@
 /*
- * Divides what one context does into frames, and a frame's work into spans. All calls but the last
- * two are for the thread where the context is current.
+ * Divides what a context does into frames, and a frame's work into spans. Calls that name no frames
+ * are about those of the thread's current context, if it has one, and leave errno alone.
  */
 #ifndef PROBES_APP_GL_LAYER_FRAMES_H
 #define PROBES_APP_GL_LAYER_FRAMES_H
@@ -19,6 +19,8 @@ struct gl_frames {
 	uint32_t ticket;  /* 0 if this frame is not measured */
 	int64_t begin_ns; /* 0 in the first frame, which is mostly loading */
 	int64_t compile_ns;
+	bool is_in_call; /* of a hook, within which the driver or another hook may call ours */
+	bool is_in_list;
 
 	/* Fences are counted from 1 in each frame. */
 	unsigned fence_count;
@@ -36,25 +38,31 @@ struct gl_frames {
 /* Returns false if memory ran out. */
 bool frames_init(struct gl_frames *frames, gputap_gl_loader load);
 
-/* Whether the next call that gives the GPU work must be preceded by frames_before_work. */
-bool frames_await_work(const struct gl_frames *frames);
-void frames_before_work(struct gl_frames *frames);
-
-/* The driver is about to hand its commands to the GPU. */
-void frames_before_flush(struct gl_frames *frames);
-
-void frames_before_fence(struct gl_frames *frames);
-
-/* Around a call that waits until the GPU has finished. Pass the first's result to the second. */
-bool frames_before_finish(struct gl_frames *frames);
-void frames_after_finish(struct gl_frames *frames, bool has_ended_frame);
-
-void frames_before_swap(struct gl_frames *frames, uintptr_t surface);
-void frames_after_swap(struct gl_frames *frames);
-
+/* These two make no GL call, and are for any thread. */
+void frames_finish(struct gl_frames *frames);
 void frames_forget_surface(struct gl_frames *frames, uintptr_t surface);
 
-/* Makes no GL call. */
-void frames_finish(struct gl_frames *frames);
+/* Both may have NULL. */
+void frames_make_current(struct gl_frames *frames);
+struct gl_timer *frames_current_timer(void);
+
+/* Every draw tests this, and the first in a span of a measured frame then makes the call. */
+extern _Thread_local bool frames_await_work;
+void frames_before_work(void);
+
+/* The driver is about to hand its commands to the GPU. */
+void frames_before_flush(void);
+void frames_before_fence(void);
+
+/* Each pair goes around a call. Pass the first one's result to the second. */
+struct gl_frames *frames_before_swap(uintptr_t surface);
+void frames_after_swap(struct gl_frames *frames);
+bool frames_before_finish(void); /* a call that waits until the GPU has finished */
+void frames_after_finish(bool has_ended_frame);
+int64_t frames_before_compile(void);
+void frames_after_compile(int64_t begin_ns);
+
+/* While the app makes a display list, a query of the layer's would become a part of it. */
+void frames_set_in_list(bool is_in_list);
 
 #endif

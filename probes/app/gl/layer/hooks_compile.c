@@ -4,8 +4,6 @@
  */
 #include "probes/app/gl/layer/hooks.h"
 
-#include <GLES3/gl32.h>
-
 #define PLAIN_HOOKS(X) \
 	X(glCompileShader, 1, GLuint) \
 	X(glCompileShaderARB, 1, GLuint) \
@@ -25,17 +23,17 @@
 #define DEFINE_PLAIN_HOOK(name, ...) \
 	static void hook_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
-		int64_t begin_ns = context_before_compile(); \
+		int64_t begin_ns = frames_before_compile(); \
 		NEXT(name)(ARGUMENTS(__VA_ARGS__)); \
-		context_after_compile(begin_ns); \
+		frames_after_compile(begin_ns); \
 	}
 
 #define DEFINE_CREATING_HOOK(name) \
 	static GLuint hook_##name(GLenum type, GLsizei count, const GLchar *const *sources) \
 	{ \
-		int64_t begin_ns = context_before_compile(); \
+		int64_t begin_ns = frames_before_compile(); \
 		GLuint program = NEXT(name)(type, count, sources); \
-		context_after_compile(begin_ns); \
+		frames_after_compile(begin_ns); \
 		return program; \
 	}
 

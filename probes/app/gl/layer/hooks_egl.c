@@ -59,9 +59,9 @@ static EGLBoolean hook_eglReleaseThread(void)
 
 static EGLBoolean hook_eglSwapBuffers(EGLDisplay display, EGLSurface surface)
 {
-	struct gl_context *context = context_before_swap((uintptr_t)surface);
+	struct gl_frames *frames = frames_before_swap((uintptr_t)surface);
 	EGLBoolean is_done = NEXT(eglSwapBuffers)(display, surface);
-	context_after_swap(context);
+	frames_after_swap(frames);
 	return is_done;
 }
 
@@ -69,9 +69,9 @@ static EGLBoolean hook_eglSwapBuffers(EGLDisplay display, EGLSurface surface)
 	static EGLBoolean hook_##name(EGLDisplay display, EGLSurface surface, \
 				      const EGLint *rectangles, EGLint count) \
 	{ \
-		struct gl_context *context = context_before_swap((uintptr_t)surface); \
+		struct gl_frames *frames = frames_before_swap((uintptr_t)surface); \
 		EGLBoolean is_done = NEXT(name)(display, surface, rectangles, count); \
-		context_after_swap(context); \
+		frames_after_swap(frames); \
 		return is_done; \
 	}
 

@@ -1,8 +1,6 @@
 /* The calls that hand the GPU its work before the swap, or wait for that work to be done. */
 #include "probes/app/gl/layer/hooks.h"
 
-#include <GLES3/gl32.h>
-
 #define READING_HOOKS(X) \
 	X(glGetTexImage, 5, GLenum, GLint, GLenum, GLenum, void *) \
 	X(glGetTextureImage, 6, GLuint, GLint, GLenum, GLenum, GLsizei, void *) \
@@ -20,29 +18,29 @@ FLUSH_HOOKS(HOOK_NEXT)
 #define DEFINE_READING_HOOK(name, ...) \
 	static void hook_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
-		bool has_ended_frame = context_before_finish(); \
+		bool has_ended_frame = frames_before_finish(); \
 		NEXT(name)(ARGUMENTS(__VA_ARGS__)); \
-		context_after_finish(has_ended_frame); \
+		frames_after_finish(has_ended_frame); \
 	}
 
 READING_HOOKS(DEFINE_READING_HOOK)
 
 static void hook_glFinish(void)
 {
-	bool has_ended_frame = context_before_finish();
+	bool has_ended_frame = frames_before_finish();
 	NEXT(glFinish)();
-	context_after_finish(has_ended_frame);
+	frames_after_finish(has_ended_frame);
 }
 
 static void hook_glFlush(void)
 {
-	context_before_flush();
+	frames_before_flush();
 	NEXT(glFlush)();
 }
 
 static GLsync hook_glFenceSync(GLenum condition, GLbitfield flags)
 {
-	context_before_fence();
+	frames_before_fence();
 	return NEXT(glFenceSync)(condition, flags);
 }
 
@@ -50,20 +48,20 @@ static GLsync hook_glFenceSync(GLenum condition, GLbitfield flags)
 static GLenum hook_glClientWaitSync(GLsync sync, GLbitfield flags, GLuint64 timeout)
 {
 	if (timeout > 0)
-		context_before_flush();
+		frames_before_flush();
 	return NEXT(glClientWaitSync)(sync, flags, timeout);
 }
 
 static void hook_glNewList(GLuint list, GLenum mode)
 {
-	context_set_in_list(true);
+	frames_set_in_list(true);
 	NEXT(glNewList)(list, mode);
 }
 
 static void hook_glEndList(void)
 {
 	NEXT(glEndList)();
-	context_set_in_list(false);
+	frames_set_in_list(false);
 }
 
 FLUSH_HOOKS(HOOK_EXPORT)

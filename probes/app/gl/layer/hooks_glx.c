@@ -67,9 +67,9 @@ static Bool hook_glXMakeContextCurrent(Display *display, GLXDrawable draw, GLXDr
 
 static void hook_glXSwapBuffers(Display *display, GLXDrawable drawable)
 {
-	struct gl_context *context = context_before_swap(drawable);
+	struct gl_frames *frames = frames_before_swap(drawable);
 	NEXT(glXSwapBuffers)(display, drawable);
-	context_after_swap(context);
+	frames_after_swap(frames);
 }
 
 GLX_HOOKS(HOOK_EXPORT)

@@ -1,20 +1,49 @@
 /* The calls through which an app could notice the layer's queries. */
 #include "probes/app/gl/layer/hooks.h"
 
-#include <GLES3/gl32.h>
+/* The app is about to use a query name, which the layer gives up if it holds it. */
+static void yield_query_name(GLuint name)
+{
+	KEEP_ERRNO;
+	struct gl_timer *timer = frames_current_timer();
+	if (timer && timer_owns_query(timer, name))
+		timer_release_queries(timer, NO_GPU_NAME_TAKEN);
+}
 
-#include <GLES2/gl2ext.h>
+/* The app is about to do what an elapsed-time query of the layer's would disturb. */
+static void yield_elapsed_query(void)
+{
+	KEEP_ERRNO;
+	struct gl_timer *timer = frames_current_timer();
+	if (!timer || timer->driver.no_gpu != NO_GPU_NONE || timer->driver.has_timestamps)
+		return;
+	timer_release_queries(timer, NO_GPU_QUERY_IN_USE);
+	timer->driver.no_gpu = NO_GPU_QUERY_IN_USE;
+}
+
+/* The app has read the disjoint flag. Returns whether the layer had cleared it before. */
+static bool share_disjoint_flag(bool is_set)
+{
+	struct gl_timer *timer = frames_current_timer();
+	if (!timer || !timer->driver.has_disjoint_flag)
+		return false;
+	if (is_set)
+		driver_count_disjoint();
+	bool was_taken = timer->driver.took_disjoint_flag;
+	timer->driver.took_disjoint_flag = false;
+	return was_taken;
+}
 
 static void before_end(GLenum target)
 {
 	if (target == GL_TIME_ELAPSED_EXT)
-		context_yield_elapsed_query();
+		yield_elapsed_query();
 }
 
 static void before_begin(GLenum target, GLuint name)
 {
 	before_end(target);
-	context_yield_query_name(name);
+	yield_query_name(name);
 }
 
 static void before_begin_indexed(GLenum target, GLuint index, GLuint name)
@@ -33,13 +62,13 @@ static void before_get(GLenum target, GLenum what, const GLint *value)
 static void before_delete(GLsizei count, const GLuint *names)
 {
 	for (GLsizei i = 0; names && i < count; i++)
-		context_yield_query_name(names[i]);
+		yield_query_name(names[i]);
 }
 
-#define BEFORE_USE(name, ...) context_yield_query_name(name)
+#define BEFORE_USE(name, ...) yield_query_name(name)
 
 /* Drawing to several views at once is an error while an elapsed-time query is active. */
-#define BEFORE_MULTIVIEW(...) context_yield_elapsed_query()
+#define BEFORE_MULTIVIEW(...) yield_elapsed_query()
 
 #define YIELDING_HOOKS(X) \
 	X(glBeginQuery, before_begin, 2, GLenum, GLuint) \
@@ -88,7 +117,7 @@ static void before_delete(GLsizei count, const GLuint *names)
 #define DEFINE_IS_QUERY_HOOK(name) \
 	static GLboolean hook_##name(GLuint query) \
 	{ \
-		context_yield_query_name(query); \
+		yield_query_name(query); \
 		return NEXT(name)(query); \
 	}
 
@@ -103,8 +132,7 @@ static void before_delete(GLsizei count, const GLuint *names)
 	static void hook_##name(GLenum what, pointer value) \
 	{ \
 		NEXT(name)(what, value); \
-		if (what == GL_GPU_DISJOINT_EXT && value && \
-		    context_share_disjoint_flag(*value != 0)) \
+		if (what == GL_GPU_DISJOINT_EXT && value && share_disjoint_flag(*value != 0)) \
 			*value = 1; \
 	}
 

@@ -1,8 +1,6 @@
 /* The calls that give the GPU work. The first in a frame, or after a flush, starts a span. */
 #include "probes/app/gl/layer/hooks.h"
 
-#include <GLES3/gl32.h>
-
 #define WORK_HOOKS(X) \
 	X(glBegin, 1, GLenum) \
 	X(glBlitFramebuffer, 10, GLint, GLint, GLint, GLint, GLint, GLint, GLint, GLint, \
@@ -85,15 +83,15 @@
 	static void hook_##name(PARAMETERS(__VA_ARGS__)); \
 	__attribute__((noinline, cold)) static void slow_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
-		if (context_awaits_work) \
-			context_before_first_work(); \
+		if (frames_await_work) \
+			frames_before_work(); \
 		NEXT(name)(ARGUMENTS(__VA_ARGS__)); \
 	} \
 	static void hook_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
 		__typeof__(&hook_##name) next = (__typeof__(next))atomic_load_explicit( \
 			&next_##name, memory_order_relaxed); \
-		if (!next || context_awaits_work) \
+		if (!next || frames_await_work) \
 			next = slow_##name; \
 		next(ARGUMENTS(__VA_ARGS__)); \
 	}
