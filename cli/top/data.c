@@ -10,16 +10,6 @@ static double unix_seconds(const Gputap__Reading *reading)
 	return (double)ms / 1000;
 }
 
-static double frame_rate(const Gputap__LiveFrames *frames)
-{
-	return frames->has_per_second ? frames->per_second : NAN;
-}
-
-static double frame_gpu_ms(const Gputap__LiveFrames *frames)
-{
-	return frames->has_gpu_ms ? frames->gpu_ms : NAN;
-}
-
 static void put_counters(struct json_object *parent, const char *key,
 			 Gputap__LiveCounter *const *counters, size_t count)
 {
@@ -64,8 +54,8 @@ static void put_row(struct json_object *object, const struct top_row *row)
 	struct json_object *frames = json_put_object(object, "frames");
 	json_put_integer(frames, "count", (int64_t)process->frames->count);
 	json_put_integer(frames, "hitches", (int64_t)process->frames->hitches);
-	json_put_number(frames, "fps", frame_rate(process->frames));
-	json_put_number(frames, "gpu_ms", frame_gpu_ms(process->frames));
+	json_put_number(frames, "fps", reading_frame_rate(process));
+	json_put_number(frames, "gpu_ms", reading_frame_gpu_ms(process));
 }
 
 void top_print_json(const Gputap__Reading *reading, FILE *out)
@@ -78,7 +68,7 @@ void top_print_json(const Gputap__Reading *reading, FILE *out)
 	put_counters(document, "system", reading->system, reading->n_system);
 
 	struct array rows = { 0 };
-	reading_list_rows(reading, &rows);
+	reading_list_rows(reading, false, &rows);
 	json_put_list(document, "processes");
 	array_for_each(const struct top_row, row, &rows)
 		put_row(json_put_row(document, "processes"), row);
@@ -136,8 +126,8 @@ static void add_process(struct csv_subject subject, const Gputap__LiveProcess *p
 		return;
 	add_value(&subject, "frames", (double)process->frames->count, "", NULL);
 	add_value(&subject, "hitches", (double)process->frames->hitches, "", NULL);
-	add_value(&subject, "fps", frame_rate(process->frames), "/s", NULL);
-	add_value(&subject, "gpu_ms", frame_gpu_ms(process->frames), "ms", NULL);
+	add_value(&subject, "fps", reading_frame_rate(process), "/s", NULL);
+	add_value(&subject, "gpu_ms", reading_frame_gpu_ms(process), "ms", NULL);
 }
 
 void top_print_csv(const Gputap__Reading *reading, bool with_titles, FILE *out)

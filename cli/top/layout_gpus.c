@@ -42,6 +42,38 @@ static const char *const labels[ROLE_COUNT] = {
 	[ROLE_DRAM_ACTIVITY] = "DRAM",
 };
 
+/* Those that have no role. An error is shown only while it is above 0. */
+static const struct extra_counter {
+	const char *key;
+	const char *label; /* NULL for an error */
+} extra_counters[] = {
+	{ "video_engine_busy", "video" },
+	{ "video_encoder_busy", "encoder" },
+	{ "video_decoder_busy", "decoder" },
+	{ "pcie_receive_bandwidth", "PCIe in" },
+	{ "pcie_transmit_bandwidth", "PCIe out" },
+	{ "fan_duty", "fan" },
+	{ "fan_speed", "fan" },
+	{ "last_xid", NULL },
+	{ "row_remapping_pending", NULL },
+	{ "row_remapping_failed", NULL },
+};
+
+static const struct extra_counter *find_extra(const Gputap__LiveCounter *counter)
+{
+	for (size_t i = 0; i < ARRAY_LEN(extra_counters); i++) {
+		if (strcmp(extra_counters[i].key, counter->key) == 0)
+			return &extra_counters[i];
+	}
+	return NULL;
+}
+
+static bool is_error(const Gputap__LiveCounter *counter)
+{
+	const struct extra_counter *extra = find_extra(counter);
+	return counter->is_cumulative || (extra && !extra->label);
+}
+
 /* Items with commas between, after a title, on as many lines as they need. */
 struct item_list {
 	struct array *lines;
@@ -79,11 +111,14 @@ static bool is_gauge(enum role role)
 	return false;
 }
 
+static struct pretty value_text(double value, const char *unit)
+{
+	return pretty_quantity(strcmp(unit, "%") == 0 ? round(value) : value, unit);
+}
+
 static struct pretty counter_text(const Gputap__LiveCounter *counter)
 {
-	double value = reading_value(counter);
-	return pretty_quantity(strcmp(counter->unit, "%") == 0 ? round(value) : value,
-			       counter->unit);
+	return value_text(reading_value(counter), counter->unit);
 }
 
 static void add_counters(const struct top_layout *layout, struct array *lines, const char *title,
@@ -92,9 +127,12 @@ static void add_counters(const struct top_layout *layout, struct array *lines, c
 	struct item_list list = { lines, layout->width, title, TOP_STYLE_PLAIN, "" };
 	for (size_t i = 0; i < count; i++) {
 		enum role role = role_of_key(counters[i]->key);
-		if (layout->shows_every_counter ? !is_gauge(role) : labels[role] != NULL)
-			list_add(&list, labels[role] ? labels[role] : counters[i]->key,
-				 counter_text(counters[i]).text);
+		const struct extra_counter *extra = find_extra(counters[i]);
+		const char *label = extra ? extra->label : labels[role];
+		if (layout->shows_every_counter)
+			label = is_gauge(role) ? NULL : counters[i]->key;
+		if (label)
+			list_add(&list, label, counter_text(counters[i]).text);
 	}
 	list_end_line(&list);
 }
@@ -130,7 +168,7 @@ static void add_warnings(const struct top_layout *layout, struct array *lines, c
 	if (gpu->resets)
 		list_add(&list, "resets", pretty_number((double)gpu->resets).text);
 	for (size_t i = 0; i < gpu->n_counters; i++) {
-		if (gpu->counters[i]->is_cumulative && gpu->counters[i]->value > 0)
+		if (is_error(gpu->counters[i]) && gpu->counters[i]->value > 0)
 			list_add(&list, gpu->counters[i]->name,
 				 counter_text(gpu->counters[i]).text);
 		if (is_first_with_its_gap(gpu, i))
@@ -149,6 +187,43 @@ static void add_system(const struct top_layout *layout, struct array *lines)
 	add_counters(layout, lines, "System", reading->system, reading->n_system);
 }
 
+/* A graph that is high enough has the mean and the peak of what it shows beside it. */
+static void add_graph(const struct top_layout *layout, struct array *lines, const char *title,
+		      const char *value, const char *unit, struct top_strip strip)
+{
+	if (!strip.graph) {
+		lines_add(lines, TOP_STYLE_PLAIN, "%-*s%s", TITLE_WIDTH, title, value);
+		return;
+	}
+	size_t shown = layout->width - MIN(layout->width, TITLE_WIDTH + VALUE_WIDTH + STRIP_MARGIN);
+	const struct pretty mean = value_text(top_graph_mean(strip.graph, shown), unit);
+	const struct pretty peak = value_text(top_graph_peak(strip.graph, shown), unit);
+	const char *rows[][2] = { { title, value }, { "    mean", mean.text },
+				  { "    peak", peak.text }, { "", "" } };
+	strip.row_count = layout->graph_rows;
+	for (size_t i = 0; i < strip.row_count; i++) {
+		const char **row = rows[MIN(i, ARRAY_LEN(rows) - 1)];
+		strip.row = strip.row_count - 1 - i;
+		lines_add(lines, i == 0 ? TOP_STYLE_PLAIN : TOP_STYLE_FAINT, "%-*s%-*s", TITLE_WIDTH,
+			  row[0], VALUE_WIDTH, row[1])->strip = strip;
+	}
+}
+
+void layout_app(const struct top_layout *layout, struct array *lines)
+{
+	const struct top_history *history = layout->history;
+	const Gputap__LiveProcess *app = history->app;
+	if (!app)
+		return;
+	lines_add(lines, TOP_STYLE_HEADING, "Frames of %s (pid %d)", reading_process_name(app),
+		  app->pid);
+	add_graph(layout, lines, "  FPS", pretty_number(reading_frame_rate(app)).text, "",
+		  (struct top_strip){ .graph = &history->frame_rate, .color = 0 });
+	if (!isnan(top_graph_peak(&history->frame_gpu_ms, GRAPH_LENGTH)))
+		add_graph(layout, lines, "  GPU", value_text(reading_frame_gpu_ms(app), "ms").text,
+			  "ms", (struct top_strip){ .graph = &history->frame_gpu_ms, .color = 1 });
+}
+
 static void add_block(const struct top_layout *layout, struct array *lines,
 		      const Gputap__LiveGpu *gpu)
 {
@@ -157,14 +232,16 @@ static void add_block(const struct top_layout *layout, struct array *lines,
 		  gpu->driver_version ? gpu->driver_version : "", gpu->bus_id);
 	if (gpu->uuid)
 		lines_add(lines, TOP_STYLE_PLAIN, "%-*s%s", TITLE_WIDTH, "  UUID", gpu->uuid);
+	const struct top_graph *graphs =
+		layout->history ? top_history_of(layout->history, gpu->id) : NULL;
 	for (size_t i = 0; i < GAUGE_COUNT; i++) {
-		if (!reading_gpu_counter(gpu, top_gauges[i].role))
-			continue;
-		struct top_line *line = lines_add(
-			lines, TOP_STYLE_PLAIN, "  %-*s%-*s", TITLE_WIDTH - 2, top_gauges[i].title,
-			layout->history ? VALUE_WIDTH : 0, gauge_text(&top_gauges[i], gpu).text);
-		if (layout->history)
-			line->history = &top_history_of(layout->history, gpu->id)[i];
+		const Gputap__LiveCounter *counter = reading_gpu_counter(gpu, top_gauges[i].role);
+		char title[TITLE_WIDTH];
+		format_into(title, sizeof(title), "  %s", top_gauges[i].title);
+		if (counter)
+			add_graph(layout, lines, title, gauge_text(&top_gauges[i], gpu).text,
+				  counter->unit,
+				  (struct top_strip){ .graph = graphs ? &graphs[i] : NULL, .color = i });
 	}
 	add_counters(layout, lines, "  Load", gpu->counters, gpu->n_counters);
 	add_warnings(layout, lines, "  Note", gpu);
@@ -210,8 +287,8 @@ void layout_gpu_rows(const struct top_layout *layout, struct array *lines)
 	add_gpu_table(layout, lines);
 	for (size_t i = 0; i < reading->n_gpus; i++) {
 		const Gputap__LiveGpu *gpu = reading->gpus[i];
-		((struct top_line *)lines->data)[first_row + i].history =
-			top_history_of(layout->history, gpu->id);
+		struct top_line *line = (struct top_line *)lines->data + first_row + i;
+		line->strip = (struct top_strip){ top_history_of(layout->history, gpu->id), 0, 1, 0 };
 		char title[24];
 		format_into(title, sizeof(title), "GPU %u", gpu->id);
 		add_warnings(layout, lines, title, gpu);

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "cli/top/layout.h"
-#include "cli/verb.h"
 
 #define USER_WIDTH 10
 #define NAME_WIDTH 40
@@ -47,21 +46,16 @@ static void add_cell(struct table *table, const struct top_row *row, enum proces
 		table_add(table, "%8s", pretty_size(row->memory).text);
 		break;
 	case COLUMN_FPS:
-		table_add(table, "%4s",
-			  pretty_number(frames && frames->has_per_second ? frames->per_second : NAN)
-				  .text);
+		table_add(table, "%4s", pretty_number(reading_frame_rate(process)).text);
 		break;
 	case COLUMN_GPU_TIME:
-		table_add(table, "%s",
-			  pretty_quantity(frames && frames->has_gpu_ms ? frames->gpu_ms : NAN, "ms")
-				  .text);
+		table_add(table, "%s", pretty_quantity(reading_frame_gpu_ms(process), "ms").text);
 		break;
 	case COLUMN_HITCHES:
 		table_add(table, "%s", pretty_number(frames ? (double)frames->hitches : NAN).text);
 		break;
 	case COLUMN_NAME:
-		table_add(table, "%.*s", NAME_WIDTH,
-			  process->name[0] == '/' ? path_name(process->name) : process->name);
+		table_add(table, "%.*s", NAME_WIDTH, reading_process_name(process));
 		break;
 	default:
 		table_add(table, "%s", process->cgroup ? process->cgroup : "-");
@@ -89,7 +83,7 @@ static void choose_columns(const Gputap__Reading *reading, const struct array *r
 size_t layout_processes(const struct top_layout *layout, size_t limit, struct array *lines)
 {
 	struct array rows = { 0 };
-	reading_list_rows(layout->reading, &rows);
+	reading_list_rows(layout->reading, layout->sorts_by_memory, &rows);
 	size_t count = array_count(&rows, struct top_row), column_count = 0;
 	if (count == 0)
 		return 0;

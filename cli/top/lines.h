@@ -4,16 +4,27 @@
 
 #include "base/table.h"
 
+#define STRIP_MARGIN 2 /* columns between a text and its graph */
+
 enum top_style {
 	TOP_STYLE_PLAIN,
+	TOP_STYLE_FAINT,
 	TOP_STYLE_HEADING,
 	TOP_STYLE_WARNING,
+};
+
+/* One line's part of a graph, which follows the text up to the right edge. */
+struct top_strip {
+	const struct top_graph *graph; /* NULL for none */
+	size_t row;                    /* 0 is the lowest */
+	size_t row_count;
+	size_t color; /* graphs with the same number look alike */
 };
 
 struct top_line {
 	char *text; /* printable */
 	enum top_style style;
-	const struct gauge_history *history; /* a graph that follows the text, or NULL */
+	struct top_strip strip;
 };
 
 /* `lines` is an array of struct top_line. The result lasts until the next is added. */

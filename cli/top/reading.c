@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/verb.h"
+
 const Gputap__LiveCounter *reading_find(Gputap__LiveCounter *const *counters, size_t count,
 					enum role role)
 {
@@ -13,9 +15,9 @@ const Gputap__LiveCounter *reading_find(Gputap__LiveCounter *const *counters, si
 	return NULL;
 }
 
-static double rate_of(const struct top_row *row)
+const char *reading_process_name(const Gputap__LiveProcess *process)
 {
-	return row->process->frames ? row->process->frames->per_second : NAN;
+	return process->name[0] == '/' ? path_name(process->name) : process->name;
 }
 
 /* Larger values come first, and unknown ones last. */
@@ -26,30 +28,38 @@ static int compare_values(double left, double right)
 	return (left < right) - (left > right);
 }
 
-/* An app that draws goes above idle processes even where the driver tells no share. */
-static int compare_rows(const void *left, const void *right)
+static int compare_memory(const void *left, const void *right)
 {
 	const struct top_row *a = left, *b = right;
-	int order = compare_values(fmax(a->busy, 0), fmax(b->busy, 0));
-	order = order ? order : (rate_of(b) > 0) - (rate_of(a) > 0);
-	order = order ? order : compare_values(a->memory, b->memory);
+	int order = compare_values(a->memory, b->memory);
 	order = order ? order : compare_values(b->process->pid, a->process->pid);
 	return order || !a->use || !b->use ? order : compare_values(b->use->gpu, a->use->gpu);
 }
 
-void reading_list_rows(const Gputap__Reading *reading, struct array *rows)
+/* An app that draws goes above idle processes even where the driver tells no share. */
+static int compare_load(const void *left, const void *right)
+{
+	const struct top_row *a = left, *b = right;
+	int order = compare_values(fmax(a->busy, 0), fmax(b->busy, 0));
+	if (!order)
+		order = (reading_frame_rate(b->process) > 0) - (reading_frame_rate(a->process) > 0);
+	return order ? order : compare_memory(a, b);
+}
+
+static double use_value(const Gputap__LiveUse *use, enum role role)
+{
+	return reading_value(reading_find(use->counters, use->n_counters, role));
+}
+
+void reading_list_rows(const Gputap__Reading *reading, bool by_memory, struct array *rows)
 {
 	for (size_t i = 0; i < reading->n_processes; i++) {
 		const Gputap__LiveProcess *process = reading->processes[i];
 		size_t size_before = rows->size;
 		for (size_t j = 0; j < process->n_uses; j++) {
 			const Gputap__LiveUse *use = process->uses[j];
-			struct top_row row = { process, use,
-					       reading_value(reading_find(
-						       use->counters, use->n_counters, ROLE_BUSY)),
-					       reading_value(reading_find(use->counters,
-									  use->n_counters,
-									  ROLE_MEMORY)) };
+			struct top_row row = { process, use, use_value(use, ROLE_BUSY),
+					       use_value(use, ROLE_MEMORY) };
 			if (use->has_gpu)
 				array_append(rows, &row, sizeof(row));
 		}
@@ -59,5 +69,5 @@ void reading_list_rows(const Gputap__Reading *reading, struct array *rows)
 	}
 	if (rows->size)
 		qsort(rows->data, array_count(rows, struct top_row), sizeof(struct top_row),
-		      compare_rows);
+		      by_memory ? compare_memory : compare_load);
 }

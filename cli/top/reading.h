@@ -32,7 +32,21 @@ static inline const Gputap__LiveCounter *reading_gpu_counter(const Gputap__LiveG
 	return reading_find(gpu->counters, gpu->n_counters, role);
 }
 
-/* Adds each struct top_row, the busiest first. */
-void reading_list_rows(const Gputap__Reading *reading, struct array *rows);
+/* Without its folder. */
+const char *reading_process_name(const Gputap__LiveProcess *process);
+
+static inline double reading_frame_rate(const Gputap__LiveProcess *process)
+{
+	const Gputap__LiveFrames *frames = process->frames;
+	return frames && frames->has_per_second ? frames->per_second : NAN;
+}
+
+static inline double reading_frame_gpu_ms(const Gputap__LiveProcess *process)
+{
+	return process->frames && process->frames->has_gpu_ms ? process->frames->gpu_ms : NAN;
+}
+
+/* Adds each struct top_row: the busiest first, or the one that holds the most memory. */
+void reading_list_rows(const Gputap__Reading *reading, bool by_memory, struct array *rows);
 
 #endif

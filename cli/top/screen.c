@@ -13,20 +13,21 @@
 #include <wchar.h>
 
 #include "base/text.h"
-#include "cli/top/gauge.h"
+#include "cli/top/history.h"
 
 #define MAX_COLUMNS 1024
 #define GRAPH_LEVELS 8
-#define GRAPH_MARGIN 2
 
 enum color_pair {
 	PAIR_WARNING = 1,
-	PAIR_GRAPH,
+	PAIR_FIRST_GRAPH,
 };
+
+static const short graph_colors[] = { COLOR_GREEN, COLOR_CYAN, COLOR_BLUE, COLOR_MAGENTA, COLOR_RED };
 
 static struct {
 	SCREEN *terminal;
-	const wchar_t *levels; /* the characters of a graph, from low to high */
+	const wchar_t *levels; /* the characters of a graph, from blank to full */
 	int messages_fd;       /* stands in for stderr, which would write over the view */
 	int stderr_fd;
 } screen;
@@ -77,7 +78,7 @@ bool screen_open(void)
 		return false;
 	}
 
-	screen.levels = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? L"▁▂▃▄▅▆▇█" : L"_.-:=+*#";
+	screen.levels = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? L" ▁▂▃▄▅▆▇█" : L" _.-:=+##";
 	cbreak();
 	noecho();
 	nodelay(stdscr, true);
@@ -88,7 +89,8 @@ bool screen_open(void)
 		start_color();
 		use_default_colors();
 		init_pair(PAIR_WARNING, COLOR_YELLOW, -1);
-		init_pair(PAIR_GRAPH, COLOR_CYAN, -1);
+		for (size_t i = 0; i < ARRAY_LEN(graph_colors); i++)
+			init_pair((short)(PAIR_FIRST_GRAPH + i), graph_colors[i], -1);
 	}
 	hold_messages();
 	return true;
@@ -118,6 +120,12 @@ enum top_key screen_take_key(void)
 	case 'r':
 	case 'R':
 		return TOP_KEY_RECORD;
+	case 'c':
+	case 'C':
+		return TOP_KEY_COUNTERS;
+	case 's':
+	case 'S':
+		return TOP_KEY_SORT;
 	case KEY_UP:
 		return TOP_KEY_UP;
 	case KEY_DOWN:
@@ -165,20 +173,26 @@ static int draw_text(int row, const char *text, attr_t attributes)
 	return columns;
 }
 
-/* The latest value is at the right edge. A gap is blank, and 0 is the lowest level. */
-static void draw_graph(int row, int column, const struct gauge_history *history)
+/*
+ * The latest value is at the right edge. A gap is blank, 0 is the lowest level, and the highest
+ * stays unused, which parts the graph from the one above.
+ */
+static void draw_strip(int row, int column, const struct top_strip *strip)
 {
-	wchar_t letters[GAUGE_HISTORY_LENGTH];
-	int count = MIN((int)screen_width() - column, GAUGE_HISTORY_LENGTH);
+	wchar_t letters[GRAPH_LENGTH];
+	int width = (int)screen_width(), count = MIN(width - column, GRAPH_LENGTH);
+	if (count <= 0)
+		return;
+	double top = fmax(strip->graph->top, top_graph_peak(strip->graph, (size_t)count));
+	double range = (double)(strip->row_count * GRAPH_LEVELS - 2);
 	for (int i = 0; i < count; i++) {
-		double value = history->values[count - 1 - i];
-		double share = history->top > 0 ? fmin(fmax(value / history->top, 0), 1) : 0;
-		letters[i] =
-			isnan(value) ? L' ' : screen.levels[lround(share * (GRAPH_LEVELS - 1))];
+		double value = strip->graph->values[count - 1 - i];
+		long level = isnan(value) ? 0 : 1 + lround(value > 0 ? value / top * range : 0);
+		level -= (long)strip->row * GRAPH_LEVELS;
+		letters[i] = screen.levels[MIN(MAX(level, 0), GRAPH_LEVELS)];
 	}
-	attrset(COLOR_PAIR(PAIR_GRAPH));
-	if (count > 0)
-		mvaddnwstr(row, column, letters, count);
+	attrset(COLOR_PAIR(PAIR_FIRST_GRAPH + strip->color % ARRAY_LEN(graph_colors)));
+	mvaddnwstr(row, width - count, letters, count);
 }
 
 static void draw_bar(int row, const char *text)
@@ -191,6 +205,7 @@ void screen_draw(const char *top_bar, const struct array *lines, size_t first,
 		 const char *bottom_bar)
 {
 	const attr_t styles[] = { [TOP_STYLE_PLAIN] = A_NORMAL,
+				  [TOP_STYLE_FAINT] = A_DIM,
 				  [TOP_STYLE_HEADING] = A_BOLD,
 				  [TOP_STYLE_WARNING] = A_BOLD | COLOR_PAIR(PAIR_WARNING) };
 	erase();
@@ -199,8 +214,8 @@ void screen_draw(const char *top_bar, const struct array *lines, size_t first,
 		const struct top_line *line = (const struct top_line *)lines->data + i;
 		int row = (int)(i - first) + 1;
 		int columns = draw_text(row, line->text, styles[line->style]);
-		if (line->history)
-			draw_graph(row, columns + GRAPH_MARGIN, line->history);
+		if (line->strip.graph)
+			draw_strip(row, columns + STRIP_MARGIN, &line->strip);
 	}
 	draw_bar(0, top_bar);
 	draw_bar(LINES - 1, bottom_bar);

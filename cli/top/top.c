@@ -166,9 +166,10 @@ const struct verb top_verb = {
 	.name = "top",
 	.is_live = true,
 	.purpose = "Show what the GPUs and their processes are doing now",
-	.details = "On a terminal it fills the screen: r starts and stops a recording, the arrow\n"
-		   "and page keys scroll, and q quits. Elsewhere, or with --count or --format, it\n"
-		   "prints a reading each period. Uses the daemon if there is one.\n",
+	.details = "On a terminal it fills the screen: r starts and stops a recording, s sorts, c\n"
+		   "shows all counters, the arrow and page keys scroll, and q quits. Elsewhere, or\n"
+		   "with --count or --format, it prints a reading each period. Uses the daemon if\n"
+		   "there is one.\n",
 	.options = { options, daemon_options, root_options },
 	.run = run,
 };

@@ -6,52 +6,82 @@
 
 #define BAR_MAX 512
 #define LEAST_PROCESS_LINES 5
+#define MAX_GRAPH_ROWS 6
 
-/* Blocks are for when they leave room for some processes, or there is only one. */
-static void lay_out_gpus(const struct top_view *view, struct array *lines)
+static size_t lay_out_blocks(struct top_layout *layout, size_t graph_rows, struct array *lines)
 {
-	const Gputap__Reading *reading = view->layout.reading;
-	layout_gpu_blocks(&view->layout, lines);
-	size_t needed = array_count(lines, struct top_line);
-	if (reading->n_gpus > 1 && needed + LEAST_PROCESS_LINES > screen_height()) {
+	lines_finish(lines);
+	layout->graph_rows = graph_rows;
+	layout_gpu_blocks(layout, lines);
+	layout_app(layout, lines);
+	return array_count(lines, struct top_line);
+}
+
+/* Graphs grow into the room that the processes leave. GPUs whose blocks do not fit get rows. */
+static void lay_out_gpus(struct top_layout *layout, size_t process_lines, struct array *lines)
+{
+	size_t height = screen_height(), least = lay_out_blocks(layout, 1, lines), graph_count = 0;
+	array_for_each(const struct top_line, line, lines)
+		graph_count += line->strip.graph != NULL;
+	size_t taken = least + MAX(MIN(process_lines, height / 3), LEAST_PROCESS_LINES);
+	if (graph_count && taken + graph_count <= height) {
+		lay_out_blocks(layout, MIN(1 + (height - taken) / graph_count, MAX_GRAPH_ROWS), lines);
+	} else if (layout->reading->n_gpus > 1 && !layout->shows_every_counter &&
+		   least + LEAST_PROCESS_LINES > height) {
 		lines_finish(lines);
-		layout_gpu_rows(&view->layout, lines);
+		layout_gpu_rows(layout, lines);
+		layout_app(layout, lines);
 	}
 }
 
-static void write_top_bar(const struct top_view *view, size_t hidden_lines, char *bar)
+/* Returns the number of lines in all. Those far below the screen are not made. */
+static size_t lay_out(struct top_view *view, struct array *lines)
+{
+	struct array processes = { 0 };
+	view->layout.width = screen_width();
+	size_t left_out =
+		layout_processes(&view->layout, view->first_line + screen_height(), &processes);
+	lay_out_gpus(&view->layout, array_count(&processes, struct top_line), lines);
+	array_append(lines, processes.data, processes.size);
+	array_finish(&processes);
+	return array_count(lines, struct top_line) + left_out;
+}
+
+static void write_top_bar(const struct top_view *view, char *bar)
 {
 	const struct top_recorder *recorder = &view->recorder;
-	char more[48] = "", recording[48] = "";
-	if (hidden_lines)
-		format_into(more, sizeof(more), "   %zu more below", hidden_lines);
+	char state[BAR_MAX];
 	int seconds = (int)((clock_now_ns() - recorder->start_ns) / NS_PER_S);
 	if (recorder->is_stopping)
-		format_into(recording, sizeof(recording), "   SAVING");
+		format_into(state, sizeof(state), "SAVING");
 	else if (recorder->pid)
-		format_into(recording, sizeof(recording), "   RECORDING %d:%02d", seconds / 60,
-			    seconds % 60);
-	format_into(bar, BAR_MAX, "gputap top   every %s%s%s",
-		    pretty_duration(view->period_ns).text, recording, more);
+		format_into(state, sizeof(state), "RECORDING %d:%02d", seconds / 60, seconds % 60);
+	else
+		screen_latest_message(state, sizeof(state));
+	format_into(bar, BAR_MAX, "gputap top, every %s   %s", pretty_duration(view->period_ns).text,
+		    state);
+}
+
+static void write_bottom_bar(const struct top_view *view, size_t hidden_lines, char *bar)
+{
+	char more[48] = "";
+	if (hidden_lines)
+		format_into(more, sizeof(more), "%zu more below", hidden_lines);
+	format_into(bar, BAR_MAX, "q quit   r %-6s   s sort by %-6s   c %s counters   %s",
+		    view->recorder.pid ? "stop" : "record",
+		    view->layout.sorts_by_memory ? "busy" : "memory",
+		    view->layout.shows_every_counter ? "main" : "all", more);
 }
 
 static void draw(struct top_view *view)
 {
 	struct array lines = { 0 };
-	size_t count = 0, height = screen_height();
-	if (view->reply) {
-		view->layout.width = screen_width();
-		lay_out_gpus(view, &lines);
-		count = layout_processes(&view->layout, view->first_line + height, &lines);
-		count += array_count(&lines, struct top_line);
-	}
+	size_t count = view->reply ? lay_out(view, &lines) : 0, height = screen_height();
 	view->first_line = MIN(view->first_line, count - MIN(count, height));
 
-	char top_bar[BAR_MAX], bottom_bar[BAR_MAX], message[BAR_MAX];
-	write_top_bar(view, count - MIN(count, view->first_line + height), top_bar);
-	screen_latest_message(message, sizeof(message));
-	format_into(bottom_bar, sizeof(bottom_bar), "q quit   r %s   %s",
-		    view->recorder.pid ? "stop" : "record", message);
+	char top_bar[BAR_MAX], bottom_bar[BAR_MAX];
+	write_top_bar(view, top_bar);
+	write_bottom_bar(view, count - MIN(count, view->first_line + height), bottom_bar);
 	screen_draw(top_bar, &lines, view->first_line, bottom_bar);
 	lines_finish(&lines);
 }
@@ -76,6 +106,10 @@ bool top_view_update(struct top_view *view)
 			return false;
 		if (key == TOP_KEY_RECORD)
 			top_recorder_toggle(&view->recorder, view->call, view->socket_name);
+		else if (key == TOP_KEY_COUNTERS)
+			view->layout.shows_every_counter = !view->layout.shows_every_counter;
+		else if (key == TOP_KEY_SORT)
+			view->layout.sorts_by_memory = !view->layout.sorts_by_memory;
 		else if (key == TOP_KEY_UP || key == TOP_KEY_PAGE_UP)
 			view->first_line -= MIN(view->first_line, step);
 		else if (key == TOP_KEY_DOWN || key == TOP_KEY_PAGE_DOWN)

@@ -85,8 +85,8 @@ struct recording *live_stream_start(struct control_client *client)
 	struct live_stream *stream = client->live = xcalloc(1, sizeof(*stream));
 	*stream = (struct live_stream){ client, engine, recording,
 					loop_timer(engine->loop, on_due, stream) };
-	const Gputap__Settings *settings = recording->settings;
-	recording->selection.needs_resets = !settings->counters && !settings->spares_hardware;
+	if (!recording->settings->counters)
+		live_table_choose_errors(&recording->selection);
 	recording->finished = on_finished;
 	recording->finished_data = stream;
 	engine_start(engine, recording, RECORDING_LIVE, live_table_create());

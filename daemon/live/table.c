@@ -179,6 +179,16 @@ struct consumer *live_table_create(void)
 	return &table->consumer;
 }
 
+void live_table_choose_errors(struct counter_selection *selection)
+{
+	static const char *const patterns[] = { "*ECC errors", "*remapp*", "last_xid", "xid_errors",
+						"gpu_hang_report" };
+	for (size_t i = 0; i < ARRAY_LEN(patterns); i++)
+		selection_add_pattern(selection, patterns[i]);
+	/* Adreno tells of resets only to those who hold some of its hardware counters. */
+	selection->needs_resets = !selection->settings->spares_hardware;
+}
+
 static Gputap__LiveGpu *read_gpu(struct live_gpu *from, uint32_t id, struct pool *pool)
 {
 	struct gpu_identity *identity = &from->identity;

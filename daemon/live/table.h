@@ -7,10 +7,14 @@
 
 #include "base/pool.h"
 #include "daemon/recording/consumer.h"
+#include "daemon/recording/selection.h"
 #include "protos/control.pb-c.h"
 
 /* For a recording of the kind RECORDING_LIVE, which then owns it. */
 struct consumer *live_table_create(void);
+
+/* Adds the counters of errors and resets, of the GPUs that have any. */
+void live_table_choose_errors(struct counter_selection *selection);
 
 /*
  * Gives what the engine had drained by now. The result is in the pool, and borrows the table's

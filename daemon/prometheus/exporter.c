@@ -13,9 +13,6 @@
 #define SAMPLE_PERIOD_NS (100 * NS_PER_MS)
 #define RETRY_NS (10 * NS_PER_S)
 
-/* The last two tell of resets. */
-#define HEALTH_COUNTERS "*ECC errors,*remapp*,last_xid,xid_errors,gpu_hang_report"
-
 struct exporter {
 	struct engine *engine;
 	const struct exporter_settings *settings;
@@ -60,14 +57,14 @@ static void start(void *data)
 	SET_OPTIONAL(&watch, waits, true);
 	Gputap__Settings settings = GPUTAP__SETTINGS__INIT;
 	settings.watch = &watch;
-	settings.counters = exporter->settings->max_processes ? "default," HEALTH_COUNTERS
-							      : "device:default," HEALTH_COUNTERS;
+	settings.counters = exporter->settings->max_processes ? "default" : "device:default";
 	SET_OPTIONAL(&settings, period_ns, SAMPLE_PERIOD_NS);
 	SET_OPTIONAL(&settings, spares_hardware, true);
 
 	struct problem problem;
 	exporter->recording = engine_prepare(exporter->engine, &settings, &problem);
 	if (exporter->recording) {
+		live_table_choose_errors(&exporter->recording->selection);
 		struct consumer *table = live_table_create();
 		table->error = textfile_error(exporter->file);
 		engine_start(exporter->engine, exporter->recording, RECORDING_LIVE, table);
