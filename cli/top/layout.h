@@ -14,14 +14,14 @@ struct top_layout {
 	bool sorts_by_memory;
 };
 
-/* A block for each GPU, with all that is known of it. */
+/* A block for each GPU, with all that is known of it, and one for the history's app. */
 void layout_gpu_blocks(const struct top_layout *layout, struct array *lines);
 
-/* For many GPUs: a row for each, and then what is wrong with any. It needs the history. */
-void layout_gpu_rows(const struct top_layout *layout, struct array *lines);
+/* These two take less room, and need the history. A row for each GPU, and a graph of its load. */
+void layout_gpu_graphs(const struct top_layout *layout, struct array *lines);
 
-/* A block for the app whose frames the history follows, if there is one. */
-void layout_app(const struct top_layout *layout, struct array *lines);
+/* A row for each GPU, which ends in that graph. */
+void layout_gpu_rows(const struct top_layout *layout, struct array *lines);
 
 /* Adds the table with at most `limit` rows, and returns how many it left out. */
 size_t layout_processes(const struct top_layout *layout, size_t limit, struct array *lines);

@@ -10,7 +10,7 @@
 
 /* The counters that tell which part of a GPU holds it back, and what the system tells of heat. */
 static const char *const labels[ROLE_COUNT] = {
-	[ROLE_MEMORY_BUSY] = "memory",
+	[ROLE_MEMORY_BUSY] = "memory bus",
 	[ROLE_READ_BANDWIDTH] = "reads",
 	[ROLE_WRITE_BANDWIDTH] = "writes",
 	[ROLE_CPU_FREQUENCY] = "CPU clock",
@@ -192,59 +192,72 @@ static void add_graph(const struct top_layout *layout, struct array *lines, cons
 		      const char *value, const char *unit, struct top_strip strip)
 {
 	if (!strip.graph) {
-		lines_add(lines, TOP_STYLE_PLAIN, "%-*s%s", TITLE_WIDTH, title, value);
+		lines_add(lines, TOP_STYLE_PLAIN, "  %-*s%s", TITLE_WIDTH - 2, title, value);
 		return;
 	}
 	size_t shown = layout->width - MIN(layout->width, TITLE_WIDTH + VALUE_WIDTH + STRIP_MARGIN);
 	const struct pretty mean = value_text(top_graph_mean(strip.graph, shown), unit);
 	const struct pretty peak = value_text(top_graph_peak(strip.graph, shown), unit);
-	const char *rows[][2] = { { title, value }, { "    mean", mean.text },
-				  { "    peak", peak.text }, { "", "" } };
+	const char *rows[][2] = { { title, value }, { "  mean", mean.text },
+				  { "  peak", peak.text }, { "", "" } };
 	strip.row_count = layout->graph_rows;
 	for (size_t i = 0; i < strip.row_count; i++) {
 		const char **row = rows[MIN(i, ARRAY_LEN(rows) - 1)];
 		strip.row = strip.row_count - 1 - i;
-		lines_add(lines, i == 0 ? TOP_STYLE_PLAIN : TOP_STYLE_FAINT, "%-*s%-*s", TITLE_WIDTH,
+		lines_add(lines, i == 0 ? TOP_STYLE_PLAIN : TOP_STYLE_FAINT, "  %-*s%-*s", TITLE_WIDTH - 2,
 			  row[0], VALUE_WIDTH, row[1])->strip = strip;
 	}
 }
 
-void layout_app(const struct top_layout *layout, struct array *lines)
+static void add_app(const struct top_layout *layout, struct array *lines)
 {
 	const struct top_history *history = layout->history;
-	const Gputap__LiveProcess *app = history->app;
+	const Gputap__LiveProcess *app = history ? history->app : NULL;
 	if (!app)
 		return;
 	lines_add(lines, TOP_STYLE_HEADING, "Frames of %s (pid %d)", reading_process_name(app),
 		  app->pid);
-	add_graph(layout, lines, "  FPS", pretty_number(reading_frame_rate(app)).text, "",
+	add_graph(layout, lines, "FPS", pretty_number(reading_frame_rate(app)).text, "",
 		  (struct top_strip){ .graph = &history->frame_rate, .color = 0 });
 	if (!isnan(top_graph_peak(&history->frame_gpu_ms, GRAPH_LENGTH)))
-		add_graph(layout, lines, "  GPU", value_text(reading_frame_gpu_ms(app), "ms").text,
+		add_graph(layout, lines, "GPU", value_text(reading_frame_gpu_ms(app), "ms").text,
 			  "ms", (struct top_strip){ .graph = &history->frame_gpu_ms, .color = 1 });
+}
+
+static void add_heading(struct array *lines, const Gputap__LiveGpu *gpu)
+{
+	lines_add(lines, TOP_STYLE_HEADING, "GPU %u: %s (%s%s%s, %s)", gpu->id, gpu->name,
+		  gpu->driver, gpu->driver_version ? " " : "",
+		  gpu->driver_version ? gpu->driver_version : "", gpu->bus_id);
+}
+
+static void add_gauge(const struct top_layout *layout, struct array *lines,
+		      const Gputap__LiveGpu *gpu, size_t index)
+{
+	const struct top_gauge *gauge = &top_gauges[index];
+	const Gputap__LiveCounter *counter = reading_gpu_counter(gpu, gauge->role);
+	if (!counter)
+		return;
+	struct top_strip strip = { .color = index };
+	if (layout->history)
+		strip.graph = &top_history_of(layout->history, gpu->id)[index];
+	add_graph(layout, lines, gauge->title, gauge_text(gauge, gpu).text, counter->unit, strip);
 }
 
 static void add_block(const struct top_layout *layout, struct array *lines,
 		      const Gputap__LiveGpu *gpu)
 {
-	lines_add(lines, TOP_STYLE_HEADING, "GPU %u: %s (%s%s%s, %s)", gpu->id, gpu->name,
-		  gpu->driver, gpu->driver_version ? " " : "",
-		  gpu->driver_version ? gpu->driver_version : "", gpu->bus_id);
+	add_heading(lines, gpu);
 	if (gpu->uuid)
 		lines_add(lines, TOP_STYLE_PLAIN, "%-*s%s", TITLE_WIDTH, "  UUID", gpu->uuid);
-	const struct top_graph *graphs =
-		layout->history ? top_history_of(layout->history, gpu->id) : NULL;
-	for (size_t i = 0; i < GAUGE_COUNT; i++) {
-		const Gputap__LiveCounter *counter = reading_gpu_counter(gpu, top_gauges[i].role);
-		char title[TITLE_WIDTH];
-		format_into(title, sizeof(title), "  %s", top_gauges[i].title);
-		if (counter)
-			add_graph(layout, lines, title, gauge_text(&top_gauges[i], gpu).text,
-				  counter->unit,
-				  (struct top_strip){ .graph = graphs ? &graphs[i] : NULL, .color = i });
-	}
+	for (size_t i = 0; i < GAUGE_COUNT; i++)
+		add_gauge(layout, lines, gpu, i);
 	add_counters(layout, lines, "  Load", gpu->counters, gpu->n_counters);
+	size_t size_before = lines->size;
 	add_warnings(layout, lines, "  Note", gpu);
+	/* Throttling comes and goes, and the graphs would change their height with its note. */
+	if (layout->history && lines->size == size_before)
+		lines_add(lines, TOP_STYLE_PLAIN, "%s", "");
 }
 
 void layout_gpu_blocks(const struct top_layout *layout, struct array *lines)
@@ -252,9 +265,10 @@ void layout_gpu_blocks(const struct top_layout *layout, struct array *lines)
 	for (size_t i = 0; i < layout->reading->n_gpus; i++)
 		add_block(layout, lines, layout->reading->gpus[i]);
 	add_system(layout, lines);
+	add_app(layout, lines);
 }
 
-static void add_gpu_table(const struct top_layout *layout, struct array *lines)
+static void add_gpu_table(const struct top_layout *layout, bool has_graphs, struct array *lines)
 {
 	const Gputap__Reading *reading = layout->reading;
 	bool has_names = layout->width >= WIDTH_FOR_NAMES;
@@ -263,7 +277,7 @@ static void add_gpu_table(const struct top_layout *layout, struct array *lines)
 		columns[1 + has_names + i] = (struct table_column){ top_gauges[i].title, true };
 
 	size_t count = 1 + (size_t)has_names + GAUGE_COUNT;
-	columns[count++] = (struct table_column){ "Busy, lately", false };
+	columns[count++] = (struct table_column){ has_graphs ? "Busy, lately" : "", false };
 
 	struct table table;
 	table_init(&table, columns, count);
@@ -280,18 +294,36 @@ static void add_gpu_table(const struct top_layout *layout, struct array *lines)
 	lines_add_table(lines, &table);
 }
 
-void layout_gpu_rows(const struct top_layout *layout, struct array *lines)
+static void add_warnings_of_all(const struct top_layout *layout, struct array *lines)
 {
-	const Gputap__Reading *reading = layout->reading;
-	size_t first_row = array_count(lines, struct top_line) + 1;
-	add_gpu_table(layout, lines);
-	for (size_t i = 0; i < reading->n_gpus; i++) {
-		const Gputap__LiveGpu *gpu = reading->gpus[i];
-		struct top_line *line = (struct top_line *)lines->data + first_row + i;
-		line->strip = (struct top_strip){ top_history_of(layout->history, gpu->id), 0, 1, 0 };
+	for (size_t i = 0; i < layout->reading->n_gpus; i++) {
 		char title[24];
-		format_into(title, sizeof(title), "GPU %u", gpu->id);
-		add_warnings(layout, lines, title, gpu);
+		format_into(title, sizeof(title), "GPU %u", layout->reading->gpus[i]->id);
+		add_warnings(layout, lines, title, layout->reading->gpus[i]);
 	}
 	add_system(layout, lines);
+}
+
+void layout_gpu_graphs(const struct top_layout *layout, struct array *lines)
+{
+	add_gpu_table(layout, false, lines);
+	for (size_t i = 0; i < layout->reading->n_gpus; i++) {
+		add_heading(lines, layout->reading->gpus[i]);
+		add_gauge(layout, lines, layout->reading->gpus[i], 0);
+	}
+	add_warnings_of_all(layout, lines);
+	add_app(layout, lines);
+}
+
+void layout_gpu_rows(const struct top_layout *layout, struct array *lines)
+{
+	size_t first_row = array_count(lines, struct top_line) + 1;
+	add_gpu_table(layout, true, lines);
+	struct top_line *rows = (struct top_line *)lines->data + first_row;
+	for (size_t i = 0; i < layout->reading->n_gpus; i++)
+		rows[i].strip = (struct top_strip){
+			.graph = top_history_of(layout->history, layout->reading->gpus[i]->id),
+			.row_count = 1,
+		};
+	add_warnings_of_all(layout, lines);
 }

@@ -8,30 +8,34 @@
 #define LEAST_PROCESS_LINES 5
 #define MAX_GRAPH_ROWS 6
 
-static size_t lay_out_blocks(struct top_layout *layout, size_t graph_rows, struct array *lines)
+typedef void (*gpu_layout)(const struct top_layout *layout, struct array *lines);
+
+static size_t replace_lines(struct top_layout *layout, gpu_layout add, size_t graph_rows,
+			    struct array *lines)
 {
 	lines_finish(lines);
 	layout->graph_rows = graph_rows;
-	layout_gpu_blocks(layout, lines);
-	layout_app(layout, lines);
+	add(layout, lines);
 	return array_count(lines, struct top_line);
 }
 
-/* Graphs grow into the room that the processes leave. GPUs whose blocks do not fit get rows. */
+/* Takes the fullest form that fits, and lets its graphs grow into what the processes leave. */
 static void lay_out_gpus(struct top_layout *layout, size_t process_lines, struct array *lines)
 {
-	size_t height = screen_height(), least = lay_out_blocks(layout, 1, lines), graph_count = 0;
+	static const gpu_layout forms[] = { layout_gpu_blocks, layout_gpu_graphs, layout_gpu_rows };
+	bool has_choice = layout->reading->n_gpus > 1 && !layout->shows_every_counter;
+	size_t height = screen_height(), needed = MIN(process_lines, LEAST_PROCESS_LINES), form = 0;
+	size_t least = replace_lines(layout, forms[form], 1, lines);
+	while (least + needed > height && has_choice && form + 1 < ARRAY_LEN(forms))
+		least = replace_lines(layout, forms[++form], 1, lines);
+
+	size_t graph_count = 0;
 	array_for_each(const struct top_line, line, lines)
 		graph_count += line->strip.graph != NULL;
 	size_t taken = least + MAX(MIN(process_lines, height / 3), LEAST_PROCESS_LINES);
-	if (graph_count && taken + graph_count <= height) {
-		lay_out_blocks(layout, MIN(1 + (height - taken) / graph_count, MAX_GRAPH_ROWS), lines);
-	} else if (layout->reading->n_gpus > 1 && !layout->shows_every_counter &&
-		   least + LEAST_PROCESS_LINES > height) {
-		lines_finish(lines);
-		layout_gpu_rows(layout, lines);
-		layout_app(layout, lines);
-	}
+	if (graph_count && taken + graph_count <= height)
+		replace_lines(layout, forms[form],
+			      MIN(1 + (height - taken) / graph_count, MAX_GRAPH_ROWS), lines);
 }
 
 /* Returns the number of lines in all. Those far below the screen are not made. */

@@ -12,8 +12,7 @@ struct live_frames {
 	uint64_t count;
 	uint64_t hitches;
 	int64_t latest_end_ns;
-	int64_t latest_own_end_ns; /* of a frame from a layer in the app, and not from the display
-				    */
+	int64_t latest_own_end_ns; /* of a frame from a layer in the app, not the display */
 
 	int64_t intervals_ns[LIVE_FRAMES_KEPT]; /* a ring, of the frames since an interruption */
 	uint64_t interval_count;

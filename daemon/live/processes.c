@@ -29,43 +29,31 @@ struct live_process {
 	bool is_in_gap; /* its source was not read, and so cannot tell that it has gone */
 };
 
-/* Where the process is in the list, or belongs. */
-static size_t find_place(const struct live_processes *processes, int32_t pid)
+static bool is_before(const void *item, const void *pid)
 {
-	struct live_process *const *all = processes->list.data;
-	size_t first = 0, end = array_count(&processes->list, void *);
-	while (first < end) {
-		size_t middle = first + (end - first) / 2;
-		if (all[middle]->pid < pid)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	return first;
+	return (*(struct live_process *const *)item)->pid < *(const int32_t *)pid;
 }
 
-static struct live_process *find_process(const struct live_processes *processes, int32_t pid)
+/* Returns NULL if it is not there. Sets where it is in the list, or belongs. */
+static struct live_process *find_process(const struct live_processes *processes, int32_t pid,
+					 size_t *place)
 {
 	struct live_process *const *all = processes->list.data;
-	size_t place = find_place(processes, pid);
-	return place < array_count(&processes->list, void *) && all[place]->pid == pid ? all[place]
-										       : NULL;
+	*place = array_find_place(&processes->list, sizeof(void *), &pid, is_before);
+	bool is_there = *place < array_count(&processes->list, void *) && all[*place]->pid == pid;
+	return is_there ? all[*place] : NULL;
 }
 
 static struct live_process *get_process(struct live_processes *processes, int32_t pid)
 {
-	struct live_process *process = find_process(processes, pid);
-	if (process)
-		return process;
-	process = xcalloc(1, sizeof(*process));
-	process->pid = pid;
-
-	size_t place = find_place(processes, pid);
-	array_add_pointer(&processes->list, process);
-	struct live_process **all = processes->list.data;
-	for (size_t i = array_count(&processes->list, void *) - 1; i > place; i--)
-		all[i] = all[i - 1];
-	return all[place] = process;
+	size_t place;
+	struct live_process *process = find_process(processes, pid, &place);
+	if (!process) {
+		process = xcalloc(1, sizeof(*process));
+		process->pid = pid;
+		*(void **)array_insert(&processes->list, place, sizeof(void *)) = process;
+	}
+	return process;
 }
 
 /* The owner is read again with each new name, since that follows an exec or a reused pid. */
@@ -158,7 +146,7 @@ void live_processes_take_frame(struct live_processes *processes, const struct fr
 
 void live_processes_end_frames(struct live_processes *processes, int32_t pid)
 {
-	struct live_process *process = find_process(processes, pid);
+	struct live_process *process = find_process(processes, pid, &(size_t){ 0 });
 	if (!process)
 		return;
 	live_frames_interrupt(&process->frames);

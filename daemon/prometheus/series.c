@@ -12,11 +12,6 @@ struct family {
 	struct array text; /* char: its HELP and TYPE, and a line for each series */
 };
 
-static void append(struct array *text, const char *part)
-{
-	array_append(text, part, strlen(part));
-}
-
 /* One byte that is not UTF-8 would make node_exporter drop the whole file. */
 static void append_escaped(struct array *text, const char *value, const char *special)
 {
@@ -24,7 +19,7 @@ static void append_escaped(struct array *text, const char *value, const char *sp
 	text_make_printable(copy);
 	for (const char *letter = copy; *letter; letter++) {
 		if (strchr(special, *letter))
-			append(text, "\\");
+			array_append_text(text, "\\");
 		array_append(text, letter, 1);
 	}
 	free(copy);
@@ -34,18 +29,20 @@ void labels_add(struct array *labels, const char *name, const char *value)
 {
 	if (!value || !value[0])
 		return;
-	append(labels, labels->size ? "," : "");
-	append(labels, name);
-	append(labels, "=\"");
+	array_append_text(labels, labels->size ? "," : "");
+	array_append_text(labels, name);
+	array_append_text(labels, "=\"");
 	append_escaped(labels, value, "\\\"");
-	append(labels, "\"");
+	array_append_text(labels, "\"");
 }
 
+/* From the end, since the families with many series, those of processes, come last. */
 static struct family *find_family(const struct array *list, const char *name)
 {
-	array_for_each(struct family, family, list) {
-		if (strcmp(family->name, name) == 0)
-			return family;
+	struct family *families = list->data;
+	for (size_t i = array_count(list, struct family); i-- > 0;) {
+		if (strcmp(families[i].name, name) == 0)
+			return &families[i];
 	}
 	return NULL;
 }
@@ -56,13 +53,13 @@ static struct family *add_family(struct array *list, const char *name, const cha
 	family->name = xstrdup(name);
 	const char *last_word = strrchr(name, '_');
 	bool is_counter = last_word && strcmp(last_word, COUNTER_SUFFIX) == 0;
-	append(&family->text, "# HELP gputap_");
-	append(&family->text, name);
-	append(&family->text, " ");
+	array_append_text(&family->text, "# HELP gputap_");
+	array_append_text(&family->text, name);
+	array_append_text(&family->text, " ");
 	append_escaped(&family->text, help, "\\");
-	append(&family->text, "\n# TYPE gputap_");
-	append(&family->text, name);
-	append(&family->text, is_counter ? " counter\n" : " gauge\n");
+	array_append_text(&family->text, "\n# TYPE gputap_");
+	array_append_text(&family->text, name);
+	array_append_text(&family->text, is_counter ? " counter\n" : " gauge\n");
 	return family;
 }
 
@@ -79,27 +76,22 @@ void prometheus_add(struct array *list, const char *name, const struct array *la
 		free(help);
 	}
 
-	append(&family->text, "gputap_");
-	append(&family->text, name);
+	array_append_text(&family->text, "gputap_");
+	array_append_text(&family->text, name);
 	if (labels && labels->size) {
-		append(&family->text, "{");
+		array_append_text(&family->text, "{");
 		array_append(&family->text, labels->data, labels->size);
-		append(&family->text, "}");
+		array_append_text(&family->text, "}");
 	}
 	char number[32];
 	format_into(number, sizeof(number), " %.15g\n", value);
-	append(&family->text, number);
+	array_append_text(&family->text, number);
 }
 
-void prometheus_print(const struct array *list, FILE *out)
-{
-	array_for_each(const struct family, family, list)
-		fwrite(family->text.data, 1, family->text.size, out);
-}
-
-void prometheus_finish(struct array *list)
+void prometheus_print(struct array *list, FILE *out)
 {
 	array_for_each(struct family, family, list) {
+		fwrite(family->text.data, 1, family->text.size, out);
 		free(family->name);
 		array_finish(&family->text);
 	}

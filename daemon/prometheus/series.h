@@ -1,5 +1,4 @@
-/* Series that are added in any order, and printed by family as Prometheus's text format requires.
- */
+/* Series, added in any order and printed by family as Prometheus's text format requires. */
 #ifndef DAEMON_PROMETHEUS_SERIES_H
 #define DAEMON_PROMETHEUS_SERIES_H
 
@@ -18,7 +17,7 @@ void labels_add(struct array *labels, const char *name, const char *value);
 void prometheus_add(struct array *list, const char *name, const struct array *labels, double value,
 		    const char *help_format, ...) PRINTF_LIKE(5);
 
-void prometheus_print(const struct array *list, FILE *out);
-void prometheus_finish(struct array *list);
+/* Leaves the list empty. */
+void prometheus_print(struct array *list, FILE *out);
 
 #endif

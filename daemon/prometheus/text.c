@@ -191,5 +191,4 @@ void prometheus_write(FILE *out, const Gputap__Reading *reading, size_t max_proc
 	if (max_processes > 0)
 		add_processes(&list, reading, max_processes);
 	prometheus_print(&list, out);
-	prometheus_finish(&list);
 }

@@ -72,6 +72,7 @@ def test_a_reading_follows_the_gpus_and_their_processes(machine):
     assert first["uuid"].startswith("GPU-") and first["driver_version"] == "580.95.05"
     assert [value(reading, key) for key in ("busy", "frequency", "memory", "power")] == [
         61, 1410e6, 5000 * MIB, 120.5]
+    assert [value(reading, key) for key in ("xid_errors", "uncorrected_ecc_errors")] == [0, 2]
     assert [value(reading, "temperature", gpu) for gpu in (0, 1)] == [64, 74]
     busiest, *_, odd = reading["processes"]
     assert [busiest[key] for key in ("pid", "name", "user", "cgroup", "gpu_id")] == [

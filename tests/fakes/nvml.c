@@ -326,7 +326,7 @@ int nvmlDeviceGetRemappedRows(struct device *device, uint32_t *corrected, uint32
 	TRY(enter(device, "health_calls"));
 	TRY(CELL("mig") == 1 ? NOT_SUPPORTED : read_u32("corrected_rows", corrected));
 	TRY(read_u32("uncorrected_rows", uncorrected));
-	*is_pending = 1;
+	*is_pending = *uncorrected > 0;
 	*has_failed = 0;
 	return SUCCESS;
 }
