@@ -9,7 +9,7 @@ struct top_layout {
 	const Gputap__Reading *reading;
 	struct top_history *history; /* NULL for no graphs */
 	size_t width;                /* lists of counters are wrapped to fit */
-	size_t graph_rows; /* of each graph in a block */
+	size_t graph_rows;           /* of each graph in a block */
 	bool shows_every_counter;    /* and not only those that tell of a bottleneck */
 	bool sorts_by_memory;
 };

@@ -198,14 +198,16 @@ static void add_graph(const struct top_layout *layout, struct array *lines, cons
 	size_t shown = layout->width - MIN(layout->width, TITLE_WIDTH + VALUE_WIDTH + STRIP_MARGIN);
 	const struct pretty mean = value_text(top_graph_mean(strip.graph, shown), unit);
 	const struct pretty peak = value_text(top_graph_peak(strip.graph, shown), unit);
-	const char *rows[][2] = { { title, value }, { "  mean", mean.text },
-				  { "  peak", peak.text }, { "", "" } };
+	const char *rows[][2] = {
+		{ title, value }, { "  mean", mean.text }, { "  peak", peak.text }, { "", "" }
+	};
 	strip.row_count = layout->graph_rows;
 	for (size_t i = 0; i < strip.row_count; i++) {
 		const char **row = rows[MIN(i, ARRAY_LEN(rows) - 1)];
 		strip.row = strip.row_count - 1 - i;
-		lines_add(lines, i == 0 ? TOP_STYLE_PLAIN : TOP_STYLE_FAINT, "  %-*s%-*s", TITLE_WIDTH - 2,
-			  row[0], VALUE_WIDTH, row[1])->strip = strip;
+		lines_add(lines, i == 0 ? TOP_STYLE_PLAIN : TOP_STYLE_FAINT, "  %-*s%-*s",
+			  TITLE_WIDTH - 2, row[0], VALUE_WIDTH, row[1])
+			->strip = strip;
 	}
 }
 

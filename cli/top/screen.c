@@ -23,7 +23,8 @@ enum color_pair {
 	PAIR_FIRST_GRAPH,
 };
 
-static const short graph_colors[] = { COLOR_GREEN, COLOR_CYAN, COLOR_BLUE, COLOR_MAGENTA, COLOR_RED };
+static const short graph_colors[] = { COLOR_GREEN, COLOR_CYAN, COLOR_BLUE, COLOR_MAGENTA,
+				      COLOR_RED };
 
 static struct {
 	SCREEN *terminal;

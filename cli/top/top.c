@@ -85,7 +85,6 @@ static void print_reading(const struct top_view *view, const Gputap__Reading *re
 static bool print_readings(const struct top_view *view, struct connection *connection,
 			   int64_t count, struct problem *problem)
 {
-	output_obstacles(connection->reply->started->inventory);
 	for (int64_t printed = 0; printed < count && !is_interrupted;) {
 		if (!connection_poll(connection, -1, problem))
 			return false;
@@ -143,9 +142,10 @@ static bool follow(const struct call *call, Gputap__Settings *settings,
 		.layout.shows_every_counter = settings->counters != NULL,
 	};
 	catch_signals();
-	if (!count_text && !call_option(call, "format") && screen_open())
-		return show_readings(&view, connection, problem);
-	return print_readings(&view, connection, count, problem);
+	bool has_screen = !count_text && !call_option(call, "format") && screen_open();
+	output_obstacles(connection->reply->started->inventory);
+	return has_screen ? show_readings(&view, connection, problem)
+			  : print_readings(&view, connection, count, problem);
 }
 
 static int run(const struct call *call)
@@ -166,10 +166,11 @@ const struct verb top_verb = {
 	.name = "top",
 	.is_live = true,
 	.purpose = "Show what the GPUs and their processes are doing now",
-	.details = "On a terminal it fills the screen: r starts and stops a recording, s sorts, c\n"
-		   "shows all counters, the arrow and page keys scroll, and q quits. Elsewhere, or\n"
-		   "with --count or --format, it prints a reading each period. Uses the daemon if\n"
-		   "there is one.\n",
+	.details =
+		"On a terminal it fills the screen: r starts and stops a recording, s sorts, c\n"
+		"shows all counters, the arrow and page keys scroll, and q quits. Elsewhere, or\n"
+		"with --count or --format, it prints a reading each period. Uses the daemon if\n"
+		"there is one.\n",
 	.options = { options, daemon_options, root_options },
 	.run = run,
 };

@@ -62,8 +62,8 @@ static void write_top_bar(const struct top_view *view, char *bar)
 		format_into(state, sizeof(state), "RECORDING %d:%02d", seconds / 60, seconds % 60);
 	else
 		screen_latest_message(state, sizeof(state));
-	format_into(bar, BAR_MAX, "gputap top, every %s   %s", pretty_duration(view->period_ns).text,
-		    state);
+	format_into(bar, BAR_MAX, "gputap top, every %s   %s",
+		    pretty_duration(view->period_ns).text, state);
 }
 
 static void write_bottom_bar(const struct top_view *view, size_t hidden_lines, char *bar)

@@ -312,13 +312,14 @@ def test_the_installed_service_gets_its_frames_from_the_tracer(tmp_path):
 
 def test_top_shows_the_game_and_the_gpu(tmp_path):
     with GamePhone(tmp_path, sources=None) as phone:
-        process = phone.spawn("/build/gputap", "--adb", "top", "-p", "250ms", "-n", "120",
+        process = phone.spawn("/build/gputap", "--adb", "top", "-p", "250ms", "-n", "240",
                               "--format", "json")
         for line in process.stdout:
             reading = json.loads(line)
             busy = reading["gpus"][0]["counters"]["busy"]["value"]
             rates = [p["frames"]["fps"] for p in reading["processes"] if p["name"] == game.PACKAGE]
-            if busy == pytest.approx(80, abs=2) and rates == [pytest.approx(60, abs=1)]:
+            # The fake Mali is active for 95 % of the time in which it has work.
+            if busy == pytest.approx(76, abs=2) and rates == [pytest.approx(60, abs=1)]:
                 break
         else:
             pytest.fail(process.stderr.read())

@@ -14,7 +14,6 @@ import pytest
 
 import counter_reference
 from support import desktop
-from support.fake_device import Workload, rising
 from support.harness import gputap, wait_until, write_files
 from support.nvidia import MIB, Machine, Process
 from support.prometheus import ODD_NAME, ODD_NAME_IN_FILE, Exporter, add_process
@@ -72,12 +71,23 @@ def scraped_from_now_on(address, daemon):
     return wait_until(find, seconds=60)[-1]
 
 
+def work_in_bursts(fdinfo):
+    """Returns the seconds of work. A job takes longer than it claims, however this is delayed."""
+    idle, dice, done_ns = fdinfo.read_text(), random.Random(1), 0
+    for _ in range(12):
+        for _ in range(dice.randint(1, 14)):
+            time.sleep(0.01)
+            done_ns += dice.randint(3, 8) * 10**6
+            write_files(fdinfo.parent, {fdinfo.name: idle.replace("0 ns", f"{done_ns} ns")})
+        time.sleep(dice.uniform(0.01, 0.3))
+    return done_ns / 1e9
+
+
 def test_the_rate_of_busy_seconds_is_the_truth(tmp_path):
     root = desktop.card(tmp_path / "root", "amdgpu")
-    desktop.client(root, 40, {"engine-gfx": f"{rising(1)} ns"})
-    gpu = types.SimpleNamespace(root=root, env=desktop.faked(root, "totals"))
+    desktop.client(root, 40, {"engine-gfx": "0 ns"})
     write_files(root, {"proc/40/cmdline": ODD_NAME + b"\0--flag\0"})
-    work = Workload(root)
+    gpu = types.SimpleNamespace(root=root, env=None)
 
     with contextlib.ExitStack() as stack:
         node = stack.enter_context(server(
@@ -92,16 +102,11 @@ def test_the_rate_of_busy_seconds_is_the_truth(tmp_path):
 
         # The GPU is idle around both ends of the window, so a file's age cannot skew the rate.
         start = scraped_from_now_on(address, daemon)
-        dice = random.Random(1)
-        for _ in range(12):
-            work.set(dice.randint(50, 100))
-            time.sleep(dice.uniform(0.01, 0.15))
-            work.set(0)
-            time.sleep(dice.uniform(0.01, 0.3))
+        worked_seconds = work_in_bursts(root / "proc/40/fdinfo/5")
         end = scraped_from_now_on(address, daemon)
 
         window = f"[{round((end - start) * 1000) + 1}ms]"
-        truth = pytest.approx(work.seconds() / (end - start), rel=0.02)
+        truth = pytest.approx(worked_seconds / (end - start), rel=0.02)
         [device] = query(address, f"rate(gputap_busy_seconds_total{window})", time=end)
         [process] = query(address, f"rate(gputap_process_busy_seconds_total{window})", time=end)
         assert float(device["value"][1]) == truth and float(process["value"][1]) == truth
