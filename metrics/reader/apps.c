@@ -56,24 +56,19 @@ static bool could_be_sequel(const struct frames *main_stream, const struct frame
 	       (layer == other_layer || !layer || !other_layer) && !is_sparse;
 }
 
+static bool ends_before(const void *part, const void *stream)
+{
+	return (*(struct frames *const *)part)->last_end_ns <
+	       ((const struct frames *)stream)->first_ns;
+}
+
 /* Puts a stream in its place among others that are in time order, unless it overlaps one. */
 static void insert_if_apart(struct array *parts, struct frames *stream)
 {
 	struct frames **all = parts->data;
-	size_t count = array_count(parts, struct frames *), low = 0;
-	for (size_t high = count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (all[middle]->last_end_ns < stream->first_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low < count && all[low]->first_ns <= stream->last_end_ns)
-		return;
-	array_add_pointer(parts, stream);
-	all = parts->data;
-	memmove(all + low + 1, all + low, (count - low) * sizeof(struct frames *));
-	all[low] = stream;
+	size_t place = array_find_place(parts, sizeof(void *), stream, ends_before);
+	if (place == array_count(parts, void *) || all[place]->first_ns > stream->last_end_ns)
+		*(struct frames **)array_insert(parts, place, sizeof(void *)) = stream;
 }
 
 static void merge_display(struct frames_display *into, const struct frames_display *later)

@@ -120,31 +120,33 @@ bool clocks_read_snapshot(struct reader *reader, const struct decoded_packet *pa
 	return true;
 }
 
-static uint32_t default_clock(struct reader *reader, const struct decoded_packet *packet)
+static void read_defaults(struct reader *reader, const struct decoded_packet *packet)
 {
 	struct map *defaults = &reader->clocks->defaults;
 	struct map_key key = MAP_KEY(packet->sequence_id, 0);
 	uint32_t *clock_id = map_find(defaults, key);
-	if (clock_id && (packet->clears_state || packet->defaults.next))
+	if (clock_id)
 		*clock_id = 0;
 
 	struct bytes in = packet->defaults;
-	for (struct wire_field field; in.next && wire_next(&in, &field);) {
+	for (struct wire_field field; wire_next(&in, &field);) {
 		if (field.tag == VARINT(DEFAULTS_CLOCK_ID)) {
 			clock_id = store_enter(reader->run, defaults, key, sizeof(*clock_id));
 			*clock_id = (uint32_t)field.number;
 		}
 	}
-	return clock_id ? *clock_id : 0;
 }
 
 int64_t clocks_packet_time(struct reader *reader, const struct decoded_packet *packet)
 {
-	uint32_t clock_id = default_clock(reader, packet);
+	if (unlikely(packet->clears_state || packet->defaults.next))
+		read_defaults(reader, packet);
 	if (!packet->has_timestamp)
 		return NO_TIME;
-	if (packet->clock_id)
-		clock_id = packet->clock_id;
+	const uint32_t *given = &packet->clock_id;
+	if (*given == 0)
+		given = map_find(&reader->clocks->defaults, MAP_KEY(packet->sequence_id, 0));
+	uint32_t clock_id = given ? *given : 0;
 	if (clock_id == 0 || clock_id == BOOTTIME)
 		return checked_time(packet->timestamp);
 

@@ -57,16 +57,10 @@ void cpu_clocks_add(struct reader *reader, uint64_t cpu, uint64_t freq_khz, int6
 
 bool cpu_clocks_read_frequency(struct reader *reader, struct bytes event, int64_t time_ns)
 {
-	uint64_t cpu = 0, freq_khz = 0;
-	for (struct wire_field field; wire_next(&event, &field);) {
-		if (field.tag == VARINT(CPU_FREQUENCY_KHZ))
-			freq_khz = field.number;
-		else if (field.tag == VARINT(CPU_FREQUENCY_CPU))
-			cpu = field.number;
-	}
-	if (event.next != event.end)
+	uint64_t clock[CPU_FREQUENCY_CPU + 1] = { 0 };
+	if (!decode_numbers(event, clock, ARRAY_LEN(clock)))
 		return false;
-	cpu_clocks_add(reader, cpu, freq_khz, time_ns, true);
+	cpu_clocks_add(reader, clock[CPU_FREQUENCY_CPU], clock[CPU_FREQUENCY_KHZ], time_ns, true);
 	return true;
 }
 

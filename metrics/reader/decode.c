@@ -4,9 +4,10 @@
 
 #define SEQUENCE_STATE_CLEARED 1
 
+/* GCC clears more than 80 bytes with an instruction that takes as long as the rest of this. */
 bool decode_packet(struct bytes in, struct decoded_packet *packet)
 {
-	*packet = (struct decoded_packet){ 0 };
+	memset(packet, 0, offsetof(struct decoded_packet, time_ns));
 	uint64_t number;
 	if (wire_expect(&in, VARINT(PACKET_TIMESTAMP), &number)) {
 		packet->has_timestamp = true;

@@ -84,6 +84,16 @@ struct decoded_track_event {
 
 bool decode_track_event(struct bytes in, struct decoded_track_event *event);
 
+/* The varints of a message, by field number, below `count`. Those that it lacks are left alone. */
+ALWAYS_INLINE bool decode_numbers(struct bytes in, uint64_t *numbers, size_t count)
+{
+	for (struct wire_field field; wire_next(&in, &field);) {
+		if (field.tag >> 3 < count && (field.tag & 7) == VARINT(0))
+			numbers[field.tag >> 3] = field.number;
+	}
+	return in.next == in.end;
+}
+
 /* Any small message, by field number. The last of a repeated field stands. */
 #define RECORD_FIELDS 11
 struct wire_record {

@@ -55,12 +55,12 @@ static bool read_app_frame(struct reader *reader, struct bytes in, int64_t time_
 static bool read_with_cookie(struct reader *reader, struct bytes in, int64_t time_ns,
 			     enum sorted_event_kind kind)
 {
-	struct wire_record frame;
-	if (!decode_record(in, &frame))
+	uint64_t frame[DISPLAY_FRAME_TOKEN + 1] = { 0 };
+	if (!decode_numbers(in, frame, ARRAY_LEN(frame)))
 		return false;
 	struct sorted_event *added = sorter_add(&reader->sorter, kind, time_ns);
-	added->cookie = frame.numbers[TIMELINE_COOKIE];
-	added->number = (int64_t)frame.numbers[DISPLAY_FRAME_TOKEN];
+	added->cookie = frame[TIMELINE_COOKIE];
+	added->number = (int64_t)frame[DISPLAY_FRAME_TOKEN];
 	return true;
 }
 

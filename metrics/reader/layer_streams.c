@@ -59,16 +59,11 @@ static struct layer_coverage coverage_of(const struct shown_layer *layer)
 	return layer->seen[layer->source];
 }
 
-/*
- * A name ends with an id that changes when the surface is made again, and may start with another.
- */
+/* A name ends with an id that changes when the surface is made again. */
 static const char *label_of(struct run *run, const char *name)
 {
-	size_t hash_length = strspn(name, "0123456789abcdef");
-	const uint8_t *start = (const uint8_t *)name;
-	if (hash_length > 0 && name[hash_length] == ' ')
-		start += hash_length + 1;
-	return store_text(run, (struct bytes){ start, start + strcspn((const char *)start, "#@") });
+	const char *start = packages_skip_hash_code(name);
+	return store_span(run, start, strcspn(start, "#@"));
 }
 
 static void identify(struct reader *reader, struct shown_layer *layer)

@@ -22,11 +22,10 @@ struct uid_owner {
 };
 
 struct package_reader {
-	struct map
-		processes; /* a struct array of struct package_process, by package and is_helper */
-	struct map by_pid; /* its package, or else its name */
-	struct map uids;   /* uint32_t, by package */
-	struct map by_uid; /* struct uid_owner */
+	struct map processes; /* an array of struct package_process, by package and is_helper */
+	struct map by_pid;    /* its package, or else its name */
+	struct map uids;      /* uint32_t, by package */
+	struct map by_uid;    /* struct uid_owner */
 };
 
 struct package_reader *packages_create(void)
@@ -41,12 +40,6 @@ void packages_destroy(struct package_reader *packages)
 	map_finish(&packages->uids, free);
 	map_finish(&packages->by_uid, free);
 	free(packages);
-}
-
-static const char *store_start(struct run *run, const char *text, size_t length)
-{
-	return store_text(run,
-			  (struct bytes){ (const uint8_t *)text, (const uint8_t *)text + length });
 }
 
 static void note_uid(struct reader *reader, uint64_t uid, const char *package, bool is_running)
@@ -86,7 +79,7 @@ void packages_note_process(struct reader *reader, const char *name, int32_t pid,
 	bool is_helper = name[length] == ':';
 	bool is_app = (!name[length] || is_helper) && memchr(name, '.', length);
 	struct run *run = reader->run;
-	const char *package = is_app && is_helper ? store_start(run, name, length) : name;
+	const char *package = is_app && is_helper ? store_span(run, name, length) : name;
 	if (pid <= 0 || !name[0])
 		return;
 	if (is_app)
@@ -111,14 +104,18 @@ static const char *skip(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
 }
 
+const char *packages_skip_hash_code(const char *layer)
+{
+	size_t length = strspn(layer, "0123456789abcdef");
+	return length > 0 && layer[length] == ' ' ? layer + length + 1 : layer;
+}
+
 const char *packages_of_layer(struct reader *reader, const char *layer)
 {
-	/* Some builds put a hash code first. */
-	size_t length = strspn(layer, "0123456789abcdef");
-	const char *start = layer[length] == ' ' ? layer + length + 1 : layer;
+	const char *start = packages_skip_hash_code(layer);
 	start = skip(skip(skip(start, "SurfaceView["), "SurfaceView - "), "VRI-");
-	length = strspn(start, PACKAGE_LETTERS);
-	return length > 0 && start[length] == '/' ? store_start(reader->run, start, length) : NULL;
+	size_t length = strspn(start, PACKAGE_LETTERS);
+	return length > 0 && start[length] == '/' ? store_span(reader->run, start, length) : NULL;
 }
 
 const char *packages_of_pid(const struct reader *reader, int32_t pid)

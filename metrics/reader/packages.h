@@ -26,4 +26,7 @@ const char *packages_of_uid(const struct reader *reader, uint32_t uid);
 /* The package's process at that time, or else its first, or else its uid's stand-in, or else 0. */
 int32_t packages_pid_at(const struct reader *reader, const char *package, int64_t time_ns);
 
+/* Some builds put one at the start of a layer's name. */
+const char *packages_skip_hash_code(const char *layer);
+
 #endif

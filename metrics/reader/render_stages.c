@@ -160,6 +160,7 @@ static bool decode_extra(struct bytes in, struct stage_event *event)
 		event->work.is_device_lost = decimal_of(value) > 0;
 	else if (bytes_equal(name, "no_gpu_reason"))
 		event->no_gpu_reason = value;
+#pragma GCC unroll 8
 	for (enum frame_statistic i = 0; i < FRAME_STATISTIC_COUNT; i++) {
 		if (bytes_equal(name, frame_statistic_key(i)))
 			event->work.statistics[i] = decimal_of(value);
@@ -169,7 +170,8 @@ static bool decode_extra(struct bytes in, struct stage_event *event)
 
 static bool decode_event(struct bytes in, struct stage_event *event)
 {
-	*event = (struct stage_event){ .work.gpu_ns = FRAME_UNKNOWN };
+	static const struct stage_event empty = { .work.gpu_ns = FRAME_UNKNOWN };
+	memcpy(event, &empty, sizeof(empty));
 	for (size_t i = 0; i < FRAME_STATISTIC_COUNT; i++)
 		event->work.statistics[i] = FRAME_UNKNOWN;
 	for (struct wire_field field; wire_next(&in, &field);) {
@@ -193,17 +195,17 @@ static bool decode_event(struct bytes in, struct stage_event *event)
 }
 
 static struct frames *entry_of(struct reader *reader, struct interned_stage *stage,
-			       struct frames_identity owner)
+			       struct frames_identity *owner)
 {
 	const struct frames_identity *last = &stage->owner;
-	if (stage->frames && last->api == owner.api && last->pid == owner.pid &&
-	    last->process == owner.process && last->first_name == owner.first_name &&
-	    last->renderer == owner.renderer)
+	if (stage->frames && last->api == owner->api && last->pid == owner->pid &&
+	    last->process == owner->process && last->first_name == owner->first_name &&
+	    last->renderer == owner->renderer)
 		return stage->frames;
-	owner.stream = 0;
-	owner.pass = owner.kind == FRAME_KIND_SUBMISSION ? NULL : stage->name;
-	stage->owner = owner;
-	return stage->frames = frames_get(reader, &owner);
+	owner->stream = 0;
+	owner->pass = owner->kind == FRAME_KIND_SUBMISSION ? NULL : stage->name;
+	stage->owner = *owner;
+	return stage->frames = frames_get(reader, owner);
 }
 
 /* A submission whose start is unknown has the time of its call, and waited its turn from then. */
@@ -231,7 +233,7 @@ static void add_drivers_stage(struct reader *reader, uint32_t sequence_id,
 		pid = map_find(&stages->contexts, MAP_KEY(ANY_SEQUENCE, event->context));
 	struct frames_identity owner = { .api = FRAME_API_DISPLAY, .pid = pid ? *pid : 0 };
 	owner.kind = stage->kind == FRAME_KIND_SUBMISSION ? FRAME_KIND_PASS : stage->kind;
-	queue_work_add(reader, entry_of(reader, stage, owner), &event->work);
+	queue_work_add(reader, entry_of(reader, stage, &owner), &event->work);
 }
 
 bool render_stages_read_event(struct reader *reader, const struct decoded_packet *packet)
@@ -260,7 +262,7 @@ bool render_stages_read_event(struct reader *reader, const struct decoded_packet
 		event.work.no_gpu_reason = store_text(reader->run, event.no_gpu_reason);
 	if (event.is_unplaced && stage->kind == FRAME_KIND_SUBMISSION)
 		place_on_queue(reader, &event);
-	queue_work_add(reader, entry_of(reader, stage, owner), &event.work);
+	queue_work_add(reader, entry_of(reader, stage, &owner), &event.work);
 	return true;
 }
 

@@ -23,12 +23,21 @@ void sorter_init(struct sorter *sorter)
 	*sorter = (struct sorter){ .fd = -1 };
 }
 
+static void wait_for_spill(struct sorter *sorter)
+{
+	if (sorter->is_spilling)
+		pthread_join(sorter->thread, NULL);
+	sorter->is_spilling = false;
+}
+
 void sorter_finish(struct sorter *sorter)
 {
+	wait_for_spill(sorter);
 	array_for_each(struct sorted_run *, run, &sorter->runs)
 		free(*run);
 	array_finish(&sorter->runs);
 	array_finish(&sorter->events);
+	array_finish(&sorter->full);
 	array_finish(&sorter->spare);
 	close_fd(&sorter->fd);
 }
@@ -41,12 +50,11 @@ static const struct sorted_event *end_of_order(const struct sorted_event *event,
 	return event;
 }
 
-/* Merges the stretches that are in order, two by two. Returns how many there then are. */
-static size_t merge_pairs(const struct sorted_event *a, const struct sorted_event *end,
-			  struct sorted_event *out)
+/* Merges the stretches that are in order, two by two. */
+static void merge_pairs(const struct sorted_event *a, const struct sorted_event *end,
+			struct sorted_event *out)
 {
-	size_t count = 0;
-	for (; a < end; count++) {
+	while (a < end) {
 		const struct sorted_event *a_end = end_of_order(a, end), *b = a_end;
 		const struct sorted_event *b_end = end_of_order(b, end);
 		while (a < a_end && b < b_end)
@@ -55,44 +63,55 @@ static size_t merge_pairs(const struct sorted_event *a, const struct sorted_even
 		out = mempcpy(out, b, (size_t)(b_end - b) * sizeof(*b));
 		a = b_end;
 	}
-	return count;
 }
 
 /* qsort is not stable, and gains nothing from the order that each CPU's events already have. */
-static void sort_gathered(struct sorter *sorter)
+static void sort_events(struct array *events, struct array *spare)
 {
-	for (size_t stretches = 2; stretches > 1 && sorter->events.size > 0;) {
-		struct array events = sorter->events;
-		const struct sorted_event *first = events.data;
-		if (sorter->spare.size < events.size)
-			array_add(&sorter->spare, events.size - sorter->spare.size);
-		sorter->events = sorter->spare;
-		sorter->events.size = events.size;
-		sorter->spare = events;
-		stretches = merge_pairs(first, first + array_count(&events, struct sorted_event),
-					sorter->events.data);
+	const struct sorted_event *first = events->data;
+	size_t count = array_count(events, *first);
+	while (count > 0 && end_of_order(first, first + count) < first + count) {
+		if (spare->size < events->size)
+			array_add(spare, events->size - spare->size);
+		merge_pairs(first, first + count, spare->data);
+		struct array merged = { spare->data, events->size, spare->capacity };
+		*spare = *events;
+		*events = merged;
+		first = merged.data;
 	}
 }
 
-static void spill(struct sorter *sorter)
+static void *spill(void *data)
 {
+	struct sorter *sorter = data;
 	if (sorter->fd < 0 && (sorter->fd = create_temporary_file()) < 0)
 		sorter->error = sorter->fd;
 	if (!sorter->error) {
-		sort_gathered(sorter);
+		sort_events(&sorter->full, &sorter->spare);
 		struct sorted_run *run = xcalloc(1, sizeof(*run));
 		run->next = lseek(sorter->fd, 0, SEEK_CUR);
-		run->end = run->next + (off_t)sorter->events.size;
+		run->end = run->next + (off_t)sorter->full.size;
 		array_add_pointer(&sorter->runs, run);
-		sorter->error = write_all(sorter->fd, sorter->events.data, sorter->events.size);
+		sorter->error = write_all(sorter->fd, sorter->full.data, sorter->full.size);
 	}
-	sorter->events.size = 0;
+	return NULL;
+}
+
+static void start_spill(struct sorter *sorter)
+{
+	wait_for_spill(sorter);
+	struct array empty = { sorter->full.data, 0, sorter->full.capacity };
+	sorter->full = sorter->events;
+	sorter->events = empty;
+	sorter->is_spilling = pthread_create(&sorter->thread, NULL, spill, sorter) == 0;
+	if (!sorter->is_spilling)
+		spill(sorter);
 }
 
 struct sorted_event *sorter_add(struct sorter *sorter, enum sorted_event_kind kind, int64_t time_ns)
 {
 	if (array_count(&sorter->events, struct sorted_event) == RUN_EVENTS)
-		spill(sorter);
+		start_spill(sorter);
 	struct sorted_event *event = array_add(&sorter->events, sizeof(*event));
 	event->kind = (uint16_t)kind;
 	event->time_ns = time_ns;
@@ -132,8 +151,9 @@ static void sift_down(struct sorted_run **heap, size_t count, size_t parent)
 void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct sorted_event *event),
 		  void *data)
 {
-	if (sorter->runs.size == 0) {
-		sort_gathered(sorter);
+	wait_for_spill(sorter);
+	if (sorter->full.size == 0) {
+		sort_events(&sorter->events, &sorter->spare);
 		array_for_each(const struct sorted_event, event, &sorter->events) {
 			if (!take(data, event))
 				return;
@@ -141,7 +161,8 @@ void sorter_drain(struct sorter *sorter, bool (*take)(void *data, const struct s
 		return;
 	}
 
-	spill(sorter);
+	start_spill(sorter);
+	wait_for_spill(sorter);
 	struct sorted_run **heap = sorter->runs.data;
 	size_t count = array_count(&sorter->runs, struct sorted_run *);
 	for (size_t i = count; i-- > 0;) {

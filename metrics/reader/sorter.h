@@ -5,6 +5,7 @@
 #ifndef METRICS_READER_SORTER_H
 #define METRICS_READER_SORTER_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -60,10 +61,13 @@ struct sorted_event {
 
 struct sorter {
 	struct array events; /* the run that is being gathered */
-	struct array spare;  /* where it is sorted to */
-	struct array runs;   /* those in the file; a heap while they are merged */
+	bool is_spilling;    /* then `thread` has the rest */
+	pthread_t thread;
+	struct array full;  /* the run before */
+	struct array spare; /* where it is sorted to */
+	struct array runs;  /* those in the file; a heap while they are merged */
 	int fd;
-	int error; /* a negative errno from the temporary file */
+	int error; /* a negative errno from the temporary file; read it after sorter_finish */
 };
 
 void sorter_init(struct sorter *sorter);

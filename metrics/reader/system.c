@@ -16,21 +16,13 @@ void system_add_frequency(struct reader *reader, int64_t time_ns, uint64_t gpu_i
 bool system_add_memory(struct reader *reader, int64_t time_ns, struct bytes event,
 		       bool is_from_ftrace)
 {
-	uint64_t gpu_id = 0, pid = 0, size = 0;
-	for (struct wire_field field; wire_next(&event, &field);) {
-		if (field.tag == VARINT(MEM_TOTAL_GPU_ID))
-			gpu_id = field.number;
-		else if (field.tag == VARINT(MEM_TOTAL_PID))
-			pid = field.number;
-		else if (field.tag == VARINT(MEM_TOTAL_SIZE))
-			size = field.number;
-	}
-	if (event.next != event.end)
+	uint64_t total[MEM_TOTAL_SIZE + 1] = { 0 };
+	if (!decode_numbers(event, total, ARRAY_LEN(total)))
 		return false;
 	struct sorted_event *added = sorter_add(&reader->sorter, EVENT_MEMORY, time_ns);
-	added->gpu_id = (int32_t)gpu_id;
-	added->pid = (int32_t)pid;
-	added->value = (double)size;
+	added->gpu_id = (int32_t)total[MEM_TOTAL_GPU_ID];
+	added->pid = (int32_t)total[MEM_TOTAL_PID];
+	added->value = (double)total[MEM_TOTAL_SIZE];
 	added->is_from_ftrace = is_from_ftrace;
 	return true;
 }
