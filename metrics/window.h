@@ -11,6 +11,7 @@ struct window_edge {
 		EDGE_AFTER_START,
 		EDGE_BEFORE_END,
 		EDGE_MARK,
+		EDGE_AT, /* a time on the trace clock, which an earlier reading has given */
 	} kind;
 	int64_t offset_ns;
 	const char *mark; /* points into the parsed text */

@@ -29,11 +29,8 @@ static bool read_scenes(const char *path, const struct run *whole, const struct 
 		int64_t end_ns = i + 1 < count ? marks[i + 1]->time_ns : whole->end_ns;
 		if (end_ns <= marks[i]->time_ns)
 			continue;
-		struct read_request request = {
-			.from = { .kind = EDGE_AFTER_START,
-				  .offset_ns = marks[i]->time_ns - whole->origin_ns },
-			.to = { .kind = EDGE_AFTER_START, .offset_ns = end_ns - whole->origin_ns },
-		};
+		struct read_request request = { .from = { EDGE_AT, marks[i]->time_ns },
+						.to = { EDGE_AT, end_ns } };
 		struct run *run = input_read(path, &request);
 		if (!run)
 			return false;

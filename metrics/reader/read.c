@@ -62,6 +62,11 @@ static void list_frames(struct reader *reader, struct trace_input *input)
 	run_destroy(again.run);
 }
 
+static bool must_be_found(const struct window_edge *edge)
+{
+	return edge->kind != EDGE_OPEN && edge->kind != EDGE_AT;
+}
+
 struct run *run_read(int fd, const char *path, const struct read_request *request,
 		     struct problem *problem)
 {
@@ -69,9 +74,9 @@ struct run *run_read(int fd, const char *path, const struct read_request *reques
 	struct read_plan plan = {
 		.listed = &listed,
 		.request = request,
-		.end_ns = TIME_LIMIT_NS,
-		.only_finds_window =
-			request->from.kind != EDGE_OPEN || request->to.kind != EDGE_OPEN,
+		.begin_ns = request->from.kind == EDGE_AT ? request->from.offset_ns : 0,
+		.end_ns = request->to.kind == EDGE_AT ? request->to.offset_ns : TIME_LIMIT_NS,
+		.only_finds_window = must_be_found(&request->from) || must_be_found(&request->to),
 	};
 	struct trace_input input;
 	bool reads_twice = plan.only_finds_window || request->list_frame;

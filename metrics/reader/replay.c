@@ -291,6 +291,8 @@ static int64_t edge_time(const struct run *run, const struct window_edge *edge, 
 		return run->origin_ns + edge->offset_ns;
 	case EDGE_BEFORE_END:
 		return MAX(run->last_ns - edge->offset_ns, 0);
+	case EDGE_AT:
+		return edge->offset_ns;
 	case EDGE_MARK:
 		return NO_TIME;
 	default:
