@@ -96,6 +96,56 @@ void series_add(struct series *series, int64_t begin_ns, int64_t end_ns, double 
 		timeline_add(&series->timeline, begin_ns, end_ns, &tally);
 }
 
+/* Adds the first value, and those after it that end in the bucket where it began. */
+static size_t append_in_bucket(struct series *series, int64_t begin_ns,
+			       const struct timed_value *values, uint64_t *const *bins,
+			       size_t count)
+{
+	unsigned shift = series->timeline.shift;
+	int64_t end_ns = begin_ns, edge_ns = ((begin_ns >> shift) + 1) << shift;
+	double min = INFINITY, max = 0, sum = 0;
+	size_t i = 0;
+	do {
+		double value = values[i].value;
+		int64_t weight = values[i].time_ns - end_ns;
+		end_ns += weight;
+		histogram_add_to_bin(bins[i], HISTOGRAM_COUNTER_PRECISION, value, (uint64_t)weight);
+		min = MIN(min, value);
+		max = MAX(max, value);
+		sum += value * (double)weight;
+	} while (++i < count && values[i].time_ns <= edge_ns);
+
+	double duration_ns = (double)(end_ns - begin_ns);
+	struct tally tally = { min, max, sum, duration_ns, duration_ns };
+	tally_merge(&series->total, &tally);
+	timeline_add(&series->timeline, begin_ns, end_ns, &tally);
+	return i;
+}
+
+size_t series_append(struct series *series, int64_t *time_ns, int64_t limit_ns,
+		     const struct timed_value *values, size_t count)
+{
+	if (series->detail || !series->histogram.octaves || values[count - 1].time_ns > limit_ns)
+		return 0;
+	uint64_t *const *octaves = series->histogram.octaves->of_sign[0];
+
+	/* The bins are seldom in the processor's cache, so all are asked for before any is used. */
+	uint64_t *bins[SERIES_MAX_APPENDED];
+	size_t taken = 0;
+	for (int64_t end_ns = *time_ns; taken < count; end_ns = values[taken++].time_ns) {
+		/* As bits, NaN and all that is negative are above the ceiling. */
+		uint64_t bits = bits_of_double(values[taken].value);
+		if (values[taken].time_ns <= end_ns || bits >= HISTOGRAM_CEILING ||
+		    !(bins[taken] = histogram_find_bin(octaves, HISTOGRAM_COUNTER_PRECISION, bits)))
+			break;
+		__builtin_prefetch(bins[taken], 1);
+	}
+	for (size_t i = 0; i < taken; *time_ns = values[i - 1].time_ns)
+		i += append_in_bucket(series, *time_ns, values + i, bins + i, taken - i);
+	series->samples += taken;
+	return taken;
+}
+
 struct statistics series_statistics(const struct series *series)
 {
 	struct array bins = { 0 };

@@ -7,6 +7,7 @@
 #include "metrics/timeline.h"
 
 #define SERIES_BUCKETS TIMELINE_PLAIN_CAPACITY
+#define SERIES_UNDRAWN_BUCKETS 2 /* for one whose course over time nothing looks at */
 
 /* One frame, or the time for which a counter kept one value. */
 struct span {
@@ -52,5 +53,20 @@ struct statistics series_statistics(const struct series *series);
 /* Adds a finite value that covers a span. */
 void series_add(struct series *series, int64_t begin_ns, int64_t end_ns, double value,
 		int64_t weight);
+
+struct timed_value {
+	int64_t time_ns;
+	double value;
+};
+
+#define SERIES_MAX_APPENDED 128
+
+/*
+ * The quick way into a series of a counter's precision, for 1 to SERIES_MAX_APPENDED values. Each
+ * is weighted by the time since the one before, and *time_ns moves on with them. Returns how many
+ * it took. The next is for series_add, since it is near the limit or in some way unusual.
+ */
+size_t series_append(struct series *series, int64_t *time_ns, int64_t limit_ns,
+		     const struct timed_value *values, size_t count);
 
 #endif

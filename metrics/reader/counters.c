@@ -45,7 +45,7 @@ static bool read_descriptor(struct reader *reader, struct counter_scope *scope, 
 	    (size == 0 || memcmp(bytes.next, last->bytes.data, size) == 0))
 		return true;
 
-	pipeline_catch_up(reader->pipeline);
+	counters_flush(reader);
 	scope->gpu_id = gpu_id;
 	if (!scope_read_descriptor(&reader->aggregator, scope, bytes))
 		return false;
@@ -145,9 +145,15 @@ bool counters_read_event(struct reader *reader, const struct decoded_packet *pac
 	return true;
 }
 
-void counters_close(struct reader *reader, int64_t time_ns)
+void counters_flush(struct reader *reader)
 {
 	pipeline_catch_up(reader->pipeline);
+	values_flush(&reader->aggregator);
+}
+
+void counters_close(struct reader *reader, int64_t time_ns)
+{
+	counters_flush(reader);
 	array_for_each(struct map_entry *, entry, &reader->aggregator.cursors.entries) {
 		struct track_cursor *cursor = (*entry)->value;
 		if (cursor->track->kind == TRACK_COUNTER)

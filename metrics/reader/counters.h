@@ -11,6 +11,9 @@ void counters_destroy(struct counter_reader *counters);
 bool counters_read_interned(struct reader *reader, const struct decoded_packet *packet);
 bool counters_read_event(struct reader *reader, const struct decoded_packet *packet);
 
+/* Returns when the pipeline has caught up with every value so far. */
+void counters_flush(struct reader *reader);
+
 /* Keeps each counter's next value from covering the time since its last. */
 void counters_close(struct reader *reader, int64_t time_ns);
 

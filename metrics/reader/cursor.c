@@ -142,7 +142,6 @@ static void list_sleep(struct run *run, const struct track_cursor *cursor)
 
 void cursor_close(struct aggregator *aggregator, struct track_cursor *cursor, int64_t time_ns)
 {
-	cursor_close_appender(cursor);
 	if (cursor->looks_forward && cursor->time_ns != NO_TIME && cursor->time_ns <= time_ns) {
 		cursor_hold(aggregator, cursor, time_ns);
 		/* Perfetto gives a process's last value one more nanosecond. */

@@ -2,17 +2,14 @@
 #ifndef METRICS_READER_CURSOR_H
 #define METRICS_READER_CURSOR_H
 
-#include "metrics/appender.h"
 #include "metrics/reader/aggregator.h"
 
 struct track_cursor {
-	struct appender appender; /* a counter's latest values, which run on from `time_ns` */
 	int64_t time_ns;    /* how far the track is filled in, or NO_TIME before its first value */
 	double value;       /* the latest */
 	bool looks_forward; /* a value covers the time after it, not the time before */
 	bool has_values;
-	bool is_rate; /* an amount over wall time, so that what a gap hides is missing from its mean
-		       */
+	bool is_rate;    /* an amount over wall time, so its mean lacks what a gap hides */
 	double lost_ns;  /* in gaps */
 	bool is_derived; /* the reader works it out from other readings */
 	bool is_unnamed;
@@ -28,6 +25,7 @@ struct track_cursor {
 	} sleep; /* only for TRACK_FREQUENCY */
 	struct track *track;
 	struct track_cursor *named; /* once an unnamed one has a name: where its sorted values go */
+	struct value_buffer *buffer; /* where a counter's values gather */
 };
 
 /* `owner` tells apart tracks that are otherwise alike. */
@@ -56,7 +54,7 @@ void cursor_change_sleep(struct aggregator *aggregator, struct track_cursor *cur
 /* Ends the track there, until its next value. */
 void cursor_close(struct aggregator *aggregator, struct track_cursor *cursor, int64_t time_ns);
 
-/* Its appender must be closed, and the time no earlier than its own. */
+/* The time must be no earlier than its own. */
 static inline void cursor_put(struct aggregator *aggregator, struct track_cursor *cursor,
 			      int64_t time_ns, double value)
 {
@@ -76,14 +74,6 @@ static inline void cursor_put(struct aggregator *aggregator, struct track_cursor
 	series->samples += isfinite(value) && time_ns >= plan->begin_ns && time_ns <= plan->end_ns;
 	cursor->time_ns = time_ns;
 	cursor->has_values = true;
-}
-
-static inline void cursor_close_appender(struct track_cursor *cursor)
-{
-	if (cursor->appender.series) {
-		cursor->time_ns = cursor->appender.end_ns;
-		appender_close(&cursor->appender);
-	}
 }
 
 /* Closes every track at the end of the trace, and hands those that had values to the run. */

@@ -4,9 +4,6 @@
 
 #include "metrics/reader/recordings.h"
 
-/* Only a chart looks at a queue's work over time, and there may be thousands of names. */
-#define UNDRAWN_BUCKETS 2
-
 struct frame_task {
 	struct pipeline_task task;
 	struct frames *frames;
@@ -49,10 +46,11 @@ static void init_frames(struct reader *reader, struct frames *frames)
 		series_init(series,
 			    is_on_queue ? HISTOGRAM_COUNTER_PRECISION : HISTOGRAM_FRAME_PRECISION,
 			    &run->memory_left);
+		/* Only a chart looks at a queue's work over time, and it has many names. */
 		if (!is_on_queue)
 			series->detail = MAX(detail, SERIES_BUCKETS);
 		else if (!detail)
-			series->timeline.capacity = UNDRAWN_BUCKETS;
+			series->timeline.capacity = SERIES_UNDRAWN_BUCKETS;
 	}
 }
 

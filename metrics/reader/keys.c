@@ -25,6 +25,11 @@ static enum role vendors_role(const struct track *track)
 	return role != ROLE_NONE ? role : role_of_key(counter_key_of_name(track->name).text);
 }
 
+bool keys_may_have_role(const struct track *track)
+{
+	return own_role(track) != ROLE_NONE || vendors_role(track) != ROLE_NONE;
+}
+
 static void offer_role(struct run *run, struct map *claims, struct track *track, enum role role)
 {
 	if (role == ROLE_NONE || track->role != ROLE_NONE)

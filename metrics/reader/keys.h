@@ -7,4 +7,7 @@
 /* Call it once the run has all its tracks. A key that the trace gave is kept if it is free. */
 void keys_assign(struct run *run);
 
+/* By its name and key alone. */
+bool keys_may_have_role(const struct track *track);
+
 #endif

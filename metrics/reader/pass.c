@@ -101,7 +101,7 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	reader->work_periods = work_periods_create();
 
 	read_file(reader, input);
-	pipeline_catch_up(reader->pipeline);
+	counters_flush(reader);
 	recordings_end(reader);
 	facts_finish(reader);
 	set_bounds(reader);
@@ -112,6 +112,7 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	keys_assign(reader->run);
 	render_stages_name_processes(reader);
 	apps_finish(reader);
+	sorter_finish(&reader->sorter);
 	if (reader->sorter.error)
 		reader_fail(reader, "needs a temporary file in $TMPDIR to be sorted: %s",
 			    strerror(-reader->sorter.error));
@@ -133,5 +134,4 @@ void pass_run(struct reader *reader, struct trace_input *input)
 	clocks_destroy(reader->clocks);
 	pipeline_destroy(reader->pipeline);
 	map_finish(&reader->aggregator.bindings, free);
-	sorter_finish(&reader->sorter);
 }

@@ -1,10 +1,10 @@
 #include "metrics/reader/scope.h"
 
 #include "base/unit.h"
+#include "metrics/reader/keys.h"
 #include "protos/trace.pb-c.h"
 
 #define FORWARD_LOOKING 2
-#define SHORTCUT_IDS 4096
 
 #define ANY_ORIGIN UINT64_MAX
 #define ANY_GPU INT32_MIN
@@ -84,11 +84,13 @@ static void bind_spec(struct aggregator *aggregator, const struct counter_scope 
 				PERFETTO__GPU_COUNTER_DESCRIPTOR__SPEC__PEAK_VALUE_INT_PEAK_VALUE
 			? (double)spec->int_peak_value
 			: spec->double_peak_value;
+	/* Over time, only a chart looks at a counter that has no role. */
+	if (!cursor->has_values && !aggregator->plan.request->detail)
+		cursor->track->series.timeline.capacity =
+			keys_may_have_role(cursor->track) ? SERIES_BUCKETS : SERIES_UNDRAWN_BUCKETS;
 	cursor->is_rate = spec->gputap_is_rate;
-	if (looks_forward != cursor->looks_forward) {
-		cursor_close_appender(cursor);
+	if (looks_forward != cursor->looks_forward)
 		cursor->time_ns = NO_TIME;
-	}
 	cursor->looks_forward = looks_forward;
 
 	struct map_key keys[MAX_KEYS];
@@ -110,13 +112,12 @@ bool scope_read_descriptor(struct aggregator *aggregator, const struct counter_s
 		if (descriptor->specs[i]->has_counter_id && descriptor->specs[i]->name)
 			bind_spec(aggregator, scope, descriptor->specs[i]);
 	}
-	aggregator->descriptor_count++;
 	store_free_message(descriptor);
 	return true;
 }
 
-static struct track_cursor *find_cursor(struct aggregator *aggregator,
-					const struct counter_scope *scope, uint32_t id)
+struct track_cursor *scope_search(struct aggregator *aggregator, const struct counter_scope *scope,
+				  uint32_t id)
 {
 	struct map_key keys[MAX_KEYS];
 	for (size_t i = 0, count = binding_keys(scope, id, keys); i < count; i++) {
@@ -129,18 +130,4 @@ static struct track_cursor *find_cursor(struct aggregator *aggregator,
 	cursor->is_unnamed = true;
 	cursor->unnamed_id = id;
 	return cursor;
-}
-
-struct track_cursor *scope_search(struct aggregator *aggregator, struct counter_scope *scope,
-				  uint32_t id)
-{
-	struct track_cursor *cursor = find_cursor(aggregator, scope, id);
-	if (id >= SHORTCUT_IDS)
-		return cursor;
-	struct array *shortcuts = &scope->shortcuts;
-	size_t size = (id + 1) * sizeof(struct track_cursor *), capacity = shortcuts->capacity;
-	if (size > shortcuts->size)
-		array_add(shortcuts, size - shortcuts->size);
-	aggregator->run->memory_left -= (int64_t)(shortcuts->capacity - capacity);
-	return ((struct track_cursor **)shortcuts->data)[id] = cursor;
 }

@@ -12,10 +12,7 @@
 struct counter_scope {
 	uint64_t origin; /* the sequence's id, or from SCOPE_FIRST_INTERNED on a serial number */
 	int32_t gpu_id;
-
-	/* These are the aggregator's. */
-	struct array shortcuts;    /* struct track_cursor * or NULL, by id: what searches found */
-	uint64_t descriptor_count; /* the aggregator's at the time of those searches */
+	struct array shortcuts; /* the aggregator's: struct value_buffer * or NULL, by id */
 };
 
 #define SCOPE_FIRST_INTERNED (UINT64_C(1) << 32)
@@ -25,23 +22,7 @@ bool scope_read_descriptor(struct aggregator *aggregator, const struct counter_s
 			   struct bytes bytes);
 
 /* An id that no descriptor has given gets an unnamed counter. */
-struct track_cursor *scope_search(struct aggregator *aggregator, struct counter_scope *scope,
+struct track_cursor *scope_search(struct aggregator *aggregator, const struct counter_scope *scope,
 				  uint32_t id);
-
-/* Drops shortcuts that are older than a descriptor. */
-static inline void scope_refresh(const struct aggregator *aggregator, struct counter_scope *scope)
-{
-	if (unlikely(scope->descriptor_count != aggregator->descriptor_count)) {
-		scope->descriptor_count = aggregator->descriptor_count;
-		scope->shortcuts.size = 0;
-	}
-}
-
-/* Returns NULL if it takes a search. */
-ALWAYS_INLINE struct track_cursor *scope_shortcut(struct array shortcuts, uint32_t id)
-{
-	struct track_cursor **cursors = shortcuts.data;
-	return id < array_count(&shortcuts, struct track_cursor *) ? cursors[id] : NULL;
-}
 
 #endif

@@ -1,4 +1,8 @@
-/* Takes counter values to their cursors, as a task of the pipeline. */
+/*
+ * Takes counter values to their cursors, as a task of the pipeline. A packet has one value of each
+ * counter, but the series of many do not fit in the processor's cache together. So each counter's
+ * values gather in a buffer first.
+ */
 #ifndef METRICS_READER_VALUES_H
 #define METRICS_READER_VALUES_H
 
@@ -23,5 +27,8 @@ static inline size_t values_size(size_t count)
 
 /* To sort counters, this must run on the reader's own thread. */
 void values_put(struct aggregator *aggregator, const struct pipeline_task *task);
+
+/* Empties the buffers, and forgets what each id stood for. */
+void values_flush(struct aggregator *aggregator);
 
 #endif

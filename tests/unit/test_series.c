@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "metrics/appender.h"
+#include "metrics/series.h"
 
 #include <cmocka.h>
 
@@ -30,27 +30,21 @@ static double duration_of(const struct sample *sample)
 	return (double)(sample->end_ns - sample->begin_ns);
 }
 
-/* Through an appender where one can take it, as the reader does. */
-static void add(struct series *series, struct appender *appender, const struct sample *sample)
+/* The quick way where that can take it, as the reader does. */
+static void add(struct series *series, const struct sample *sample)
 {
-	struct appended appended;
-	if (appender->end_ns == sample->begin_ns &&
-	    appender_add(appender, sample->end_ns, sample->value, &appended)) {
-		appender_settle(appended, sample->value);
-		return;
-	}
-	appender_close(appender);
-	series_add(series, sample->begin_ns, sample->end_ns, sample->value,
-		   sample->end_ns - sample->begin_ns);
-	if (series->histogram.precision == HISTOGRAM_COUNTER_PRECISION)
-		appender_open(appender, series, sample->end_ns, INT64_MAX);
+	struct timed_value value = { sample->end_ns, sample->value };
+	int64_t time_ns = sample->begin_ns;
+	if (series->histogram.precision != HISTOGRAM_COUNTER_PRECISION ||
+	    series_append(series, &time_ns, INT64_MAX, &value, 1) == 0)
+		series_add(series, sample->begin_ns, sample->end_ns, sample->value,
+			   sample->end_ns - sample->begin_ns);
 }
 
 /* Both signs, zeros and twelve powers of ten, with some gaps, and in runs that go back in time. */
 static void fill(struct series *series, unsigned precision)
 {
 	int64_t time_ns = 0;
-	struct appender appender = { 0 };
 	series_init(series, precision, &memory_left);
 	for (size_t i = 0; i < COUNT; i++) {
 		if (i % 1000 == 0)
@@ -60,9 +54,8 @@ static void fill(struct series *series, unsigned precision)
 		sample->begin_ns = time_ns;
 		sample->end_ns = time_ns += 1 + nrand48(seed) % 2000000;
 		sample->value = (double)(nrand48(seed) % 8 - 2) * pow(10, 12 * erand48(seed) - 3);
-		add(series, &appender, sample);
+		add(series, sample);
 	}
-	appender_close(&appender);
 	series_flush(series);
 }
 
