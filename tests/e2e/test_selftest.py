@@ -1,6 +1,5 @@
 """gputap selftest, with a fake GL driver whose draws the fake GPUs count."""
 import csv
-import json
 import signal
 import time
 
@@ -8,9 +7,8 @@ import pytest
 
 from support.fake_gles import drawing_adreno, drawing_mali, with_gl
 from support.harness import environment, gputap, spawn, wait_until, write_files
-from support.selftest import HELD_UP, WRONG, conclusive, verdicts
+from support.selftest import SHORT, WRONG, conclusive, selftest, verdicts
 
-SHORT = "--duration", "1.5s", "--period", "2ms"
 COMMON = {"gpu_time", "gpu_active_cycles", "vertices", "primitives", "fragments",
           "texture_read_bandwidth", "memory_read_bandwidth", "memory_write_bandwidth",
           "texture_unit_utilization", "arithmetic_unit_utilization", "shader_busy_rate", "busy"}
@@ -18,13 +16,6 @@ ADRENO = COMMON | {"vertex_read_bandwidth", "texture_samples_per_fragment", "alu
                    "fragment_shading_share"}
 MALI = COMMON | {"visible_primitive_rate", "pixels", "fragments_per_pixel",
                  "shader_core_utilization", "fragment_queue_utilization"}
-
-
-def selftest(root, env, *arguments):
-    result = gputap("selftest", "--root", root, *SHORT, "--format", "json", *arguments, env=env,
-                    status=None)
-    assert result.stdout, result.stderr
-    return result.returncode, json.loads(result.stdout)
 
 
 @pytest.mark.parametrize("make_gpu, keys", [
@@ -107,7 +98,7 @@ def test_work_that_the_driver_cannot_draw_is_not_judged(tmp_path):
     rows = [*csv.DictReader(result.stdout.splitlines())]
     assert not [row for row in rows if row["verdict"] in WRONG]
     reasons = {row["reason"] for row in rows if row["work"] == "texture"}
-    assert reasons and reasons <= {"the driver cannot draw this work", *HELD_UP}
+    assert reasons and reasons <= {"the driver cannot draw this work", "the GPU is too busy"}
 
 
 def test_an_interrupt_ends_it_with_no_verdict(tmp_path):

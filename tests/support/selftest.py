@@ -1,11 +1,20 @@
-"""Reads the verdicts of gputap selftest."""
-WRONG = "off", "dead"
+"""Runs gputap selftest, and reads its verdicts."""
+import json
+import subprocess
 
-# What it says when the load or the recorder was held up.
-HELD_UP = {"the frame times varied too much", "its values came too seldom", "it had gaps meanwhile",
-           "other work adds too much", "the GPU is too busy", "it had no value meanwhile",
-           "the run is too short for a driver that reports late", "the frames were too short"}
+from support.harness import BUILD
+
+SHORT = "--duration", "1.5s", "--period", "2ms"
+WRONG = "off", "dead"
 TRIES = 12
+
+
+def selftest(root, env, *arguments, program=BUILD / "gputap"):
+    """Returns the exit status and the report of a short run."""
+    result = subprocess.run([program, "selftest", "--root", root, *SHORT, "--format", "json",
+                             *map(str, arguments)], env=env, text=True, capture_output=True)
+    assert result.stdout, result.stderr
+    return result.returncode, json.loads(result.stdout)
 
 
 def verdicts(report):

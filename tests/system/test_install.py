@@ -43,10 +43,14 @@ def test_an_installed_gputap_times_glmark2(tmp_path):
 def test_the_package_times_glmark2_and_has_the_binaries_to_push(tmp_path):
     run("dpkg-deb", "--extract", make_deb(tmp_path / "gputap.deb"), tmp_path / "tree")
     record_glmark2(tmp_path / "tree/usr", tmp_path)
+    report = run(tmp_path / "tree/usr/bin/gputap", "selftest", "--root", tmp_path / "no-gpu",
+                 "--duration", "1s", env=environment(GALLIUM_DRIVER="llvmpipe"), status=4)
+    assert "Renderer: llvmpipe" in report.stdout
+    assert "libegl1" in run("dpkg-deb", "--field", tmp_path / "gputap.deb", "Recommends").stdout
     header = run("readelf", "-hl", tmp_path / "tree/usr/lib/gputap/device/aarch64/gputapd").stdout
     assert "AArch64" in header and "INTERP" not in header
     for machine in "aarch64", "armv7l":
-        for name in GLES_LAYER, VULKAN_LIBRARY:
+        for name in GLES_LAYER, VULKAN_LIBRARY, "gputap-load":
             shipped = tmp_path / "tree/usr/lib/gputap/device" / machine / name
             assert shipped.read_bytes() == (android_layers(machine) / name).read_bytes()
 
