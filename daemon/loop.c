@@ -56,8 +56,9 @@ void loop_dispatch(struct loop *loop)
 	struct loop_watch *timer = earliest_timer(loop);
 	int timeout_ms = -1;
 	if (timer) {
-		int64_t wait_ns = MAX(timer->deadline_ns - clock_now_ns(), 0);
-		timeout_ms = (int)MIN((wait_ns + NS_PER_MS - 1) / NS_PER_MS, INT_MAX);
+		/* MAX would read the clock twice, and a negative timeout never ends. */
+		int64_t wait_ns = timer->deadline_ns - clock_now_ns();
+		timeout_ms = (int)MIN((MAX(wait_ns, 0) + NS_PER_MS - 1) / NS_PER_MS, INT_MAX);
 	}
 
 	/* Overdue timers and busy descriptors take turns, so that neither starves the other. */
