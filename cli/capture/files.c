@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/capture/redact.h"
+#include "cli/verb.h"
 #include "probes/linux/number_list.h"
 #include "probes/linux/process.h"
 #include "probes/refusals.h"
@@ -28,39 +29,28 @@ struct used_path {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct array used_paths; /* struct used_path, in the order of strcmp */
 
-/* The place where the path is, or belongs. This and the next two need the lock. */
-static size_t find_place(const char *path)
+static bool is_before(const void *used, const void *path)
 {
-	const struct used_path *all = used_paths.data;
-	size_t low = 0, high = array_count(&used_paths, struct used_path);
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (strcmp(all[middle].path, path) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return strcmp(((const struct used_path *)used)->path, path) < 0;
 }
 
-static struct used_path *find_path(const char *path)
+/* This and get_path need the lock. */
+static struct used_path *find_path(const char *path, size_t *place)
 {
 	struct used_path *all = used_paths.data;
-	size_t place = find_place(path);
-	bool is_inside = place < array_count(&used_paths, struct used_path);
-	return is_inside && strcmp(all[place].path, path) == 0 ? &all[place] : NULL;
+	*place = array_find_place(&used_paths, sizeof(*all), path, is_before);
+	bool is_inside = *place < array_count(&used_paths, struct used_path);
+	return is_inside && strcmp(all[*place].path, path) == 0 ? &all[*place] : NULL;
 }
 
 static struct used_path *get_path(const char *path)
 {
-	struct used_path *used = find_path(path);
-	if (used)
-		return used;
-	size_t place = find_place(path), count = array_count(&used_paths, struct used_path);
-	array_add(&used_paths, sizeof(*used));
-	used = (struct used_path *)used_paths.data + place;
-	memmove(used + 1, used, (count - place) * sizeof(*used));
-	*used = (struct used_path){ .path = xstrdup(path) };
+	size_t place;
+	struct used_path *used = find_path(path, &place);
+	if (!used) {
+		used = array_insert(&used_paths, place, sizeof(*used));
+		used->path = xstrdup(path);
+	}
 	return used;
 }
 
@@ -80,17 +70,16 @@ static void note_call(const struct root_event *event)
 	pthread_mutex_lock(&lock);
 	struct used_path *used = get_path(event->path);
 	used->errors[event->call] = MIN(event->result, 0);
-	if (event->call == ROOT_READLINK && event->result >= 0 && !used->link_name) {
-		const char *slash = strrchr(event->target, '/');
-		used->link_name = xstrdup(slash ? slash + 1 : event->target);
-	}
+	if (event->call == ROOT_READLINK && event->result >= 0 && !used->link_name)
+		used->link_name = xstrdup(path_name(event->target));
 	pthread_mutex_unlock(&lock);
 }
 
 static bool is_read(const char *path)
 {
+	size_t place;
 	pthread_mutex_lock(&lock);
-	const struct used_path *used = find_path(path);
+	const struct used_path *used = find_path(path, &place);
 	bool has_content = used && used->is_read;
 	pthread_mutex_unlock(&lock);
 	return has_content;
@@ -129,8 +118,7 @@ static void note_content(const char *path, int fd)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Probes list the processes in a driver's folder through its descriptor, which root.c cannot see.
- */
+/* Probes list the processes in a driver's folder by its descriptor, which root.c cannot see. */
 static void note_numbered_entries(const char *path, int fd)
 {
 	int folder = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -210,8 +198,7 @@ void captured_files_end(Gputap__Capture *capture, struct pool *pool)
 {
 	root_observe(NULL);
 	pthread_mutex_lock(&lock);
-	/* In place of a list of the closed processes, this has a replay take itself for a
-	 * container. */
+	/* Closed processes are not listed. This makes a replay take itself for a container. */
 	if (root_exists("/proc") && !process_all_are_readable())
 		get_path("/proc/self/ns/pid")->is_read = true;
 

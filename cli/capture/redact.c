@@ -11,23 +11,17 @@
 
 #define DIGITS "0123456789"
 
-static void add_text(struct array *kept, const char *text)
-{
-	array_append(kept, text, strlen(text));
-}
-
 static void keep_lines(char *text, bool (*is_kept)(const char *line), struct array *kept)
 {
 	for (const char *line; (line = strsep(&text, "\n"));) {
 		if (is_kept(line)) {
-			add_text(kept, line);
-			add_text(kept, "\n");
+			array_append_text(kept, line);
+			array_append_text(kept, "\n");
 		}
 	}
 }
 
-/* A client chooses its own drm-client-name, so only amounts are kept of keys that we do not know.
- */
+/* A client chooses its own drm-client-name, so of keys that we do not know only amounts stay. */
 static bool is_fdinfo_fact(const char *line)
 {
 	static const char *const identity[] = { "drm-driver:*", "drm-pdev:*", "pdev:*", NULL };
@@ -57,7 +51,7 @@ static bool rewrite_process_name(const char *path, char *text, struct array *kep
 	format_into(name, sizeof(name), "process-%ld", strtol(path + strlen("/proc/"), NULL, 10));
 	text[strcspn(text, " \n")] = '\0';
 	if (text[0])
-		add_text(kept, drm_is_session_manager(text) ? "init" : name);
+		array_append_text(kept, drm_is_session_manager(text) ? "init" : name);
 	return true;
 }
 
@@ -79,7 +73,7 @@ static bool rewrite_hang_report(const char *path, char *text, struct array *kept
 {
 	(void)path;
 	text = text_trim(text);
-	add_text(kept, !text[0] || strcmp(text, I915_NO_REPORT) == 0 ? text : "GPU HANG");
+	array_append_text(kept, !text[0] || strcmp(text, I915_NO_REPORT) == 0 ? text : "GPU HANG");
 	return true;
 }
 
@@ -92,14 +86,17 @@ static bool rewrite_mali_table(const char *path, char *text, struct array *kept)
 		bool is_total = fnmatch("mali[0-9] *", line, 0) == 0;
 		if (!is_total && word == line)
 			continue;
-		array_append(kept, is_total ? line : "  kctx", is_total ? strlen("mali0") : 6);
+		if (is_total)
+			array_append(kept, line, strlen("mali0"));
+		else
+			array_append_text(kept, "  kctx");
 		strsep(&word, " \t");
 		for (const char *number;
 		     (number = strsep(&word, " \t")) && number[strspn(number, DIGITS)] == '\0';) {
-			add_text(kept, " ");
-			add_text(kept, number);
+			array_append_text(kept, " ");
+			array_append_text(kept, number);
 		}
-		add_text(kept, "\n");
+		array_append_text(kept, "\n");
 	}
 	return true;
 }

@@ -1,5 +1,4 @@
-/* What a capture may hold of each file, so that it names no host, user, process or single device.
- */
+/* What a capture may hold of each file, so that it names no host, user, process or device. */
 #ifndef CLI_CAPTURE_REDACT_H
 #define CLI_CAPTURE_REDACT_H
 

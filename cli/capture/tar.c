@@ -74,8 +74,8 @@ static void add_lines(struct tar *tar, const char *path, char *const *lines, siz
 {
 	struct array text = { 0 };
 	for (size_t i = 0; i < count; i++) {
-		array_append(&text, lines[i], strlen(lines[i]));
-		array_append(&text, "\n", 1);
+		array_append_text(&text, lines[i]);
+		array_append_text(&text, "\n");
 	}
 	add_entry(tar, path, &(ProtobufCBinaryData){ text.size, text.data }, NULL);
 	array_finish(&text);
