@@ -47,6 +47,7 @@
 
 /* With this reason the clock and the busy time are known to be 0, and only the rest is missing. */
 #define GAP_REASON_ASLEEP "the GPU is asleep"
+#define GAP_REASON_IMPOSSIBLE "the device gave an impossible value"
 
 /*
  * Through traced, a missing GPU counter value may not be NaN. It is this double instead, which is 0

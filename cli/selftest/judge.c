@@ -1,8 +1,11 @@
 #include "cli/selftest/judge.h"
 
+#include <string.h>
+
 #include "cli/selftest/check.h"
 #include "cli/selftest/predictions.h"
 #include "probes/app/transport/no_gpu.h"
+#include "protos/vocabulary.h"
 
 #define DEAD_BELOW 0.01 /* of what is expected */
 #define MOST_DOUBT 0.35 /* of the figure */
@@ -40,11 +43,8 @@ static struct check *add_check(struct array *checks, const char *key, const char
 			       const char *unit, enum plan_step step)
 {
 	struct check *check = array_add(checks, sizeof(*check));
-	*check = (struct check){ key,  name,
-				 unit, plan[step].name,
-				 NAN,  NAN,
-				 NAN,  NAN,
-				 NAN,  .verdict = CHECK_NOT_JUDGED };
+	*check = (struct check){ key, name, unit, plan[step].name, .verdict = CHECK_NOT_JUDGED };
+	check->expected = check->least = check->most = check->measured = check->idle = NAN;
 	return check;
 }
 
@@ -72,11 +72,15 @@ static void decide(struct check *check, struct doubt doubt, double steadiness)
 		check->verdict = measured < DEAD_BELOW * check->expected ? CHECK_DEAD : CHECK_OFF;
 }
 
-/* The least share of the time spent in frames that was the GPU's, since the load may be held up. */
+/* The least of the time spent in frames that was the GPU's, since the load may be held up. */
+static double worked_ns(const int64_t *figures)
+{
+	return (double)(figures[LOAD_FASTEST_NS] * figures[LOAD_FRAMES]);
+}
+
 static double steadiness_of(const int64_t *figures)
 {
-	return (double)(figures[LOAD_FASTEST_NS] * figures[LOAD_FRAMES]) /
-	       (double)figures[LOAD_DRAWING_NS];
+	return worked_ns(figures) / (double)figures[LOAD_DRAWING_NS];
 }
 
 static double length_ns(const int64_t *figures)
@@ -123,22 +127,27 @@ static double frame_rate(const int64_t *figures)
 /* Heat slows a GPU too, so the recording is held against the slower of the runs around it. */
 void judge_cost(const struct load *load, struct array *checks)
 {
+	const int64_t *before = load->figures[STEP_BEFORE_RECORDING];
 	const int64_t *recorded = load->figures[STEP_ARITHMETIC];
+	const int64_t *after = load->figures[STEP_AFTER_RECORDING];
 	struct check *check = add_check(checks, "recorded_frame_rate", "Frame rate while recorded",
 					"fps", STEP_ARITHMETIC);
-	double unrecorded = MIN(frame_rate(load->figures[STEP_BEFORE_RECORDING]),
-				frame_rate(load->figures[STEP_AFTER_RECORDING]));
+	double unrecorded = MIN(frame_rate(before), frame_rate(after));
 	if (!recorded[LOAD_FRAMES] || !(unrecorded > 0)) {
 		check->reason = CANNOT_DRAW;
 		return;
 	}
 	expect(check, unrecorded, LEAST_FRAME_RATE, INFINITY);
 	check->measured = frame_rate(recorded);
+	/* A run that was held up would hide the cost, but its fastest frame does not. */
+	bool has_slower_frames = LEAST_FRAME_RATE * (double)recorded[LOAD_FASTEST_NS] >
+				 (double)MAX(before[LOAD_FASTEST_NS], after[LOAD_FASTEST_NS]);
 	if (check->measured < check->least && recorded[LOAD_FRAMES] < LEAST_FRAMES_TO_BLAME)
 		check->reason = "there were too few frames";
+	else if (check->measured >= check->least && has_slower_frames)
+		check->reason = UNSTEADY;
 	else
-		decide(check, (struct doubt){ 0 },
-		       check->measured * (double)recorded[LOAD_FASTEST_NS] / NS_PER_S);
+		decide(check, (struct doubt){ 0 }, worked_ns(recorded) / length_ns(recorded));
 }
 
 /* Sums are of values, less the idle level, times nanoseconds. */
@@ -150,9 +159,14 @@ struct step_sums {
 	double shared_ns;
 };
 
-static double overlap_ns(const struct span *span, int64_t begin_ns, int64_t end_ns)
+static double overlap_ns(int64_t begin_ns, int64_t end_ns, int64_t from_ns, int64_t to_ns)
 {
-	return (double)MAX(MIN(span->end_ns, end_ns) - MAX(span->begin_ns, begin_ns), 0);
+	return (double)MAX(MIN(end_ns, to_ns) - MAX(begin_ns, from_ns), 0);
+}
+
+static double step_overlap_ns(const int64_t *figures, int64_t begin_ns, int64_t end_ns)
+{
+	return overlap_ns(begin_ns, end_ns, figures[LOAD_BEGIN_NS], figures[LOAD_END_NS]);
 }
 
 static struct step_sums read_step(const struct load *load, const struct track *track,
@@ -164,9 +178,9 @@ static struct step_sums read_step(const struct load *load, const struct track *t
 		to_ns = figures[LOAD_END_NS] + 2 * margin_ns;
 	struct step_sums sums = { 0 };
 	array_for_each(const struct span, span, &track->series.spans) {
-		double ns = overlap_ns(span, from_ns, to_ns),
+		double ns = overlap_ns(span->begin_ns, span->end_ns, from_ns, to_ns),
 		       whole_ns = (double)(span->end_ns - span->begin_ns);
-		double step_ns = overlap_ns(span, figures[LOAD_BEGIN_NS], figures[LOAD_END_NS]);
+		double step_ns = step_overlap_ns(figures, span->begin_ns, span->end_ns);
 		double value = span->value * track->role_scale - idle;
 		sums.sum += value * ns;
 		sums.step_sum += value * step_ns;
@@ -197,6 +211,20 @@ double judge_idle_busy(const struct load *load, const struct run *run, int32_t g
 	const struct track *cycles = run_track(run, gpu_id, 0, ROLE_ACTIVE_CYCLES);
 	return busy ? idle_of(load, busy)
 		    : 100 * idle_of(load, cycles) / mean_of(load, cycles, STEP_ARITHMETIC);
+}
+
+/* The recorder makes a gap of a value that cannot be, such as a percentage that is 4 times off. */
+static bool was_impossible(const struct load *load, const struct run *run,
+			   const struct track *track, enum plan_step step)
+{
+	const int64_t *figures = load->figures[step];
+	double gaps_ns = 0, half_ns = worked_ns(figures) / 2;
+	array_for_each(const struct gap_span, span, &run->gap_spans) {
+		if (span->gap->gpu_id == track->gpu_id &&
+		    strcmp(span->gap->reason, GAP_REASON_IMPOSSIBLE) == 0)
+			gaps_ns += step_overlap_ns(figures, span->begin_ns, span->end_ns);
+	}
+	return gaps_ns > half_ns && read_step(load, track, step, 0).covered_ns < half_ns;
 }
 
 static void judge_ratio(const struct load *load, const struct track *track, enum plan_step step,
@@ -269,13 +297,17 @@ void judge_counters(const struct load *load, const struct run *run, int32_t gpu_
 			add_check(checks, track->key, track->name, track->unit, prediction->step);
 		expect(check, predict(load, prediction, frequency), prediction->least,
 		       prediction->most);
-		if (!load->figures[prediction->step][LOAD_FRAMES])
+		if (!load->figures[prediction->step][LOAD_FRAMES]) {
 			check->reason = CANNOT_DRAW;
-		else if (!(check->expected > 0))
+		} else if (was_impossible(load, run, track, prediction->step)) {
+			check->verdict = CHECK_OFF;
+			check->reason = "its values were impossible, such as over 100 %";
+		} else if (!(check->expected > 0)) {
 			check->reason = "the GPU's frequency is not known";
-		else if (prediction->kind == PREDICT_RATIO)
+		} else if (prediction->kind == PREDICT_RATIO) {
 			judge_ratio(load, track, prediction->step, check);
-		else
+		} else {
 			judge_amount(load, track, prediction, check);
+		}
 	}
 }

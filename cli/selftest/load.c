@@ -154,8 +154,7 @@ static bool explain_early_end(const struct command_run *command, struct problem 
 			   command_exit_status(command));
 }
 
-/* Records unless `trace_fd` is negative. The load inherits our stdout, which is the report
- * meanwhile. */
+/* Records unless `trace_fd` is negative. Our stdout is the load's report while it runs. */
 static bool run(struct load *load, enum plan_step first, enum plan_step last,
 		Gputap__Settings *settings, int trace_fd, struct problem *problem)
 {

@@ -47,9 +47,8 @@ static void print_conclusion(const struct selftest_outcome *outcome, const size_
 	if (outcome->no_counters_reason)
 		printf("No counter was judged: %s.\n", outcome->no_counters_reason);
 	if (outcome->is_too_busy)
-		printf("The GPU is too busy to judge: %.0f %% without the load. Close what uses "
-		       "it, "
-		       "and run this again.\n",
+		printf("The GPU is too busy to judge: %.0f %% without the load. "
+		       "Close what uses it, and run this again.\n",
 		       outcome->idle_busy);
 	printf("%zu right, %zu wrong, %zu not judged.", counts[CHECK_RIGHT],
 	       counts[CHECK_OFF] + counts[CHECK_DEAD], counts[CHECK_NOT_JUDGED]);
@@ -60,7 +59,9 @@ static void print_conclusion(const struct selftest_outcome *outcome, const size_
 			before = ", ";
 		}
 	}
-	puts(previous ? "." : "");
+	puts(previous ? ".\nIf a second run agrees, send us the output of `--format json` "
+			"and a `gputap doctor --capture FILE`."
+		      : "");
 }
 
 static void print_text(const struct selftest_outcome *outcome, const size_t *counts)
@@ -74,8 +75,8 @@ static void print_text(const struct selftest_outcome *outcome, const size_t *cou
 		output_gpu_heading(outcome->gpu, stdout);
 	printf("Renderer: %s (%s)\n", outcome->load->renderer, outcome->load->version);
 	if (!isnan(outcome->idle_busy))
-		printf("Without the load the GPU is %.1f %% busy. What is counted then is taken "
-		       "off.\n",
+		printf("Without the load the GPU is %.1f %% busy. "
+		       "What is counted then is taken off.\n",
 		       outcome->idle_busy);
 	struct table table;
 	table_init(&table, columns, ARRAY_LEN(columns));

@@ -1,5 +1,4 @@
-/* The steps of a self-test, in order. The load runs three times, and only the second is recorded.
- */
+/* The steps of a self-test, in order. Of the load's three runs, only the second is recorded. */
 #ifndef CLI_SELFTEST_PLAN_H
 #define CLI_SELFTEST_PLAN_H
 

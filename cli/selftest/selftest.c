@@ -173,9 +173,8 @@ static int run(const struct call *call)
 const struct verb selftest_verb = {
 	.name = "selftest",
 	.purpose = "Draw known work, and check the counters and timers against it",
-	.details = "Draws off screen with GLES for about a minute, and prints what each figure "
-		   "should\n"
-		   "be, what it was, and a verdict. Nothing else should use the GPU meanwhile.\n\n"
+	.details = "Draws off screen with GLES for about a minute, and prints what each figure\n"
+		   "should be, what it was, and a verdict. Leave the GPU alone meanwhile.\n\n"
 		   "Exits with 3 if a figure is wrong, and with 4 if none could be judged.\n",
 	.options = { options, daemon_options, root_options, format_options },
 	.run = run,

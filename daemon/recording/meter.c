@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "protos/vocabulary.h"
 
 /* Drivers add a job's time when it ends. More than this is jobs that overlap, not a late one. */
 #define MAX_CARRIED_BUSY_NS (100 * NS_PER_MS)
@@ -155,7 +156,7 @@ double meter_evaluate(struct meter *meter, const struct counter *counter)
 		return NAN;
 	if (value > highest_possible(counter) ||
 	    (value < 0 && (counter->spec.unit != UNIT_CELSIUS || value < -100))) {
-		meter->problem = "the device gave an impossible value";
+		meter->problem = GAP_REASON_IMPOSSIBLE;
 		return NAN;
 	}
 	value += 0.0; /* never -0.0, which marks a gap where NaN cannot */

@@ -1,7 +1,6 @@
 /*
  * Engine busy time for the whole device, from perf events. The clock and idle time come from sysfs
- * instead: that takes no privilege, and the two drivers' events for them differ in unit and
- * meaning.
+ * instead: that takes no privilege, and the two drivers' events for them differ in meaning.
  */
 #include "base/clock.h"
 #include "probes/intel/intel.h"

@@ -12,8 +12,7 @@
  */
 bool process_read_name(int32_t pid, char *name, size_t size);
 
-/* What follows "FIELD:" in a process's status, which is read into `text`; or NULL. Pid 0 is ours.
- */
+/* What follows "FIELD:" in a process's status, read into `text`; or NULL. Pid 0 is ours. */
 const char *process_read_status(int32_t pid, const char *field, char *text, size_t size);
 
 /* Whether a process has ended, as opposed to letting go of the GPU. */

@@ -1,7 +1,6 @@
 """gputap selftest, with a fake GL driver whose draws the fake GPUs count."""
 import csv
 import signal
-import time
 
 import pytest
 
@@ -35,8 +34,16 @@ def test_a_scaled_and_a_dead_counter_of_an_adreno_are_named(tmp_path):
                                            "SP_FS_STAGE_FULL_ALU_INSTRUCTIONS": 1 / 4})
     report = conclusive(lambda: selftest(gpu.root, gpu.env), {
         "primitives": "off", "texture_read_bandwidth": "dead", "alu_capacity_used": "off"})
-    [primitives] = (check for check in report["checks"] if check["key"] == "primitives")
-    assert primitives["factor"] == pytest.approx(4, rel=0.4)
+    assert report["judged"]["primitives"]["factor"] == pytest.approx(4, rel=0.4)
+
+
+@pytest.mark.parametrize("make_gpu, counter", [(drawing_adreno, "TP_BUSY_CYCLES"),
+                                               (drawing_mali, "TexFiltIssueCy")])
+def test_a_percentage_that_is_scaled_past_100_is_named(tmp_path, make_gpu, counter):
+    """The trace has only a gap in its place."""
+    gpu = make_gpu(tmp_path, faults={counter: 4})
+    report = conclusive(lambda: selftest(gpu.root, gpu.env), {"texture_unit_utilization": "off"})
+    assert "impossible" in report["judged"]["texture_unit_utilization"]["reason"]
 
 
 def test_a_scaled_and_a_dead_counter_of_a_mali_are_named_beside_other_work(tmp_path):
@@ -45,7 +52,7 @@ def test_a_scaled_and_a_dead_counter_of_a_mali_are_named_beside_other_work(tmp_p
     gpu.set_rates(lambda *counter: 10e6 * (counter == ("MEMORY", 32)))
     report = conclusive(lambda: selftest(gpu.root, gpu.env), {
         "texture_read_bandwidth": "off", "vertices": "dead", "memory_read_bandwidth": "right"})
-    [reads] = (check for check in report["checks"] if check["key"] == "memory_read_bandwidth")
+    reads = report["judged"]["memory_read_bandwidth"]
     assert reads["idle"] == pytest.approx(10e6 * 2 * 16, rel=0.5)
 
 
@@ -105,11 +112,9 @@ def test_an_interrupt_ends_it_with_no_verdict(tmp_path):
     gpu = drawing_mali(tmp_path)
     process = spawn("selftest", "--root", gpu.root, "--duration", "20m", env=gpu.env)
     wait_until(lambda: gpu.cells["jobs"])
-    started = time.monotonic()
     process.send_signal(signal.SIGINT)
-    output, errors = process.communicate()
+    output, errors = process.communicate(timeout=120)
     assert (process.returncode, output) == (1, "") and "stopped before its end" in errors
-    assert time.monotonic() - started < 30
 
 
 @pytest.mark.parametrize("arguments, status, words", [

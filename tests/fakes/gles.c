@@ -62,7 +62,8 @@ static GLuint object_count, program, buffer, texture, framebuffer;
 static double side, work[QUANTITY_COUNT];
 static bool culls, blends, has_changed;
 static GLuint early_query, late_query; /* ahead of the work in hand, and behind it */
-static intptr_t device;                /* counted from 1 */
+static int64_t early_query_ns;
+static intptr_t device; /* counted from 1 */
 
 static char *device_setting(const char *name, intptr_t number)
 {
@@ -209,8 +210,7 @@ void glDrawArrays(GLenum mode, GLint first, GLsizei count)
 	struct triangle drawn = objects[buffer].sums[count / 3];
 	double triangles = count / 3.0, visible = culls ? drawn.facing : triangles;
 	double area = (culls ? drawn.facing_area : drawn.area) * side * side;
-	/* Each quad on a triangle's slanting edge is shaded whole. Covered layers are not shaded.
-	 */
+	/* Each quad on a slanting edge is shaded whole. Covered layers are not shaded. */
 	double fragments = area + (culls ? drawn.facing_diagonal : drawn.diagonal) * side;
 	if (!blends && area > side * side)
 		fragments *= side * side / area;
@@ -272,9 +272,9 @@ static void keep_adreno_busy(int64_t begin_ns, int64_t end_ns)
 
 void glFinish(void)
 {
+	for (int i = VERTEX_SECONDS; i<QUANTITY_COUNT && * fake_cell("mali_open_files")> 1; i++)
+		work[i] *= 1 + (double)fake_setting("FAKE_GLES_READER_COST_PERCENT", 0) / 100;
 	double seconds = work[VERTEX_SECONDS] + work[FRAGMENT_SECONDS];
-	if (*fake_cell("mali_open_files") > 1)
-		seconds *= 1 + (double)fake_setting("FAKE_GLES_READER_COST_PERCENT", 0) / 100;
 	int64_t begin_ns = clock_now_ns(), end_ns = begin_ns + (int64_t)(seconds * 1e9) + 1;
 	if (device == fake_setting("FAKE_GLES_WIRED_DEVICE", 1)) {
 		count_work(begin_ns, end_ns);
@@ -284,19 +284,27 @@ void glFinish(void)
 			keep_adreno_busy(begin_ns, begin_ns + busy_ns);
 	}
 	memset(work, 0, sizeof(work));
-
-	int64_t told_ns = (end_ns - begin_ns) * fake_setting("FAKE_GLES_TIMER_PERCENT", 100) / 100;
-	objects[early_query].time_ns = (uint64_t)begin_ns;
-	objects[late_query].time_ns = (uint64_t)(begin_ns + told_ns);
-	early_query = late_query = 0;
 	struct timespec end = timespec_from_ns(end_ns);
 	clock_nanosleep(CLOCK_BOOTTIME, TIMER_ABSTIME, &end, NULL);
+
+	/* The timer runs until this thread wakes, so a loaded machine does not make it look slow.
+	 */
+	int64_t timed_ns = clock_now_ns() - early_query_ns;
+	int64_t told_ns = timed_ns * fake_setting("FAKE_GLES_TIMER_PERCENT", 100) / 100;
+	objects[early_query].time_ns = (uint64_t)early_query_ns;
+	objects[late_query].time_ns = (uint64_t)(early_query_ns + told_ns);
+	early_query = late_query = 0;
 }
 
 static void query_counter(GLuint query, GLenum target)
 {
 	objects[query].time_ns = 0;
-	*(work[VERTICES] > 0 ? &late_query : &early_query) = query;
+	if (work[VERTICES] > 0) {
+		late_query = query;
+	} else {
+		early_query = query;
+		early_query_ns = clock_now_ns();
+	}
 }
 
 static void get_counter_bits(GLenum target, GLenum name, GLint *bits)

@@ -28,17 +28,17 @@ def conclusive(run, wanted):
     """Repeats `run`, which gives an exit status and a report, until each wanted verdict has come.
 
     On a loaded machine a run may leave a figure unjudged. No run may give a false verdict.
+    Returns the last report, with the latest judged check of each key in "judged".
     """
-    missing = {*wanted}
+    judged = {}
     for _ in range(TRIES):
         status, report = run()
-        found = verdicts(report)
         for check in report["checks"]:
             if check["verdict"] != "not_judged":
                 assert check["verdict"] == wanted.get(check["key"], "right"), check
-        assert status == (3 if {*found.values()} & {*WRONG} else
-                          0 if "right" in found.values() else 4)
-        missing -= {key for key in found if found[key] != "not_judged"}
-        if not missing:
-            return report
-    raise AssertionError(f"{missing} were never judged: {report}")
+                judged[check["key"]] = check
+        found = {*verdicts(report).values()}
+        assert status == (3 if found & {*WRONG} else 0 if "right" in found else 4)
+        if judged.keys() >= wanted.keys():
+            return report | {"judged": judged}
+    raise AssertionError(f"{wanted.keys() - judged.keys()} were never judged: {report}")

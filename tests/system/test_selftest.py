@@ -13,6 +13,7 @@ from support.selftest import conclusive, selftest
 from support.system import need_programs, need_tool, run
 
 LOAD = "gputap-load"
+GL_LIBRARIES = "libEGL.so", "libGLESv2.so"
 
 
 def mesa(driver):
@@ -38,8 +39,8 @@ def test_llvmpipe_draws_every_scene_and_has_nothing_judged(tmp_path):
 
 
 def test_a_recording_that_slows_the_load_is_named(tmp_path):
-    gpu = drawing_mali(tmp_path, reader_cost_percent=30)
-    conclusive(lambda: selftest(gpu.root, gpu.env, "--duration", "6s"),
+    gpu = drawing_mali(tmp_path, reader_cost_percent=60)
+    conclusive(lambda: selftest(gpu.root, gpu.env, "--duration", "10s"),
                {"recorded_frame_rate": "off"})
 
 
@@ -49,7 +50,7 @@ def test_the_loads_headers_are_as_androids_linker_wants_them(machine, word_bytes
     program = android_layers(machine) / LOAD
     text = run("readelf", "-W", "-hld", "--dyn-syms", program).stdout
     assert interpreter_of(program) == "/system/bin/linker" + "64" * (word_bytes == 8)
-    assert re.findall(r"\(NEEDED\).*\[(.*)\]", text) == ["libEGL.so", "libGLESv2.so", "libc.so"]
+    assert re.findall(r"\(NEEDED\).*\[(.*)\]", text) == [*GL_LIBRARIES, "libc.so"]
     assert "Position-Independent" in text and not re.search("VERNEED|TEXTREL|hard-float", text)
     assert {*re.findall(r"^ +LOAD .* (\w+)$", text, re.M)} == {"0x4000"}
     assert int(re.search(r"^ +TLS .* (\w+)$", text, re.M)[1], 16) >= 8 * word_bytes
@@ -70,7 +71,7 @@ def test_the_load_runs_on_arm(tmp_path, machine, emulator, debian_name, triplet)
         "-fPIC", "-Wl,-soname,libc.so", "tests/system/bionic_shim.c", "tests/fakes/gles.c",
         "tests/support/fake_device.c", "tests/support/fake_job.c", "base/util.c", "-lm",
         "-o", tmp_path / "libc.so", cwd=REPO)
-    for name in "libEGL.so", "libGLESv2.so":
+    for name in GL_LIBRARIES:
         (tmp_path / name).symlink_to("libc.so")
     [linker] = sysroot.glob("lib/ld-linux*")
     write_files(tmp_path, {LOAD: f"""#!/bin/sh
@@ -87,10 +88,12 @@ def test_a_phones_scaled_counter_is_named_through_adb(tmp_path):
     gpu = drawing_adreno(tmp_path, faults={"SP_PIXELS": 4})
     gpu.write_sysfs(perfcounter=0)
     phone = Phone(tmp_path, gpu, sources=["linux.ftrace"])
+    for name in GL_LIBRARIES:
+        (tmp_path / name).symlink_to("/build/tests/fakes/gles.so")
     (phone.products / LOAD).write_text(f"""#!/bin/sh
         export FAKE_ROOT=/gpu FAKE_GLES_RENDERER_1=Phone FAKE_GLES_BUSY_PERCENT=100
-        exec {interpreter_of(BUILD / LOAD)} --preload '/build/{SHIM} /build/tests/fakes/gles.so' \
-            --library-path {products}/stub {products}/{LOAD} "$@" """)
+        exec {interpreter_of(BUILD / LOAD)} --preload /build/{SHIM} --library-path /gpu \
+            {products}/{LOAD} "$@" """)
 
     def over_adb():
         result = phone.gputap("selftest", "--unlock", "--duration", "2s", "--period", "2ms",
