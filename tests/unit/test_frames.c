@@ -138,24 +138,26 @@ static void tiny_frames_share_a_reading_of_the_threads_clock(void **state)
 	(void)state;
 	struct app_stream stream = { 0 };
 	assert_int_equal(end_frame_after(&stream, 1), FRAME_UNKNOWN);
-	int64_t first_reading_ns = stream.cpu_ns, total_ns = 0;
+	int64_t first_reading_ns = stream.counted_ns, total_ns = 0;
 	for (int i = 0; i < 4; i++)
 		total_ns += end_frame_after(&stream, 10 * NS_PER_US);
 	assert_int_equal(total_ns, 40 * NS_PER_US);
-	assert_int_equal(stream.cpu_ns, first_reading_ns);
+	assert_int_equal(stream.counted_ns, first_reading_ns + total_ns);
 
 	/* What they were given is not counted again. */
 	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < first_reading_ns + NS_PER_MS)
 		continue;
 	total_ns += end_frame_after(&stream, 3600 * NS_PER_S);
-	assert_int_equal(total_ns, stream.cpu_ns - first_reading_ns);
+	assert_int_equal(total_ns, stream.counted_ns - first_reading_ns);
+	assert_in_range(stream.counted_ns, first_reading_ns + NS_PER_MS,
+			clock_read_ns(CLOCK_THREAD_CPUTIME_ID));
 
-	int64_t second_reading_ns = stream.cpu_ns;
-	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) == second_reading_ns)
-		continue;
-	for (int i = 0; i < 5; i++)
-		end_frame_after(&stream, 10 * NS_PER_US);
-	assert_true(stream.cpu_ns > second_reading_ns);
+	/* These claim to take far longer than the thread runs, as if it mostly waited. */
+	for (int i = 0; i < 1000; i++) {
+		total_ns += end_frame_after(&stream, 20 * NS_PER_US);
+		int64_t ran_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - first_reading_ns;
+		assert_in_range(total_ns, 0, ran_ns + 50 * NS_PER_US);
+	}
 }
 
 static void takes_a_name_once_its_holder_has_gone(void **state)

@@ -7,10 +7,11 @@
 #include "base/util.h"
 
 /*
- * Reading a thread's CPU clock is a system call, and most of what a frame costs the layers. The
- * shortest sleep takes this long, so frames that together take less count as running throughout.
+ * Reading a thread's CPU clock is a system call, and most of what a frame costs the layers. So
+ * frames that together take less than this are counted as running throughout, without a reading.
+ * If the thread did wait, the frames after them get that much less, and the sum stays exact.
  */
-#define LEAST_READING_PERIOD_NS (50 * NS_PER_US)
+#define UNREAD_FRAMES_NS (50 * NS_PER_US)
 
 static _Thread_local int32_t own_id;
 
@@ -41,16 +42,18 @@ void stream_open(struct app_stream *stream, const char *renderer, const char *dr
 static int64_t thread_cpu_ns(struct app_stream *stream, int32_t tid, int64_t interval_ns)
 {
 	bool follows_on = tid == stream->tid && interval_ns != FRAME_UNKNOWN;
-	if (follows_on && stream->unread_ns + interval_ns < LEAST_READING_PERIOD_NS) {
-		stream->unread_ns += interval_ns;
+	if (follows_on && interval_ns < stream->credit_ns) {
+		stream->credit_ns -= interval_ns;
+		stream->counted_ns += interval_ns;
 		return interval_ns;
 	}
-	int64_t begin_ns = stream->cpu_ns + stream->unread_ns;
+	int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t ran_ns = follows_on ? cpu_ns - stream->counted_ns : 0;
 	stream->tid = tid;
-	stream->cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-	stream->unread_ns = 0;
+	stream->counted_ns = ran_ns < 0 ? stream->counted_ns : cpu_ns;
+	stream->credit_ns = ran_ns < 0 ? 0 : UNREAD_FRAMES_NS;
 	/* The two clocks are not read at one moment, so a busy thread could exceed 100 %. */
-	return follows_on ? MIN(MAX(stream->cpu_ns - begin_ns, 0), interval_ns) : FRAME_UNKNOWN;
+	return follows_on ? MIN(MAX(ran_ns, 0), interval_ns) : FRAME_UNKNOWN;
 }
 
 void stream_add(struct app_stream *stream, uint32_t ticket, struct frame_record *record,

@@ -11,8 +11,8 @@ struct app_stream {
 	int64_t last_end_ns; /* 0 makes the next interval unknown */
 
 	int32_t tid;       /* that ended the last frame; 0 makes the next one's CPU time unknown */
-	int64_t cpu_ns;    /* on that thread's clock, when it was last read */
-	int64_t unread_ns; /* the intervals since then */
+	int64_t counted_ns; /* on that thread's CPU clock: how far the frames have been given it */
+	int64_t credit_ns; /* how much more they may be given before that clock is read */
 };
 
 /* The caller's id, with no system call after the first. */
