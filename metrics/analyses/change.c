@@ -1,7 +1,9 @@
 #include "metrics/analyses/change.h"
 
 #define NOTABLE_BUDGET_SHARE 0.15
-#define PACING_TOLERANCE 0.005
+#define PACING_TOLERANCE 0.005     /* a display's true rate is seldom its nominal one */
+#define SPINNING_TOLERANCE 0.0015 /* a limiter's is exact, but may be 29.97 or 59.94 */
+#define SLEEPLESS_PERCENT 95
 #define LEAST_BUDGET_MS (1000.0 / 120)
 
 bool change_slowed_frames(const struct change *change)
@@ -74,9 +76,14 @@ double gpu_work_ms(const double *level)
 	return isnan(level[BUSY]) ? level[GPU_TIME] : level[BUSY] / 100 * level[INTERVAL];
 }
 
+static double wanted_core_percent(const double *level)
+{
+	return level[THREAD_RUNNING] + fmax(level[THREAD_WAITING], 0);
+}
+
 bool thread_is_busy(const double *level)
 {
-	return level[THREAD_RUNNING] + fmax(level[THREAD_WAITING], 0) >= BUSY_THREAD_PERCENT;
+	return wanted_core_percent(level) >= BUSY_THREAD_PERCENT;
 }
 
 double thread_work_ms(const double *level)
@@ -105,10 +112,13 @@ double display_rate_aimed_at(double interval_ms)
 	return NAN;
 }
 
+/* An app that waits for neither the display nor a timer is paced only by a limiter that spins. */
 bool frames_are_paced(const double *level)
 {
-	return level[INTERVAL] * display_rate_aimed_at(level[INTERVAL]) / 1000 <
-	       1 + PACING_TOLERANCE;
+	bool never_waits = level[CPU_TIME] >= MOST * level[INTERVAL] &&
+			   wanted_core_percent(level) >= SLEEPLESS_PERCENT;
+	double excess = level[INTERVAL] * display_rate_aimed_at(level[INTERVAL]) / 1000 - 1;
+	return fabs(excess) < (never_waits ? SPINNING_TOLERANCE : PACING_TOLERANCE);
 }
 
 bool frames_fall_short(const double *level)

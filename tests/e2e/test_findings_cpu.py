@@ -17,6 +17,7 @@ RECORDED = sorted(pathlib.Path(__file__).parents[1].glob("trial/traces/*.pftrace
 class Stretch:
     """Five seconds of a game with a light load on the GPU. The shares are of one worker."""
     fps: float = 60
+    cpu_share: float = 0.99  # of a frame, which is all but its time in the swap
     running: float = 30
     waiting: float = 0
     other_cores: float = 0.1
@@ -30,7 +31,7 @@ def game(*stretches):
     builder.process(GAME, "game")
     for start, it in zip(range(0, 99, 5), stretches):
         while now < start + 5:
-            builder.frame(GAME, now, 990 / it.fps, 2, 1000 / it.fps)
+            builder.frame(GAME, now, 1000 * it.cpu_share / it.fps, 2, 1000 / it.fps)
             now += 1 / it.fps
         for name, value, unit, owner in (
                 ("Thread running", it.running, "%", (GAME, 101)),
@@ -79,6 +80,17 @@ def test_work_that_outgrew_the_frame_is_not_blamed_on_a_rival(judge):
 def test_work_that_just_misses_the_refresh_is_cpu_bound(judge):
     [(kind, _)] = told(judge(game(Stretch(running=75), Stretch(fps=30, running=57))))
     assert kind == "cpu_bound"
+
+
+@pytest.mark.parametrize("stretch, kinds", [
+    (Stretch(fps=29.9, running=99), ["cpu_bound"]),
+    (Stretch(fps=60.2, running=99), ["cpu_bound"]),
+    (Stretch(fps=29.97, running=99), []),
+    (Stretch(fps=59.8, running=99, cpu_share=0.3), []),
+    (Stretch(fps=59.8, running=88), []),
+], ids=["just under", "just over", "limiter spins", "driver spins in the swap", "sleeps a little"])
+def test_a_thread_that_never_waits_is_paced_only_at_an_exact_rate(judge, stretch, kinds):
+    assert [kind for kind, _ in told(judge(game(stretch)))] == kinds
 
 
 @pytest.mark.parametrize("fps", [15, 24, 47, 59])
