@@ -1,4 +1,5 @@
-"""What the GL layer costs an app. Parts can be named as arguments: null, driver, glmark2."""
+"""What the GL layer costs an app. Arguments may name parts: null, driver, mangohud, glmark2."""
+import glob
 import json
 import os
 import pathlib
@@ -50,11 +51,13 @@ def null():
           f"that system call alone takes {median_ns(printed, 'clock'):.0f} ns")
 
 
-def driver():
-    def medians(printed):
-        rows = [tuple(map(int, row)) for row in re.findall(r"^(\d+) (\d+)$", printed, re.M)]
-        return [statistics.median(column) for column in zip(*rows)]
+def medians(printed):
+    """Of `app timed`: the time of a frame's work, and that of its GL calls."""
+    rows = [tuple(map(int, row)) for row in re.findall(r"^(\d+) (\d+)$", printed, re.M)]
+    return [statistics.median(column) for column in zip(*rows)]
 
+
+def driver():
     app = BUILD / "tests/gl/app"
     renderer = subprocess.run([app, "plain", "0"], text=True, capture_output=True).stderr
     print(f"With the driver's query calls, {renderer.strip().splitlines()[-1]} (medians):")
@@ -66,6 +69,24 @@ def driver():
         wall_ms, gpu_ms = medians(printed)[0] / 1e6, frames["gpu_ms"]["p50"]
         print(f"  {steps} steps: GPU time {gpu_ms:.3f} ms, {gpu_ms / wall_ms:.4f} of wall time "
               f"around glFinish; {frames['count']} of 40 frames, {frames['discarded']} discarded")
+
+
+def mangohud():
+    libraries = glob.glob("/usr/lib/*/mangohud/libMangoHud.so")
+    if not libraries:
+        print("mangohud: skipped, since it needs mangohud")
+        return
+    app = "env", "GALLIUM_DRIVER=softpipe", BUILD / "tests/gl/app", "timed", 2000, 1, 8
+    with tempfile.TemporaryDirectory() as home:
+        hud = "env", f"HOME={home}", f"LD_PRELOAD={libraries[0]}"
+        turns = [[medians(printed)[1] for printed in (
+            run(*app), run(*NO_RECORDER, *app), record(*app)[0],
+            run(*hud, "MANGOHUD_CONFIG=no_display", *app), run(*hud, *app))] for _ in range(5)]
+    bare, *costs = map(min, zip(*turns))
+    print(f"Time added to the {bare:.0f} ns of a tiny frame's calls on softpipe (best of 5 turns):")
+    for name, ns in zip(("gputap, no recorder", "gputap, recording", "MangoHud, hidden",
+                         "MangoHud, shown"), costs):
+        print(f"  {name:22}{ns - bare:8.0f} ns")
 
 
 def glmark2():
@@ -83,6 +104,6 @@ def glmark2():
     print(f"  {bare:.1f} fps bare, {recorded:.1f} fps while recording: {recorded / bare:.3f}")
 
 
-for part in null, driver, glmark2:
+for part in null, driver, mangohud, glmark2:
     if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
         part()

@@ -12,7 +12,7 @@ from support.system import run
 
 FRAMES = 10_000
 TURNS = 5
-APP = vulkan.APP, f"frames={FRAMES}", "windows=1", "reuse=1", "bursts=1", "classic:1"
+APP = vulkan.APP, f"frames={FRAMES}", "windows=1", "reuse=1", "bursts=1"
 IDLE = {"GPUTAP_VULKAN": 1, "XDG_DATA_DIRS": f"{BUILD}:/usr/share",
         "GPUTAP_FRAMES": "@gputap-bench-nobody-listens"}
 
@@ -24,11 +24,13 @@ def frame_ns(printed):
 def measure(folder):
     driver = vulkan.mock_driver(folder)
 
-    def alone(**variables):
-        return frame_ns(run(*APP, env=vulkan.on_driver(driver, HOME=folder, **variables)).stdout)
+    def alone(*options, **variables):
+        env = vulkan.on_driver(driver, HOME=folder, **variables)
+        return frame_ns(run(*APP, *options, "classic:1", env=env).stdout)
 
     def recording(passes):
-        recorded = vulkan.record(folder, *APP, env=vulkan.on_driver(driver), passes=passes)
+        recorded = vulkan.record(folder, *APP, "classic:1", env=vulkan.on_driver(driver),
+                                 passes=passes)
         assert len(recorded.frames) == len(recorded.submissions) == FRAMES
         return frame_ns(recorded.printed)
 
@@ -37,6 +39,8 @@ def measure(folder):
     if shutil.which("mangohud"):
         costs["MangoHud, hidden"] = alone(MANGOHUD=1, MANGOHUD_CONFIG="no_display")
         costs["MangoHud, shown"] = alone(MANGOHUD=1)
+        # Most of the overlay then falls outside the window, and costs nothing.
+        costs["MangoHud, at 64x64"] = alone("pixels=64", MANGOHUD=1)
     return costs
 
 
@@ -52,7 +56,8 @@ def main():
           f"bare (median of {TURNS} turns):")
     for name, ns in costs.items():
         print(f"  {name:26}{ns - bare:8.0f} ns")
-    for ours, theirs, goal in ("no recorder", "hidden", 1), ("recording", "shown", 0.25):
+    for ours, theirs, goal in (("no recorder", "hidden", 1), ("recording", "shown", 0.25),
+                               ("recording", "at 64x64", 0.25)):
         if f"MangoHud, {theirs}" in costs:
             ratio = (costs[f"gputap, {ours}"] - bare) / (costs[f"MangoHud, {theirs}"] - bare)
             print(f"  {ours} / MangoHud {theirs}: {ratio:.2f} (at most {goal})")

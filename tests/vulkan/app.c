@@ -24,6 +24,7 @@
 	X(frames) \
 	X(steps)      /* of the shaders' loop */ \
 	X(windows)    /* the second is presented in every tenth frame */ \
+	X(pixels)     /* on a side of the first window */ \
 	X(threads)    /* each draws all the frames */ \
 	X(reuse)      /* records the command buffers only once */ \
 	X(copies)     /* of the command buffers in one batch */ \
@@ -377,6 +378,7 @@ int main(int argc, char **argv)
 	for (steps = argv + 1; *steps && !strchr(*steps, ':'); steps++)
 		set_option(*steps);
 	scene_init(&scene, options.windows, options.statistics);
+	windows[0].size = options.pixels;
 	for (size_t i = 0; i < MIN(options.windows, ARRAY_LEN(windows)); i++)
 		scene_open_window(&scene, &windows[i]);
 

@@ -8,7 +8,7 @@
 #include "tests/vulkan/work.frag.h"
 
 #define FORMAT VK_FORMAT_R8G8B8A8_UNORM
-#define WINDOW_SIZE 500 /* as vkcube's, and enough for all of an overlay to be drawn */
+#define USUAL_WINDOW_SIZE 500
 
 void scene_check(VkResult result, const char *call)
 {
@@ -269,12 +269,13 @@ void scene_open_window(const struct scene *scene, struct scene_window *window)
 				     INFO(HeadlessSurfaceCreateInfoEXT,
 					  HEADLESS_SURFACE_CREATE_INFO_EXT, .flags = 0),
 				     NULL, &window->surface));
+	uint32_t size = window->size ? window->size : USUAL_WINDOW_SIZE;
 	VkSwapchainKHR old = window->swapchain;
 	CHECK(vkCreateSwapchainKHR(
 		scene->device,
 		INFO(SwapchainCreateInfoKHR, SWAPCHAIN_CREATE_INFO_KHR, .surface = window->surface,
 		     .minImageCount = 2, .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
-		     .imageExtent = { WINDOW_SIZE, WINDOW_SIZE }, .imageArrayLayers = 1,
+		     .imageExtent = { size, size }, .imageArrayLayers = 1,
 		     .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
 		     .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
 		     .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,

@@ -12,6 +12,7 @@
 #define INFO(name, type, ...) (&(Vk##name){ .sType = VK_STRUCTURE_TYPE_##type, __VA_ARGS__ })
 
 struct scene_window {
+	uint32_t size; /* of a side; 0 is vkcube's, which is enough for all of an overlay */
 	VkSurfaceKHR surface;
 	VkSwapchainKHR swapchain;
 	VkImage images[SCENE_MAX_IMAGES];
