@@ -8,8 +8,7 @@
 /* How far an axis that some frame times share should reach. */
 double chart_range(const struct series *const *series, size_t count);
 
-/* "histogram" is {width, counts}: bars of a round width from 0. The last has all that is further.
- */
+/* "histogram" is {width, counts}: bars of a round width from 0. The last takes all the rest. */
 void chart_put_histogram(struct json_object *parent, const struct series *series, double range);
 
 /* "residency" has rows of {low_khz, high_khz, ns}, rising. Many steps are put in bands. */

@@ -151,7 +151,7 @@ static int compare_needs(const void *left, const void *right)
 
 void plots_encode(struct array *plots, const struct run *run, size_t budget, struct array *bytes)
 {
-	/* The modest go first, so that the rest divide what they leave. */
+	/* Those that need least go first, so that the others get the bytes that they leave. */
 	array_sort(plots, sizeof(struct plot), compare_needs);
 	size_t shares = 0;
 	array_for_each(const struct plot, plot, plots)

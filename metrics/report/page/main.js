@@ -145,7 +145,7 @@ function main() {
   byId('charts').append(...summary.frames.slice(0, MOST_CHARTED_STREAMS).map(histogramChart),
                         ...rows.filter(row => row.residency?.length).map(residencyChart));
   addTables(summary, groups, whole, timeline);
-  document.querySelector('footer').append(colophon(summary.recording));
+  document.querySelector('footer').append(footerText(summary.recording));
 }
 
 main();
