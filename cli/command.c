@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -72,15 +71,8 @@ bool command_start(struct command_run *command, struct problem *problem)
 	command->has_other_children = has_children() || getpid() == 1; /* in a container */
 	prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
 
-	sigset_t none;
-	sigemptyset(&none);
-	posix_spawnattr_t attributes;
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 	pid_t pid;
-	int error = posix_spawnp(&pid, arguments[0], NULL, &attributes, arguments, environ);
-	posix_spawnattr_destroy(&attributes);
+	int error = signals_spawn(&pid, arguments, NULL, 0);
 	if (error) {
 		set_exit_status(command, error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 		return problem_set(problem, false, "cannot run %s: %s", arguments[0],

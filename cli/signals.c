@@ -56,6 +56,20 @@ void signals_release(int *fd)
 	pthread_sigmask(SIG_UNBLOCK, &interrupts, NULL);
 }
 
+int signals_spawn(pid_t *pid, char *const *argv, const posix_spawn_file_actions_t *actions,
+		  short flags)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	posix_spawnattr_t attributes;
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, (short)(flags | POSIX_SPAWN_SETSIGMASK));
+	int error = posix_spawnp(pid, argv[0], actions, &attributes, argv, environ);
+	posix_spawnattr_destroy(&attributes);
+	return error;
+}
+
 static void remove_and_end(int number)
 {
 	if (unfinished_path)

@@ -2,6 +2,7 @@
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
+#include <spawn.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,6 +20,10 @@ bool signals_take_interrupt(int fd, struct interrupt *interrupt);
 
 /* Closes it. SIGINT and SIGTERM end the process again, but not those that came before. */
 void signals_release(int *fd);
+
+/* posix_spawnp for a program that must not inherit the signals that we block. */
+int signals_spawn(pid_t *pid, char *const *argv, const posix_spawn_file_actions_t *actions,
+		  short flags);
 
 /* Outside a recording: a signal that ends the process first removes this file, if any. */
 void signals_guard_file(const char *path);

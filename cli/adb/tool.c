@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "cli/signals.h"
 
 /* The largest are an app's file of frames and the tracer's half, which each stop at 512 MiB. */
 #define MAX_OUTPUT_BYTES ((size_t)560 * 1024 * 1024)
@@ -32,16 +32,7 @@ static int spawn(pid_t *pid, char *const *argv, int output_fd, int errors_fd)
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, errors_fd, STDERR_FILENO);
-
-	sigset_t none;
-	sigemptyset(&none);
-	posix_spawnattr_t attributes;
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-
-	int error = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environ);
-	posix_spawnattr_destroy(&attributes);
+	int error = signals_spawn(pid, argv, &actions, POSIX_SPAWN_SETPGROUP);
 	posix_spawn_file_actions_destroy(&actions);
 	return error;
 }
