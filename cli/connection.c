@@ -9,8 +9,8 @@
 
 /*
  * A daemon that has been silent for a second is pinged, and answers at once however slow the work
- * that we wait for. No one wait counts for more than its timeout, so that the time for which we
- * were stopped ourselves, as by Ctrl-Z, is not held against it.
+ * that we wait for. A wait counts for no more than its timeout, so that time in which we were
+ * stopped ourselves, as by Ctrl-Z, is not taken for the daemon's silence.
  */
 #define PING_AFTER_NS NS_PER_S
 #define MAX_SILENCE_NS (6 * NS_PER_S)

@@ -44,8 +44,8 @@ static void add_sentences(struct table *table, char *const *sentences, size_t co
 	struct array cell = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		if (i > 0)
-			array_append(&cell, "; ", 2);
-		array_append(&cell, sentences[i], strlen(sentences[i]));
+			array_append_text(&cell, "; ");
+		array_append_text(&cell, sentences[i]);
 	}
 	array_add(&cell, 1);
 	table_add(table, "%s", (char *)cell.data);
@@ -131,7 +131,7 @@ void output_add_gpu_facts(struct table *table, const Gputap__Gpu *gpu)
 		table_add(table, "%s", "");
 }
 
-/* Android closes many files at once, and on a retail phone only a switch can be helped. */
+/* Android's policy closes many files, and a user can open none, so they get one line in all. */
 static void output_phone_obstacles(const Gputap__Gpu *gpu)
 {
 	size_t closed_count = 0;
@@ -146,8 +146,7 @@ static void output_phone_obstacles(const Gputap__Gpu *gpu)
 	}
 	if (closed_count > 0)
 		log_info("GPU %u: Android closes %zu of its files, which only `adb root` would "
-			 "open; "
-			 "`gputap --adb doctor` lists them",
+			 "open; `gputap --adb doctor` lists them",
 			 gpu->id, closed_count);
 }
 

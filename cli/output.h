@@ -1,3 +1,4 @@
+/* Prints the parts of the daemon's replies that several verbs show. */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 

@@ -10,9 +10,7 @@
 #include "base/parse.h"
 #include "probes/root.h"
 
-/*
- * Started on demand and meant to stay. Others may be using them, and they never end by themselves.
- */
+/* Programs that start on demand and never end by themselves. Others may be using them. */
 static const char *const servers[] = {
 	"adb",        "dbus-daemon", "dbus-launch", "gpg-agent",  "pipewire",
 	"pulseaudio", "sccache",     "ssh-agent",   "wineserver", "wineserver64",
@@ -113,8 +111,7 @@ void process_tree_list(struct array *tree, pid_t first, const char *mark)
 {
 	struct array all = { 0 };
 	list_all(&all);
-	/* A process that has just died has no environment left, and must stay until it is reaped.
-	 */
+	/* One that has just died has no environment left, and must stay until it is reaped. */
 	struct array known = *tree;
 	*tree = (struct array){ 0 };
 	pid_t self = getpid();

@@ -25,9 +25,7 @@ struct target {
 	/* The rest may be NULL. Undoes what a `record` began there and could not end. */
 	bool (*tidy)(const struct call *call, struct problem *problem);
 
-	/*
-	 * For what others recorded beside a finished trace: appends it to our copy, and removes it.
-	 */
+	/* These append to our copy, and remove, what others recorded beside a finished trace. */
 	bool (*add_parts)(const struct call *call, const char *trace_name, struct destination *copy,
 			  struct problem *problem);
 	void (*remove_parts)(const struct call *call, const char *trace_name);

@@ -98,7 +98,7 @@ bool changes_make(struct adb_device *device, const char *change, const char *und
 			 adb_quote(device, undo), change);
 }
 
-/* Every line gets its turn, and gets it once: what fails now would fail for ever. */
+/* The script is removed even if a line of it fails, since that line would fail every time. */
 bool changes_undo(struct adb_device *device, struct problem *problem)
 {
 	if (adb_shell(device, problem, LOCKED(RUN_UNDO "; " REMOVE_UNDO "; exit $status")))

@@ -11,7 +11,7 @@
 #define SERVICE_START_TRIES 25
 #define SERVICE_START_PAUSE_US 200000
 
-/* It goes away by itself, so that nothing lingers and a newer gputap gets to push its own. */
+/* A pushed daemon exits when idle, so that a newer gputap gets to push its own. */
 #define START_PUSHED \
 	"./gputapd --detach --idle-exit 10m --config /dev/null --frames no " \
 	"--trace-dir \"$PWD/traces\" --socket %s </dev/null >log 2>&1 || { cat log >&2; false; }"

@@ -225,7 +225,7 @@ static int connect_to_port(uint16_t port)
 	return fd;
 }
 
-/* A connection outlives its forward. So none is left behind, and unplugging loses no state. */
+/* Each exchange has a forward of its own, so none is left behind or is lost by unplugging. */
 bool adb_exchange(struct adb_device *device, const char *socket_name, struct connection *connection,
 		  const Gputap__Request *request, struct problem *problem)
 {

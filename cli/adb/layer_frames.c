@@ -1,4 +1,4 @@
-#include "cli/adb/merge.h"
+#include "cli/adb/layer_frames.h"
 
 #include <inttypes.h>
 
@@ -62,7 +62,7 @@ static void on_refused(void *data, int32_t pid, const char *name, const char *re
 			    &event);
 }
 
-bool merge_frames(const struct array *file, int64_t begin_ns, int64_t end_ns,
+bool layer_frames_append(const struct array *file, int64_t begin_ns, int64_t end_ns,
 		  struct destination *copy, struct problem *problem)
 {
 	static const struct frames_listener listener = { .frame = on_frame,
@@ -72,7 +72,7 @@ bool merge_frames(const struct array *file, int64_t begin_ns, int64_t end_ns,
 		.copy = copy, .problem = problem, .begin_ns = begin_ns, .end_ns = end_ns
 	};
 	encoder_init(&merge.encoder, true);
-	/* What it starts with describes this computer's clocks. */
+	/* The encoder's first packets describe this computer's clocks, and not the device's. */
 	merge.encoder.out.bytes.size = 0;
 
 	FILE *stream = or_exit(fmemopen(file->data, file->size, "rb"));

@@ -140,7 +140,7 @@ static void note_daemon_death(struct remote *self)
 	self->is_partial = true;
 }
 
-/* The tracer's half is still worth having whole. */
+/* The daemon has gone, so the recording now lasts for as long as Android's tracer does. */
 static void follow_tracer(struct remote *self)
 {
 	bool is_early = clock_now_ns() < self->end_ns;

@@ -35,7 +35,7 @@ static bool starts_with(const char *path, const char *prefix_path)
 	return matches;
 }
 
-/* A file that goes on after the trace has had its other parts added, and is the better one. */
+/* An existing file that is the trace and more has had its other parts added, and so it stays. */
 static bool put_in_place(const struct call *call, const Gputap__Trace *trace,
 			 struct destination *copy, struct problem *problem)
 {

@@ -138,13 +138,13 @@ static size_t find_stretches(const struct study *study, struct stretch *stretche
 }
 
 /* Counters go by the names that the trace has for them, since users will look them up there. */
-static void say_witnesses(struct finding *finding, const struct study *study,
+static void say_evidence(struct finding *finding, const struct study *study,
 			  struct segment segment)
 {
 	struct limit_diagnosis diagnosis = diagnose(study, segment);
 	const char *joint = ":";
-	for (size_t i = 0; i < LIMIT_MOST_WITNESSES; i++) {
-		enum role role = diagnosis.witnesses[i];
+	for (size_t i = 0; i < LIMIT_MOST_EVIDENCE; i++) {
+		enum role role = diagnosis.evidence[i];
 		double value = reading(study, role, segment);
 		if (isnan(value))
 			continue;
@@ -167,7 +167,7 @@ static void tell_stretch(struct run *run, const struct study *study, const struc
 	finding->advice = words[stretch->limit].advice;
 	say_when(finding, run, grid_time(&workload->grid, stretch->segment.end));
 	finding_say(finding, "GPU %d was %s", (int)workload->gpu_id, words[stretch->limit].cause);
-	say_witnesses(finding, study, stretch->segment);
+	say_evidence(finding, study, stretch->segment);
 	finding_cite_measure(finding, BUSY, NAN,
 			     median_of(workload->values[BUSY], stretch->segment));
 }

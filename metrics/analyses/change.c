@@ -70,7 +70,7 @@ bool gpu_fills_frames(const double *level)
 	return gpu_is_saturated(level) && level[GPU_TIME] >= MOST * level[INTERVAL];
 }
 
-/* A timer also counts the GPU's waits for the CPU, so the busy counter is the better witness. */
+/* A timer also counts the GPU's waits for the CPU, so the busy counter is trusted more. */
 double gpu_work_ms(const double *level)
 {
 	return isnan(level[BUSY]) ? level[GPU_TIME] : level[BUSY] / 100 * level[INTERVAL];

@@ -14,10 +14,10 @@
 /* A CPU's speed wanders with its neighbours' load, and a software driver's times wander with it. */
 #define NOTABLE_SOFTWARE_RATIO 1.5
 
-/* No display is short of frames that come this quickly, so their rate is nobody's problem. */
+/* Frames this short outrun any display, so their rate needs no finding. */
 #define FAST_ENOUGH_MS 4
 
-/* A part that takes this much of a whole is what sets it. */
+/* From this share on, one value is said to fill another, as GPU time may fill a frame. */
 #define MOST 0.85
 
 /* In a steady run both stretches are the whole of it. */
@@ -51,7 +51,7 @@ bool change_slowed_frames(const struct change *change);
 /* Whether frames came notably more slowly, at a rate where that matters. */
 bool change_cost_frames(const struct change *change);
 
-/* Whether it cost frames, or the GPU's time took a real part of what they had to spare. */
+/* Whether it cost frames, or GPU time rose by a notable share of a frame's budget. */
 bool change_hurt_frames(const struct change *change);
 
 /* Whether another process is known to have taken a notable share of the GPU. */

@@ -17,7 +17,7 @@ static void say_hang(struct run *run, const struct frames *frames)
 			     (double)waited_ns / 1e6);
 }
 
-/* An app that ends also stops drawing, so this takes the recorder's word that it was overdue. */
+/* An app that exits also stops drawing, so only a trigger for an overdue frame shows a hang. */
 static void find_hangs(struct run *run)
 {
 	struct map apps = { 0 }; /* by pid: the struct frames of the last process to draw with it */

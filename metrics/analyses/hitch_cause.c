@@ -7,7 +7,7 @@
 /* Threads are sampled this often, and a wait shows in the one or two samples that it touches. */
 #define THREAD_PERIOD_NS (200 * NS_PER_MS)
 #define QUIET_PERCENTILE 25
-#define MOST_STRETCH 6
+#define MOST_SLOWDOWN_BY_SHARING 6
 
 const struct hitch_wording hitch_wordings[HITCH_CAUSE_COUNT] = {
 	[HITCH_COMPILE] = { "compiling shaders", "Compile shaders and pipelines while loading, or "
@@ -44,7 +44,7 @@ static struct tally tally_during(const struct track *track, const struct hitch *
 			      end_ns + margin_ns);
 }
 
-/* A long run's buckets are wide, so the lowest clock in one tells only if most have none so low. */
+/* A long run's buckets are wide, so a low clock in one counts only if most buckets have none. */
 static bool clock_fell(const struct workload *app, const struct hitch *hitch, enum role role)
 {
 	const struct track *clock = workload_track(app, 0, role);
@@ -86,7 +86,7 @@ static bool thread_worked(const struct hitch *hitch, int64_t waited_ns)
 	int64_t thread_ns = hitch->frame.thread_cpu_ns, usual_ns = hitch->usual_thread_cpu_ns;
 	int64_t extra_ns = thread_ns - MAX(usual_ns, 0);
 	return explains(hitch, thread_ns, usual_ns) ||
-	       (extra_ns > usual_ns && MOST_STRETCH * extra_ns >= hitch_excess_ns(hitch) &&
+	       (extra_ns > usual_ns && MOST_SLOWDOWN_BY_SHARING * extra_ns >= hitch_excess_ns(hitch) &&
 		explains(hitch, thread_ns + waited_ns, usual_ns));
 }
 

@@ -16,11 +16,11 @@
 #define STALL_NS (100 * NS_PER_MS)
 #define STALL_RATIO 5
 
-/* Hitches that differ in length by this much are not taken for one thing. */
+/* Hitches whose lengths differ by this factor are taken to have different causes. */
 #define APART_RATIO 3
 
-#define LEAST_BEAT 8 /* regular hitches that are stutter for that alone; fewer may be chance */
-#define LEAST_BEAT_FRAME_NS (12 * NS_PER_MS)
+#define LEAST_REGULAR_STUTTER 8 /* so many regular hitches are stutter; fewer may be chance */
+#define LEAST_REGULAR_FRAME_NS (12 * NS_PER_MS)
 #define REGULAR_TOLERANCE 0.15
 #define REGULAR_SHARE 0.7
 
@@ -115,7 +115,10 @@ static int64_t find_period_ns(const struct array *hitches, bool are_all_kept)
 	return (double)regular >= REGULAR_SHARE * (double)(count - 1) ? period_ns : 0;
 }
 
-/* Of hitches by falling length, how many are like those that make up half of the time lost. */
+/*
+ * `hitches` has the longest first. Counts those that make up half of the time lost, and the rest
+ * that are not much shorter than these.
+ */
 static size_t count_major(const struct hitch *const *hitches, size_t count)
 {
 	double lost_ns = 0, so_far_ns = 0;
@@ -134,7 +137,7 @@ static size_t count_major(const struct hitch *const *hitches, size_t count)
 	return major;
 }
 
-/* Fills in the stutter that hitches by falling length make, if they make any. */
+/* Fills in the stutter that the major hitches make, or else all of them. The longest is first. */
 static bool find_stutter(struct hitch_study *study, const struct hitch *const *hitches,
 			 size_t count, uint64_t not_kept)
 {
@@ -145,8 +148,8 @@ static bool find_stutter(struct hitch_study *study, const struct hitch *const *h
 		study->count = major + (has_all ? not_kept : 0);
 		study->minor_count = count + not_kept - study->count;
 		study->period_ns = find_period_ns(&study->stutter, !has_all || not_kept == 0);
-		bool stutters = study->period_ns && major >= LEAST_BEAT &&
-				hitches[major / 2]->frame.interval_ns >= LEAST_BEAT_FRAME_NS;
+		bool stutters = study->period_ns && major >= LEAST_REGULAR_STUTTER &&
+				hitches[major / 2]->frame.interval_ns >= LEAST_REGULAR_FRAME_NS;
 		for (size_t i = 0; i < ARRAY_LEN(stutter_levels) && !stutters; i++)
 			stutters = reach_level(&study->stutter, &stutter_levels[i]);
 		if (stutters)
@@ -161,16 +164,16 @@ static bool find_stutter(struct hitch_study *study, const struct hitch *const *h
 struct hitch_study hitches_study(const struct pacing *pacing)
 {
 	struct hitch_study study = { 0 };
-	struct array minded = { 0 };
+	struct array unexpected = { 0 };
 	array_for_each(const struct hitch, hitch, &pacing->hitches) {
 		if (!is_expected(hitch))
-			array_add_pointer(&minded, hitch);
+			array_add_pointer(&unexpected, hitch);
 	}
-	if (!minded.data)
+	if (!unexpected.data)
 		return study;
-	array_sort(&minded, sizeof(const struct hitch *), compare_lengths);
-	const struct hitch *const *all = minded.data;
-	size_t count = array_count(&minded, const struct hitch *);
+	array_sort(&unexpected, sizeof(const struct hitch *), compare_lengths);
+	const struct hitch *const *all = unexpected.data;
+	size_t count = array_count(&unexpected, const struct hitch *);
 	uint64_t not_kept = pacing->hitch_count - array_count(&pacing->hitches, struct hitch);
 
 	bool has_freeze =
@@ -180,6 +183,6 @@ struct hitch_study hitches_study(const struct pacing *pacing)
 	bool stutters = find_stutter(&study, all + apart, count - apart, not_kept);
 	if (apart || (has_freeze && !stutters))
 		study.stall = all[0];
-	array_finish(&minded);
+	array_finish(&unexpected);
 	return study;
 }

@@ -83,7 +83,7 @@ static struct limit_diagnosis diagnose_by_queues(const double *of)
 	return DIAGNOSIS(LIMIT_UNCLEAR, queue, unit, stall);
 }
 
-/* Qualcomm's healthy ranges. Its stalls are not lost time, so each needs a second witness. */
+/* Qualcomm's healthy ranges. Its stalls are not lost time, so none decides by itself. */
 static struct limit_diagnosis diagnose_by_shaders(const double *of)
 {
 	enum role unit = busiest_unit(of);

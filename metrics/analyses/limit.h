@@ -19,11 +19,11 @@ enum limit {
 	LIMIT_COUNT,
 };
 
-#define LIMIT_MOST_WITNESSES 5
+#define LIMIT_MOST_EVIDENCE 5
 
 struct limit_diagnosis {
 	enum limit limit;
-	enum role witnesses[LIMIT_MOST_WITNESSES]; /* some may be ROLE_NONE, or have no reading */
+	enum role evidence[LIMIT_MOST_EVIDENCE]; /* some may be ROLE_NONE, or have no reading */
 };
 
 /* `of` has a reading for each role, in the role's unit. It is NaN if missing, and for ROLE_NONE. */

@@ -1,6 +1,6 @@
 #include "metrics/analyses/segments.h"
 
-/* In standard errors. It is high because the search picks out the luckiest boundaries. */
+/* In standard errors. It is high because the search tries every boundary, and noise fits some. */
 #define LEAST_SIGNIFICANCE 6.0
 
 /* For normal noise, the median step between neighbours is this many standard deviations. */

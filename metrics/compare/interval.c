@@ -24,7 +24,7 @@ struct spread spread_of(const double *values, size_t count)
 	return spread;
 }
 
-/* The share within t = sqrt(freedom) * tan(angle), which is a finite series. */
+/* The share of Student's distribution within t = sqrt(freedom) * tan(angle), as a series. */
 static double student_share(double angle, size_t freedom)
 {
 	bool is_odd = freedom % 2;
@@ -41,7 +41,10 @@ double student_t(double confidence, size_t freedom)
 	double low = 0, high = M_PI_2;
 	for (int i = 0; i < BISECTIONS; i++) {
 		double middle = (low + high) / 2;
-		*(student_share(middle, freedom) < confidence ? &low : &high) = middle;
+		if (student_share(middle, freedom) < confidence)
+			low = middle;
+		else
+			high = middle;
 	}
 	return sqrt((double)freedom) * tan(high);
 }

@@ -37,7 +37,7 @@ static char *find_short_run(const struct compared_runs *side)
 	return NULL;
 }
 
-/* Says why a side's runs cannot stand for it, whatever the rule, or returns NULL. */
+/* Says why no rule can be judged on a side's runs, or returns NULL. */
 static char *find_flaw(const struct comparison *comparison, enum side side)
 {
 	const struct compared_runs *runs = &comparison->sides[side];
@@ -132,10 +132,10 @@ static void judge_change(struct judgement *judgement)
 {
 	const struct compare_rule *rule = judgement->rule;
 	const struct compared_metric *metric = judgement->metric;
-	judgement->interval =
-		(rule_is_relative(rule) ? interval_of_change : interval_of_difference)(
-			metric_spread(metric, SIDE_OLD), metric_spread(metric, SIDE_NEW),
-			judgement->confidence);
+	struct spread old = metric_spread(metric, SIDE_OLD), new = metric_spread(metric, SIDE_NEW);
+	judgement->interval = rule_is_relative(rule)
+				      ? interval_of_change(old, new, judgement->confidence)
+				      : interval_of_difference(old, new, judgement->confidence);
 	double threshold = threshold_for(rule, metric);
 	bool at_low = condition_holds(&rule->condition, judgement->interval.low, threshold);
 	bool at_high = condition_holds(&rule->condition, judgement->interval.high, threshold);
@@ -151,7 +151,7 @@ static void judge_change(struct judgement *judgement)
 struct judgement rule_judge(const struct compare_rule *rule, const struct comparison *comparison,
 			    size_t rule_count)
 {
-	/* A rule errs only on one side of its interval, so two fit in the risk of one interval. */
+	/* Bonferroni's correction. A rule uses one side of its interval, so it counts as half. */
 	double confidence = 1 - (1 - CONFIDENCE) * 2 / (double)MAX(rule_count, 2);
 	struct judgement judgement = {
 		.rule = rule,
@@ -171,7 +171,9 @@ struct judgement rule_judge(const struct compare_rule *rule, const struct compar
 		return judgement;
 	if (rule->finding)
 		judge_finding(&judgement, comparison);
+	else if (judgement.metric && rule->is_budget)
+		judge_budget(&judgement);
 	else if (judgement.metric)
-		(rule->is_budget ? judge_budget : judge_change)(&judgement);
+		judge_change(&judgement);
 	return judgement;
 }

@@ -29,7 +29,7 @@ static const char *note_for(const struct comparison *comparison, struct spread o
 	    new.count < comparison_run_count(comparison, SIDE_NEW))
 		return "not in every run";
 
-	/* One row in twenty would stand out by chance, so the rows share the risk. */
+	/* Without Bonferroni's correction, one row in twenty would stand out by chance. */
 	struct interval difference =
 		interval_of_difference(old, new, 1 - (1 - CONFIDENCE) / (double)row_count);
 	double rounding = 1e-9 * fabs(old.mean);

@@ -14,11 +14,10 @@ static void print_escaped(enum markup markup, FILE *out, const char *raw)
 		/* U+FFFE and U+FFFF are valid UTF-8, and not allowed in XML. They become U+FFFD. */
 		if (strncmp(letter, "\xef\xbf", 2) == 0 && (unsigned char)letter[2] > 0xbd)
 			letter[2] = '\xbd';
-		fprintf(out,
-			!strchr(special, *letter) ? "%c"
-			: markup == XML           ? "&#%d;"
-						  : "\\%c",
-			*letter);
+		if (strchr(special, *letter))
+			fprintf(out, markup == XML ? "&#%d;" : "\\%c", *letter);
+		else
+			fputc(*letter, out);
 	}
 	free(text);
 }

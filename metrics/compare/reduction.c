@@ -6,7 +6,7 @@ const char *const statistic_names[] = { "avg", "p50", "p95", "p99", "min", "max"
 
 #define HEADLINE(statistic) (1U << (statistic))
 
-/* The short text has this many of a process's render passes and dispatches, the dearest. */
+/* The short text has this many of a process's render passes and dispatches, the costliest. */
 #define HEADLINE_PASSES 10
 
 /* What one run has under one name. Processes of one name are pooled, as in Perfetto. */
@@ -33,7 +33,7 @@ static struct map_entry *metric_enter(struct map *map, const char *name, const c
 {
 	struct array both = { 0 };
 	array_append(&both, name, strlen(name) + 1);
-	array_append(&both, unit, strlen(unit));
+	array_append_text(&both, unit);
 	struct map_entry *entry =
 		map_enter(map, (struct map_key){ .text = both.data, .length = both.size });
 	array_finish(&both);
@@ -49,7 +49,7 @@ void metric_destroy(void *data)
 	free(metric);
 }
 
-static void give(const struct reduction *reduction, const struct metric_group *group,
+static void store_value(const struct reduction *reduction, const struct metric_group *group,
 		 const char *stem, const char *ending, bool is_headline, double value)
 {
 	if (!isfinite(value))
@@ -72,7 +72,7 @@ static void give(const struct reduction *reduction, const struct metric_group *g
 	((double *)values->data)[reduction->index] = value;
 }
 
-static void give_series(const struct reduction *reduction, const char *name,
+static void store_series(const struct reduction *reduction, const char *name,
 			const struct metric_group *group, const struct series *series)
 {
 	struct statistics s = series_statistics(series);
@@ -80,26 +80,26 @@ static void give_series(const struct reduction *reduction, const char *name,
 	if (stem) {
 		const struct metric_group rate = { group->scope, .unit = "fps" };
 		/* Frames over the time that they took, which is not the mean of their rates. */
-		give(reduction, &rate, stem, "fps", true, 1000 / s.avg);
-		give(reduction, &rate, stem, "low_1.fps", false, series_low_fps(series, 1));
-		give(reduction, &rate, stem, "low_01.fps", false, series_low_fps(series, 0.1));
+		store_value(reduction, &rate, stem, "fps", true, 1000 / s.avg);
+		store_value(reduction, &rate, stem, "low_1.fps", false, series_low_fps(series, 1));
+		store_value(reduction, &rate, stem, "low_01.fps", false, series_low_fps(series, 0.1));
 	}
 	double values[] = { s.avg, s.p50, s.p95, s.p99, s.min, s.max };
 	for (enum statistic i = 0; i < STAT_COUNT; i++)
-		give(reduction, group, name, statistic_names[i], group->headlines & HEADLINE(i),
+		store_value(reduction, group, name, statistic_names[i], group->headlines & HEADLINE(i),
 		     values[i]);
 }
 
-static void give_group(const struct reduction *reduction, const char *name,
+static void store_group(const struct reduction *reduction, const char *name,
 		       const struct metric_group *group)
 {
 	const struct series *const *all = group->series.data;
 	size_t count = array_count(&group->series, const struct series *);
 	if (count == 0)
-		give(reduction, group, name, statistic_names[STAT_AVG], group->headlines,
+		store_value(reduction, group, name, statistic_names[STAT_AVG], group->headlines,
 		     group->sum / group->weight);
 	else if (count == 1)
-		give_series(reduction, name, group, all[0]);
+		store_series(reduction, name, group, all[0]);
 	if (count <= 1)
 		return;
 
@@ -112,7 +112,7 @@ static void give_group(const struct reduction *reduction, const char *name,
 		tally_merge(&pool.total, &all[i]->total);
 		histogram_merge(&pool.histogram, &all[i]->histogram);
 	}
-	give_series(reduction, name, group, &pool);
+	store_series(reduction, name, group, &pool);
 	series_finish(&pool);
 }
 
@@ -123,7 +123,7 @@ static struct metric_group *get_group(struct reduction *reduction, const char *s
 	struct map_entry *entry = metric_enter(&reduction->groups, name, kind.unit);
 	free(name);
 	if (!entry->value)
-		*(struct metric_group *)(entry->value = xcalloc(1, sizeof(kind))) = kind;
+		entry->value = memcpy(xcalloc(1, sizeof(kind)), &kind, sizeof(kind));
 	return entry->value;
 }
 
@@ -330,7 +330,7 @@ size_t reduce_run(const struct run *run, struct map *metrics, enum side side, si
 			group_track(&reduction, *track, false);
 	}
 	array_for_each(struct map_entry *, group, &reduction.groups.entries)
-		give_group(&reduction, (*group)->key.text, (*group)->value);
+		store_group(&reduction, (*group)->key.text, (*group)->value);
 
 	size_t program_count = map_count(&programs);
 	map_finish(&reduction.groups, group_destroy);

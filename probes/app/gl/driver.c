@@ -115,7 +115,7 @@ static enum no_gpu apply_quirks(struct gl_driver *driver)
 static bool choose_counter(struct gl_driver *driver)
 {
 	GLint bits = 0;
-	/* Timestamps come in pairs, which is one query object too many for some. */
+	/* Timestamps come in pairs, so a driver that allows one poll a frame cannot have them. */
 	if (driver->QueryCounter && !driver->allows_one_poll_a_frame)
 		driver->GetQueryiv(GL_TIMESTAMP_EXT, GL_QUERY_COUNTER_BITS_EXT, &bits);
 	driver->has_timestamps = bits > 0;

@@ -17,7 +17,7 @@
  */
 uint32_t channel_ticket(int64_t now_ns);
 
-/* Says that GL frames of this origin will come, so that others give way from their first on. */
+/* Announces GL frames of this origin, so that even the first frame is not counted twice. */
 void channel_declare_gl_origin(enum frame_origin origin);
 
 /* Whether a device that is made now should time its passes and dispatches. */

@@ -1,4 +1,4 @@
-/* Manners for code that is loaded into someone else's process. */
+/* For code that runs inside an app, which must not see its symbols or its changes to errno. */
 #ifndef PROBES_APP_TRANSPORT_GUEST_H
 #define PROBES_APP_TRANSPORT_GUEST_H
 

@@ -41,7 +41,10 @@
 #define FRAME_STREAMS 64
 #define ALL_STREAMS 1024
 
-/* Several parts of one process may time the same frame, which the recorder then counts once. */
+/*
+ * Several parts of one process may time the same frame. To count it once, the recorder does not
+ * take a record for a frame if its origin gives way to another that the process has.
+ */
 enum frame_origin {
 	FRAME_ORIGIN_LAYER,
 	FRAME_ORIGIN_LIBRARY,  /* gives way to the GL layer */
@@ -86,7 +89,7 @@ struct frame_record {
 	};
 };
 
-/* All that may be unknown starts so. */
+/* Marks every field that may be unknown as unknown. */
 static inline void frame_record_init(struct frame_record *record, enum frame_kind kind,
 				     enum frame_api api, enum frame_origin origin)
 {
@@ -97,12 +100,12 @@ static inline void frame_record_init(struct frame_record *record, enum frame_kin
 		.gpu_begin_ns = FRAME_UNKNOWN,
 		.gpu_ns = FRAME_UNKNOWN,
 		.interval_ns = FRAME_UNKNOWN,
-		/* A frame's two fields lie under the first two of these. */
+		/* Through the union, this sets a frame's two fields as well. */
 		.work.statistics = { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN },
 	};
 }
 
-/* How full a ring may be for a record to go in, so that the many never crowd out the few. */
+/* How full a ring may be for a record to go in, so that passes never crowd out frames. */
 static inline uint32_t frame_ring_limit(uint8_t kind)
 {
 	if (kind == FRAME_KIND_PASS || kind == FRAME_KIND_DISPATCH)

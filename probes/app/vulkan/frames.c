@@ -118,7 +118,7 @@ void frames_end_work(struct vulkan_frames *frames, uint32_t frame, const struct 
 	write_finished(frames);
 }
 
-/* The CPU's part is drawn up to the present, since an app mostly waits at a frame's start. */
+/* The CPU's part is taken to end at the present, since an app mostly waits at a frame's start. */
 static void measure_cpu_side(struct vulkan_window *window, int64_t now_ns,
 			     struct frame_record *record)
 {

@@ -63,7 +63,8 @@ bool request_add_extension(struct vulkan_request *request, const char *name)
 	names[info->enabledExtensionCount++] = name;
 	free(request->extensions);
 	info->ppEnabledExtensionNames = request->extensions = names;
-	return request->is_changed = true;
+	request->is_changed = true;
+	return true;
 }
 
 static void *copy_structure(const VkBaseOutStructure *structure)
@@ -123,7 +124,7 @@ VkPhysicalDeviceFeatures *request_edit_features(struct vulkan_request *request)
 	return &request->features;
 }
 
-/* The feature has two homes, and a chain may hold only one of them. */
+/* Either of two structures enables the feature, and a chain may hold only one of them. */
 static bool set_host_reset_feature(struct vulkan_request *request)
 {
 	const VkStructureType all_type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
@@ -137,11 +138,15 @@ static bool set_host_reset_feature(struct vulkan_request *request)
 		return true;
 	if (all) {
 		VkPhysicalDeviceVulkan12Features *copy = edit_structure(request, all_type);
-		return copy && (copy->hostQueryReset = VK_TRUE);
+		if (copy)
+			copy->hostQueryReset = VK_TRUE;
+		return copy;
 	}
 	if (own) {
 		VkPhysicalDeviceHostQueryResetFeatures *copy = edit_structure(request, own_type);
-		return copy && (copy->hostQueryReset = VK_TRUE);
+		if (copy)
+			copy->hostQueryReset = VK_TRUE;
+		return copy;
 	}
 	request->host_reset =
 		(VkPhysicalDeviceHostQueryResetFeatures){ own_type, first_uncopied(request),

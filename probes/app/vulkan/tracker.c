@@ -8,7 +8,7 @@
 static pthread_mutex_t live_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct vulkan_tracker *live_trackers;
 
-/* Returns whether there was any. */
+/* Writes the work in flight without GPU times. Returns whether there was any. */
 static bool abandon_work(struct vulkan_tracker *tracker, enum no_gpu reason)
 {
 	bool had_work = false;

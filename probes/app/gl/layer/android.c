@@ -1,4 +1,4 @@
-/* The front for Android's GLES layer loader, which offers the layer every function by name. */
+/* How an Android app gets the hooks: the GLES layer loader offers each function by name. */
 #include "probes/app/gl/layer/hooks.h"
 
 typedef void *(*next_layer_lookup)(void *layer_id, const char *name);
@@ -25,7 +25,7 @@ EXPORT gputap_gl_function AndroidGLESLayer_GetProcAddress(const char *name, gput
 	return hook->function;
 }
 
-gputap_gl_function front_load_for_egl(const char *name)
+gputap_gl_function platform_load_for_egl(const char *name)
 {
 	/* For an extension, the loader's answer has been through the layers, this one too. */
 	gputap_gl_function function = (gputap_gl_function)look_up_below(our_id, name);
@@ -34,8 +34,8 @@ gputap_gl_function front_load_for_egl(const char *name)
 }
 
 /* Not reached: here a hook is only ever handed out together with what follows it. */
-gputap_gl_function front_find_next(const char *name, next_function *next)
+gputap_gl_function platform_find_next(const char *name, next_function *next)
 {
-	*next = front_load_for_egl(name);
+	*next = platform_load_for_egl(name);
 	return *next;
 }

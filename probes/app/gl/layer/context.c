@@ -33,7 +33,7 @@ static void unlock(void)
 }
 
 /* Unlocks, and frees the contexts that are destroyed and not current. GL freed their queries. */
-static void unlock_and_sweep(void)
+static void unlock_and_free_dead(void)
 {
 	struct gl_context *dead = NULL;
 	for (struct gl_context **link = &contexts; *link;) {
@@ -69,7 +69,7 @@ static void handle_thread_exit(void *unused)
 	(void)unused;
 	lock();
 	leave_current();
-	unlock_and_sweep();
+	unlock_and_free_dead();
 }
 
 /* Sends off the last frames. The driver may have shut down, so their GPU times stay unread. */
@@ -80,7 +80,7 @@ static void finish_at_exit(void)
 	leave_current();
 	for (struct gl_context *context = contexts; context; context = context->next)
 		context->handle = NULL;
-	unlock_and_sweep();
+	unlock_and_free_dead();
 }
 
 __attribute__((constructor)) static void set_up(void)
@@ -132,7 +132,7 @@ void context_after_switch(const void *display, const void *handle, gputap_gl_loa
 			break;
 		}
 	}
-	unlock_and_sweep();
+	unlock_and_free_dead();
 
 	if (handle && !current)
 		current = context_create(display, handle, load);
@@ -149,7 +149,7 @@ static void forget_matching(const void *display, const void *handle)
 		if (context->display == display || context->handle == handle)
 			context->handle = NULL;
 	}
-	unlock_and_sweep();
+	unlock_and_free_dead();
 }
 
 void context_forget(const void *handle)

@@ -45,8 +45,8 @@ static bool may_be_gl(const char *name)
 
 EXPORT void *dlsym(void *restrict handle, const char *restrict name)
 {
-	if (handle != RTLD_NEXT && may_be_gl(name) && front_has_hook(name))
-		return front_dlsym(handle, name);
+	if (handle != RTLD_NEXT && may_be_gl(name) && platform_has_hook(name))
+		return platform_dlsym(handle, name);
 	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && may_be_gl(name))
 		return dlsym_below(handle, name);
 	/* Must be a tail call: the return address tells dlsym whose scope to search. */

@@ -10,8 +10,8 @@ void *dlsym_unhooked(void *handle, const char *name);
 /* The dlsym that the app would call without the layer, which may be another preloaded library's. */
 void *dlsym_below(void *handle, const char *name);
 
-/* The front's part: whether it has a hook of this name, and the app's answer if so. */
-bool front_has_hook(const char *name);
-void *front_dlsym(void *handle, const char *name);
+/* linux.c defines these: whether the name is hooked, and what dlsym then gives the app. */
+bool platform_has_hook(const char *name);
+void *platform_dlsym(void *handle, const char *name);
 
 #endif

@@ -6,7 +6,7 @@
 /* Drivers let an app run about three frames ahead of the GPU. */
 #define FRAMES_IN_FLIGHT 8
 
-/* In a process that swaps, waiting for the GPU is a part of loading or of a frame, not its end. */
+/* Until a process swaps, its waits for the GPU end its frames. After that, only swaps do. */
 static atomic_bool process_swaps;
 
 static _Thread_local struct gl_frames *current;
@@ -60,7 +60,7 @@ void frames_finish(struct gl_frames *frames)
 	timer_finish(&frames->timer);
 	for (size_t i = 0; i < MAX_SURFACES; i++)
 		stream_close(&frames->surfaces[i].stream);
-	/* The stream of an app's loading stays taken, so that no window's frames join it. */
+	/* If the app swaps, these were its loading. Their id stays taken, so no window gets it. */
 	if (!process_swaps)
 		stream_close(&frames->off_screen);
 }

@@ -20,7 +20,7 @@ struct gl_frames {
 	int64_t begin_ns; /* 0 in the first frame, which is mostly loading */
 	int64_t compile_ns;
 	bool is_in_call; /* of a hook, within which the driver or another hook may call ours */
-	bool is_in_list;
+	bool is_in_list; /* between glNewList and glEndList */
 
 	/* Fences are counted from 1 in each frame. */
 	unsigned fence_count;
@@ -42,7 +42,7 @@ bool frames_init(struct gl_frames *frames, gputap_gl_loader load);
 void frames_finish(struct gl_frames *frames);
 void frames_forget_surface(struct gl_frames *frames, uintptr_t surface);
 
-/* Both may have NULL. */
+/* NULL stands for no context. */
 void frames_make_current(struct gl_frames *frames);
 struct gl_timer *frames_current_timer(void);
 

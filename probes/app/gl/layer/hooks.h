@@ -1,6 +1,7 @@
 /*
  * The functions that the layer stands in for. A file of hooks lists their names once, in a macro
- * that takes a macro, and defines hook_NAME for each. A front hands the hooks to the app.
+ * that takes a macro, and defines hook_NAME for each. The platform's file, linux.c or android.c,
+ * hands the hooks to the app.
  */
 #ifndef PROBES_APP_GL_LAYER_HOOKS_H
 #define PROBES_APP_GL_LAYER_HOOKS_H
@@ -49,17 +50,17 @@ static inline const struct gl_hook *hook_find(const struct gl_hook *const *table
 	return NULL;
 }
 
-/* The front's part. This sets *next, for a hook that was called before it was handed out. */
-gputap_gl_function front_find_next(const char *name, next_function *next);
+/* The platform defines the next three. This sets *next, for a hook that was never handed out. */
+gputap_gl_function platform_find_next(const char *name, next_function *next);
 
 /* These find the functions below the layer, for its own use. */
-gputap_gl_function front_load_for_egl(const char *name);
-gputap_gl_function front_load_for_glx(const char *name);
+gputap_gl_function platform_load_for_egl(const char *name);
+gputap_gl_function platform_load_for_glx(const char *name);
 
 static inline gputap_gl_function hook_next(const char *name, next_function *next)
 {
 	gputap_gl_function function = atomic_load_explicit(next, memory_order_relaxed);
-	return function ? function : front_find_next(name, next);
+	return function ? function : platform_find_next(name, next);
 }
 
 #define NEXT(name) ((__typeof__(&hook_##name))hook_next(#name, &next_##name))

@@ -46,7 +46,7 @@ static EGLBoolean hook_eglMakeCurrent(EGLDisplay display, EGLSurface draw, EGLSu
 	context_before_switch(context);
 	EGLBoolean is_done = NEXT(eglMakeCurrent)(display, draw, read, context);
 	if (is_done)
-		context_after_switch(display, context, front_load_for_egl);
+		context_after_switch(display, context, platform_load_for_egl);
 	return is_done;
 }
 

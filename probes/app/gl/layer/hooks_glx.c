@@ -51,7 +51,7 @@ static Bool hook_glXMakeCurrent(Display *display, GLXDrawable drawable, GLXConte
 	context_before_switch(context);
 	Bool is_done = NEXT(glXMakeCurrent)(display, drawable, context);
 	if (is_done)
-		context_after_switch(display, context, front_load_for_glx);
+		context_after_switch(display, context, platform_load_for_glx);
 	return is_done;
 }
 
@@ -61,7 +61,7 @@ static Bool hook_glXMakeContextCurrent(Display *display, GLXDrawable draw, GLXDr
 	context_before_switch(context);
 	Bool is_done = NEXT(glXMakeContextCurrent)(display, draw, read, context);
 	if (is_done)
-		context_after_switch(display, context, front_load_for_glx);
+		context_after_switch(display, context, platform_load_for_glx);
 	return is_done;
 }
 

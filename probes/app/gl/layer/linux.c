@@ -1,5 +1,5 @@
 /*
- * The front for LD_PRELOAD. An app reaches a hook by linking with GL, through dlsym, or through
+ * How an app gets the hooks under LD_PRELOAD: by linking with GL, through dlsym, or through
  * one of the GetProcAddress functions.
  */
 #include "probes/app/gl/layer/hooks.h"
@@ -67,7 +67,7 @@ static long do_nothing(void)
 	return 0;
 }
 
-gputap_gl_function front_find_next(const char *name, next_function *next)
+gputap_gl_function platform_find_next(const char *name, next_function *next)
 {
 	gputap_gl_function function = find_below(name);
 	if (!function)
@@ -82,8 +82,7 @@ static bool is_in_preloaded_library(const void *function)
 	const char *preloaded = getenv("LD_PRELOAD");
 	if (!preloaded || !dladdr(function, &info))
 		return false;
-	const char *slash = strrchr(info.dli_fname, '/');
-	return strstr(preloaded, slash ? slash + 1 : info.dli_fname) != NULL;
+	return strstr(preloaded, basename(info.dli_fname)) != NULL;
 }
 
 /*
@@ -109,12 +108,12 @@ static gputap_gl_function substitute(const char *name, gputap_gl_function found)
 	return hook->function;
 }
 
-bool front_has_hook(const char *name)
+bool platform_has_hook(const char *name)
 {
 	return find_hook(name) != NULL;
 }
 
-void *front_dlsym(void *handle, const char *name)
+void *platform_dlsym(void *handle, const char *name)
 {
 	KEEP_ERRNO;
 	void *found =
@@ -176,12 +175,12 @@ static gputap_gl_function load_with(gputap_gl_loader look_up, const char *name)
 	return !function || (hook && function == hook->function) ? find_below(name) : function;
 }
 
-gputap_gl_function front_load_for_egl(const char *name)
+gputap_gl_function platform_load_for_egl(const char *name)
 {
 	return load_with(NEXT(eglGetProcAddress), name);
 }
 
-gputap_gl_function front_load_for_glx(const char *name)
+gputap_gl_function platform_load_for_glx(const char *name)
 {
 	return load_with(NEXT(glXGetProcAddressARB), name);
 }

@@ -41,8 +41,10 @@ static void note_call(struct vulkan_tracker *tracker, enum call_kind call, int64
 {
 	int64_t end_ns = clock_now_ns();
 	tracker_lock(tracker);
-	(call == COMPILE ? frames_add_compile : frames_add_wait)(&tracker->frames, begin_ns,
-								 end_ns);
+	if (call == COMPILE)
+		frames_add_compile(&tracker->frames, begin_ns, end_ns);
+	else
+		frames_add_wait(&tracker->frames, begin_ns, end_ns);
 	if (call == WAIT_FOR_GPU && result != VK_TIMEOUT)
 		tracker_collect(tracker);
 	tracker_check_result(tracker, result);

@@ -73,7 +73,7 @@ static void append_own(struct buffer_list *list, VkCommandBuffer handle)
 		list->handles[list->count++] = handle;
 }
 
-static void append_apps(struct buffer_list *list, struct buffer_list from, uint32_t index)
+static void append_app_buffer(struct buffer_list *list, struct buffer_list from, uint32_t index)
 {
 	if (list->is_submit2)
 		list->infos[list->count++] = from.infos[index];
@@ -81,7 +81,7 @@ static void append_apps(struct buffer_list *list, struct buffer_list from, uint3
 		list->handles[list->count++] = from.handles[index];
 }
 
-/* Protected work may write no queries, and a group's masks are counted like its buffers. */
+/* Protected work may write no queries, and a device group would need a mask for each buffer. */
 static bool can_be_timed(const struct vulkan_submit *submit, uint32_t batch)
 {
 	if (submit->submit2)
@@ -131,7 +131,7 @@ static void wrap_batch(struct timed_call *call, struct vulkan_objects *objects,
 		}
 		if (commands && commands->has_passes)
 			is_suspended = commands->is_suspended;
-		append_apps(list, apps, i);
+		append_app_buffer(list, apps, i);
 	}
 	append_own(list, batch->end);
 	read_back(call, queue, batch, list);
