@@ -141,9 +141,12 @@ static bool place_files(struct adb_device *device, const struct adb_app *app,
 	const char *place =
 		adb_format(device, "%s && %s && %s", copy_to_app(device, app, GLES_LAYER),
 			   copy_to_app(device, app, VULKAN_LIBRARY), as_app(device, app, request));
-	/* Losing the device while undoing runs this again, so the frames must outlast it. */
+	/*
+	 * The layers write four times a second, so the pause lets the last frames arrive. Losing
+	 * the device while undoing runs this again, so the frames must outlast it.
+	 */
 	const char *collect = adb_format(
-		device, "if %s; then %s | cat >./%s.frames; fi && %s",
+		device, "if %s; then sleep 0.5; %s | cat >./%s.frames; fi && %s",
 		as_app(device, app, "test -e " FRAMES_FILE),
 		as_app(device, app, "cat " FRAMES_FILE), adb_quote(device, trace_name),
 		as_app(device, app, "rm -f " FRAMES_FILE " " PASSES_FILE " " GLES_LAYER));
