@@ -63,7 +63,7 @@ static void on_refused(void *data, int32_t pid, const char *name, const char *re
 }
 
 bool layer_frames_append(const struct array *file, int64_t begin_ns, int64_t end_ns,
-		  struct destination *copy, struct problem *problem)
+			 struct destination *copy, struct problem *problem)
 {
 	static const struct frames_listener listener = { .frame = on_frame,
 							 .dropped = on_dropped,

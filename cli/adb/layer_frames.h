@@ -6,6 +6,6 @@
 
 /* Appends those between the two times, from the layer's file. */
 bool layer_frames_append(const struct array *file, int64_t begin_ns, int64_t end_ns,
-		  struct destination *copy, struct problem *problem);
+			 struct destination *copy, struct problem *problem);
 
 #endif

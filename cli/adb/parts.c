@@ -58,7 +58,8 @@ bool parts_add(struct adb_device *device, const char *trace_name, struct destina
 	if (!adb_shell(device, problem, "test ! -e %s || cat %s", frames, frames))
 		return adb_explain(device, problem, "cannot fetch the app's frames");
 	off_t bytes_before = copy->bytes;
-	if (device->output.size && !layer_frames_append(&device->output, begin_ns, end_ns, copy, problem))
+	if (device->output.size &&
+	    !layer_frames_append(&device->output, begin_ns, end_ns, copy, problem))
 		return false;
 	found->has_layer_frames = copy->bytes > bytes_before;
 	return tracer_join(device, trace_name, found->is_cut_short ? end_ns : INT64_MAX, copy,

@@ -162,7 +162,8 @@ static void take_status(struct remote *self, const Gputap__Recording *ours)
 		return;
 	}
 	self->has_ended = ours->is_finished;
-	self->saw_no_frames = ours->is_finished && !ours->frames && self->call->verb == &record_verb;
+	self->saw_no_frames =
+		ours->is_finished && !ours->frames && self->call->verb == &record_verb;
 	if (!ours->is_finished) {
 		progress_show(&self->progress, ours->bytes);
 	} else if (ours->error) {

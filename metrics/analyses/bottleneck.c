@@ -138,8 +138,7 @@ static size_t find_stretches(const struct study *study, struct stretch *stretche
 }
 
 /* Counters go by the names that the trace has for them, since users will look them up there. */
-static void say_evidence(struct finding *finding, const struct study *study,
-			  struct segment segment)
+static void say_evidence(struct finding *finding, const struct study *study, struct segment segment)
 {
 	struct limit_diagnosis diagnosis = diagnose(study, segment);
 	const char *joint = ":";

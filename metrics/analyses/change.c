@@ -1,7 +1,7 @@
 #include "metrics/analyses/change.h"
 
 #define NOTABLE_BUDGET_SHARE 0.15
-#define PACING_TOLERANCE 0.005     /* a display's true rate is seldom its nominal one */
+#define PACING_TOLERANCE 0.005    /* a display's true rate is seldom its nominal one */
 #define SPINNING_TOLERANCE 0.0015 /* a limiter's is exact, but may be 29.97 or 59.94 */
 #define SLEEPLESS_PERCENT 95
 #define LEAST_BUDGET_MS (1000.0 / 120)

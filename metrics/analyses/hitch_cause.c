@@ -86,7 +86,8 @@ static bool thread_worked(const struct hitch *hitch, int64_t waited_ns)
 	int64_t thread_ns = hitch->frame.thread_cpu_ns, usual_ns = hitch->usual_thread_cpu_ns;
 	int64_t extra_ns = thread_ns - MAX(usual_ns, 0);
 	return explains(hitch, thread_ns, usual_ns) ||
-	       (extra_ns > usual_ns && MOST_SLOWDOWN_BY_SHARING * extra_ns >= hitch_excess_ns(hitch) &&
+	       (extra_ns > usual_ns &&
+		MOST_SLOWDOWN_BY_SHARING * extra_ns >= hitch_excess_ns(hitch) &&
 		explains(hitch, thread_ns + waited_ns, usual_ns));
 }
 

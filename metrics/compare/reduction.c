@@ -50,7 +50,7 @@ void metric_destroy(void *data)
 }
 
 static void store_value(const struct reduction *reduction, const struct metric_group *group,
-		 const char *stem, const char *ending, bool is_headline, double value)
+			const char *stem, const char *ending, bool is_headline, double value)
 {
 	if (!isfinite(value))
 		return;
@@ -73,7 +73,7 @@ static void store_value(const struct reduction *reduction, const struct metric_g
 }
 
 static void store_series(const struct reduction *reduction, const char *name,
-			const struct metric_group *group, const struct series *series)
+			 const struct metric_group *group, const struct series *series)
 {
 	struct statistics s = series_statistics(series);
 	const char *stem = group->rate_stem;
@@ -82,22 +82,23 @@ static void store_series(const struct reduction *reduction, const char *name,
 		/* Frames over the time that they took, which is not the mean of their rates. */
 		store_value(reduction, &rate, stem, "fps", true, 1000 / s.avg);
 		store_value(reduction, &rate, stem, "low_1.fps", false, series_low_fps(series, 1));
-		store_value(reduction, &rate, stem, "low_01.fps", false, series_low_fps(series, 0.1));
+		store_value(reduction, &rate, stem, "low_01.fps", false,
+			    series_low_fps(series, 0.1));
 	}
 	double values[] = { s.avg, s.p50, s.p95, s.p99, s.min, s.max };
 	for (enum statistic i = 0; i < STAT_COUNT; i++)
-		store_value(reduction, group, name, statistic_names[i], group->headlines & HEADLINE(i),
-		     values[i]);
+		store_value(reduction, group, name, statistic_names[i],
+			    group->headlines & HEADLINE(i), values[i]);
 }
 
 static void store_group(const struct reduction *reduction, const char *name,
-		       const struct metric_group *group)
+			const struct metric_group *group)
 {
 	const struct series *const *all = group->series.data;
 	size_t count = array_count(&group->series, const struct series *);
 	if (count == 0)
 		store_value(reduction, group, name, statistic_names[STAT_AVG], group->headlines,
-		     group->sum / group->weight);
+			    group->sum / group->weight);
 	else if (count == 1)
 		store_series(reduction, name, group, all[0]);
 	if (count <= 1)

@@ -13,8 +13,9 @@
 
 EMBED(report_html, PAGE("page.html"));
 EMBED(report_style, PAGE("page.css"));
-EMBED(report_script, PAGE("text.js") PAGE("plot.js") PAGE("track.js") PAGE("timeline.js")
-			     PAGE("input.js") PAGE("sections.js") PAGE("tables.js") PAGE("main.js"));
+EMBED(report_script,
+      PAGE("text.js") PAGE("plot.js") PAGE("track.js") PAGE("timeline.js") PAGE("input.js")
+	      PAGE("sections.js") PAGE("tables.js") PAGE("main.js"));
 
 /* Pads the bytes to whole groups. */
 static void write_base64(struct array *bytes, FILE *out)

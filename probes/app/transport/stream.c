@@ -9,7 +9,7 @@
 /*
  * Reading a thread's CPU clock is a system call, and most of what a frame costs the layers. So
  * frames that together take less than this are counted as running throughout, without a reading.
- * If the thread did wait, the frames after them get that much less, and the sum stays exact.
+ * If the thread did wait, the frames after them get that much less, so errors do not add up.
  */
 #define UNREAD_FRAMES_NS (50 * NS_PER_US)
 
