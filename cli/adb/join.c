@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "metrics/reader/fields.h"
-#include "metrics/reader/wire.h"
 #include "protos/framing.h"
 
 #define WRITE_AT_BYTES ((size_t)1024 * 1024)

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "cli/destination.h"
+#include "metrics/reader/wire.h"
 
 struct join {
 	/* Our half has these until then, so Perfetto's are left out. 0 if it lacks them. */
@@ -14,7 +15,7 @@ struct join {
 	bool has_frames; /* set on meeting one of SurfaceFlinger's */
 };
 
-/* Appends the whole packets at the start of Perfetto's trace. */
+/* Appends the whole packets at the start of Perfetto's trace, which WIRE_PADDING must follow. */
 bool join_append(struct join *join, const uint8_t *trace, size_t size, struct destination *copy,
 		 struct problem *problem);
 

@@ -109,17 +109,18 @@ bool tracer_join(struct adb_device *device, const char *trace_name, int64_t unti
 		       "test ! -r " TRACES "/$key || cat " TRACES "/$key",
 		       file, file))
 		return adb_explain(device, problem, "cannot fetch what Android's tracer recorded");
-	const struct array *output = &device->output;
-	if (output->size < 2)
+	size_t size = device->output.size;
+	if (size < 2)
 		return true;
 
-	if (output->size == 2)
+	if (size == 2)
 		log_info("%s: Android's tracer left nothing that the shell may read",
 			 device->serial);
-	const uint8_t *bytes = output->data;
+	array_add(&device->output, WIRE_PADDING);
+	const uint8_t *bytes = device->output.data;
 	struct join join = { .frequency_until_ns = bytes[0] == '1' ? until_ns : 0,
 			     .total_memory_until_ns = bytes[1] == '1' ? until_ns : 0 };
-	bool is_joined = join_append(&join, bytes + 2, output->size - 2, copy, problem);
+	bool is_joined = join_append(&join, bytes + 2, size - 2, copy, problem);
 	*has_frames = join.has_frames;
 	return is_joined;
 }
