@@ -53,7 +53,7 @@ static int print_overview(const struct verb *const *verbs, FILE *out)
 	      "Records GPU counters into Perfetto traces, and explains the traces.\n\n",
 	      out);
 	for (; *verbs; verbs++)
-		fprintf(out, "  %-9s%s\n", (*verbs)->name, (*verbs)->purpose);
+		fprintf(out, "  %-10s%s\n", (*verbs)->name, (*verbs)->purpose);
 	fputs("\n`gputap VERB --help` says more.\n", out);
 	return out == stdout ? EXIT_SUCCESS : EXIT_USAGE;
 }

@@ -69,7 +69,8 @@ bool connection_poll(struct connection *connection, int wake_fd, struct problem 
 		return problem_set(problem, false, "the reply is not gputapd's");
 
 	Gputap__Reply *reply = message;
-	if (protobuf_c_message_get_packed_size(message) == 0) /* the answer to a ping */
+	/* An empty reply answers a ping. A reading is never empty, and is slow to measure. */
+	if (!reply->reading && protobuf_c_message_get_packed_size(message) == 0)
 		message_destroy(message);
 	else
 		connection->reply = reply;
