@@ -130,6 +130,18 @@ static void put_ms(struct json_object *object, const char *key, int64_t ns)
 	json_put_number(object, key, ns == FRAME_UNKNOWN ? NAN : (double)ns / 1e6);
 }
 
+void summary_put_frame(struct json_object *row, const struct run *run,
+		       const struct frame_times *frame)
+{
+	json_put_integer(row, "time_ns", run_frame_start_ns(run, frame) - run->origin_ns);
+	json_put_number(row, "frame", frame->number ? (double)frame->number : NAN);
+	put_ms(row, "interval_ms", frame->interval_ns);
+	put_ms(row, "cpu_ms", frame->cpu_ns);
+	put_ms(row, "gpu_ms", frame->gpu_ns);
+	put_ms(row, "thread_cpu_ms", frame->thread_cpu_ns);
+	put_ms(row, "compile_ms", frame->compile_ns);
+}
+
 static void put_pacing(struct json_object *row, const struct run *run, const struct frames *stream)
 {
 	const struct pacing *pacing = &stream->pacing;
@@ -140,16 +152,8 @@ static void put_pacing(struct json_object *row, const struct run *run, const str
 	json_put_integer(row, "big_janks", (int64_t)pacing->big_janks);
 	json_put_number(row, "slow_percent", pacing_slow_percent(pacing));
 	json_put_list(row, "worst");
-	array_for_each(const struct frame_times, frame, &pacing->worst) {
-		struct json_object *item = json_put_row(row, "worst");
-		json_put_integer(item, "time_ns", run_frame_start_ns(run, frame) - run->origin_ns);
-		json_put_number(item, "frame", frame->number ? (double)frame->number : NAN);
-		put_ms(item, "interval_ms", frame->interval_ns);
-		put_ms(item, "cpu_ms", frame->cpu_ns);
-		put_ms(item, "gpu_ms", frame->gpu_ns);
-		put_ms(item, "thread_cpu_ms", frame->thread_cpu_ns);
-		put_ms(item, "compile_ms", frame->compile_ns);
-	}
+	array_for_each(const struct frame_times, frame, &pacing->worst)
+		summary_put_frame(json_put_row(row, "worst"), run, frame);
 }
 
 static void put_renderer(struct json_object *object, const struct frames *frames)

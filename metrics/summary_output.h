@@ -16,4 +16,8 @@ void summary_print_csv(const struct run *run, bool with_titles, FILE *out);
 struct json_object *summary_to_json(const struct run *run);
 struct json_object *summary_to_compact_json(const struct run *run);
 
+/* Fills in a row such as those of `worst`. */
+void summary_put_frame(struct json_object *row, const struct run *run,
+		       const struct frame_times *frame);
+
 #endif

@@ -3,6 +3,7 @@
 #include "metrics/label.h"
 #include "metrics/residency.h"
 #include "metrics/sort.h"
+#include "metrics/summary_output.h"
 
 #define HISTOGRAM_MAX_BARS 100
 #define RESIDENCY_MAX_BARS 16
@@ -47,12 +48,6 @@ void chart_put_residency(struct json_object *parent, const struct track *track)
 	array_finish(&bands);
 }
 
-static void put_known_ms(struct json_object *row, const char *key, int64_t ns)
-{
-	if (ns != FRAME_UNKNOWN)
-		json_put_number(row, key, (double)ns / 1e6);
-}
-
 void chart_put_hitches(struct json_object *parent, const struct run *run,
 		       const struct frames *stream, size_t most)
 {
@@ -61,15 +56,7 @@ void chart_put_hitches(struct json_object *parent, const struct run *run,
 	array_append(&longest, stream->pacing.hitches.data, stream->pacing.hitches.size);
 	array_sort(&longest, sizeof(struct hitch), hitch_compare_longest_first);
 	longest.size = MIN(longest.size, most * sizeof(struct hitch));
-	array_for_each(const struct hitch, hitch, &longest) {
-		const struct frame_times *frame = &hitch->frame;
-		struct json_object *row = json_put_row(parent, "longest_hitches");
-		json_put_integer(row, "time_ns", run_frame_start_ns(run, frame) - run->origin_ns);
-		put_known_ms(row, "interval_ms", frame->interval_ns);
-		put_known_ms(row, "gpu_ms", frame->gpu_ns);
-		put_known_ms(row, "cpu_ms", frame->cpu_ns);
-		put_known_ms(row, "thread_cpu_ms", frame->thread_cpu_ns);
-		put_known_ms(row, "compile_ms", frame->compile_ns);
-	}
+	array_for_each(const struct hitch, hitch, &longest)
+		summary_put_frame(json_put_row(parent, "longest_hitches"), run, &hitch->frame);
 	array_finish(&longest);
 }

@@ -14,7 +14,7 @@ void chart_put_histogram(struct json_object *parent, const struct series *series
 /* "residency" has rows of {low_khz, high_khz, ns}, rising. Many steps are put in bands. */
 void chart_put_residency(struct json_object *parent, const struct track *track);
 
-/* "longest_hitches" has rows of {time_ns, interval_ms, gpu_ms, cpu_ms, ...}. */
+/* "longest_hitches" has rows like those of the summary's "worst". */
 void chart_put_hitches(struct json_object *parent, const struct run *run,
 		       const struct frames *stream, size_t most);
 
