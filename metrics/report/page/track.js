@@ -1,4 +1,4 @@
-// One row of the timeline. `row` is a series of the summary, with what report.c adds to it.
+// One row of the timeline. `row` is a series of the summary, with what document.c adds to it.
 
 const AXIS_STEPS = [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 const QUARTER_STEPS = [1, 2.5, 5, 7.5];
