@@ -16,6 +16,8 @@
 /* The driver samples use up to 1 s apart, and a window without a sample would look idle. */
 #define MIN_WINDOW_US 1000000
 #define MAX_ENTRIES 2048
+/* Names cost more than all the rest, so one is read after 0, 1, 2, 4... reads, up to this step. */
+#define MAX_READS_PER_NAME 32
 
 #define HOST_PID_NAMESPACE "pid:[4026531836]"
 
@@ -54,6 +56,13 @@ static const struct counter_spec unified_memory[] = {
 struct nvidia_client {
 	uint32_t pid;
 	bool is_outside;
+	unsigned age; /* in reads */
+	char name[PROCESS_NAME_MAX + 1];
+};
+
+struct nvidia_clients {
+	struct nvidia_client by_pid[SAMPLE_MAX_PROCESSES];
+	size_t count;
 };
 
 /* What a source holds while it is open. */
@@ -66,8 +75,8 @@ struct processes {
 	uint32_t entry_count;
 	struct nvml_process_use uses[MAX_ENTRIES];
 	uint32_t use_count;
-	struct nvidia_client clients[SAMPLE_MAX_PROCESSES]; /* as of the previous read */
-	size_t client_count;
+	struct nvidia_clients clients[2]; /* of the previous read and of this one, in turn */
+	bool latest;
 };
 
 /* Drivers 535.43 to 535.86 write longer entries through _v3. Those of _v2 never changed. */
@@ -135,24 +144,29 @@ static enum nvml_status list_uses(struct processes *self)
 	return status == NVML_NOT_FOUND ? NVML_SUCCESS : status;
 }
 
-static bool comes_earlier(const struct processes *self, uint32_t index, bool in_same_instance)
+/* Each of the three kinds of item starts with its pid. */
+static int compare_pids(const void *left, const void *right)
 {
-	const struct nvml_process *entry = &self->entries[index];
-	for (const struct nvml_process *other = self->entries; other < entry; other++) {
-		if (other->pid == entry->pid &&
-		    (!in_same_instance || other->gpu_instance == entry->gpu_instance))
-			return true;
-	}
-	return false;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	return (a > b) - (a < b);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct nvml_process *a = left, *b = right;
+	if (a->pid != b->pid)
+		return compare_pids(a, b);
+	return (a->gpu_instance > b->gpu_instance) - (a->gpu_instance < b->gpu_instance);
 }
 
 /* A process can be in several lists, with the same memory, and in several MIG instances. */
-static void fill_memory(const struct processes *self, uint32_t first, union reading *values)
+static void fill_memory(const struct nvml_process *first, const struct nvml_process *end,
+			union reading *values)
 {
 	uint64_t bytes = 0;
-	for (uint32_t i = first; i < self->entry_count; i++) {
-		const struct nvml_process *entry = &self->entries[i];
-		if (entry->pid != self->entries[first].pid || comes_earlier(self, i, true))
+	for (const struct nvml_process *entry = first; entry < end && entry->pid == first->pid;
+	     entry++) {
+		if (entry > first && entry->gpu_instance == entry[-1].gpu_instance)
 			continue;
 		if (entry->bytes == UINT64_MAX)
 			return;
@@ -163,12 +177,14 @@ static void fill_memory(const struct processes *self, uint32_t first, union read
 		values[INPUT_BYTES].level = (double)bytes;
 }
 
-static void fill_use(const struct processes *self, uint32_t pid, union reading *values)
+/* `next` is the first use that an earlier call, for a lower pid, has not passed. */
+static void fill_use(const struct processes *self, uint32_t pid, uint32_t *next,
+		     union reading *values)
 {
 	struct nvml_process_use newest = { 0 };
-	for (uint32_t i = 0; i < self->use_count; i++) {
-		if (self->uses[i].pid == pid && self->uses[i].time_us >= newest.time_us)
-			newest = self->uses[i];
+	for (; *next < self->use_count && self->uses[*next].pid <= pid; ++*next) {
+		if (self->uses[*next].pid == pid && self->uses[*next].time_us >= newest.time_us)
+			newest = self->uses[*next];
 	}
 	values[INPUT_GPU].level = newest.gpu_percent;
 	values[INPUT_MEMORY].level = newest.memory_percent;
@@ -197,14 +213,49 @@ static bool maps_the_gpu(uint32_t pid)
 	return found;
 }
 
-/* Older drivers give a container the host's PIDs, which here may name something else. */
-static struct nvidia_client identify(const struct processes *self, uint32_t pid)
+static void identify(const struct processes *self, uint32_t pid, struct nvidia_client *client)
 {
-	for (size_t i = 0; i < self->client_count; i++) {
-		if (self->clients[i].pid == pid)
-			return self->clients[i];
+	const struct nvidia_clients *before = &self->clients[self->latest];
+	const struct nvidia_client *known =
+		bsearch(&pid, before->by_pid, before->count, sizeof(*known), compare_pids);
+	/* Older drivers give a container the host's PIDs, which here may name something else. */
+	*client = known ? *known
+			: (struct nvidia_client){ pid, self->in_container && !maps_the_gpu(pid), 0,
+						  OUTSIDE_NAME };
+	unsigned age = client->age++;
+	if (!client->is_outside && ((age & (age - 1)) == 0 || age % MAX_READS_PER_NAME == 0))
+		process_read_name((int32_t)pid, client->name, sizeof(client->name));
+}
+
+static void add_processes(struct processes *self, bool has_use, struct sample *sample)
+{
+	qsort(self->entries, self->entry_count, sizeof(*self->entries), compare_entries);
+	qsort(self->uses, self->use_count, sizeof(*self->uses), compare_pids);
+	struct nvidia_clients *clients = &self->clients[!self->latest];
+	clients->count = 0;
+	uint32_t next_use = 0;
+	double total_bytes = 0;
+	const struct nvml_process *end = self->entries + self->entry_count;
+	for (const struct nvml_process *entry = self->entries;
+	     entry < end && clients->count < SAMPLE_MAX_PROCESSES; entry++) {
+		uint32_t pid = entry->pid;
+		if (pid == 0 || pid > INT32_MAX || (entry > self->entries && pid == entry[-1].pid))
+			continue;
+		struct nvidia_client *client = &clients->by_pid[clients->count++];
+		identify(self, pid, client);
+		union reading *values = sample_add_process(sample, (int32_t)pid, client->name);
+		if (values)
+			fill_memory(entry, end, values);
+		if (values && has_use)
+			fill_use(self, pid, &next_use, values);
+		total_bytes += values ? values[INPUT_BYTES].level : NAN;
 	}
-	return (struct nvidia_client){ pid, self->in_container && !maps_the_gpu(pid) };
+	if (clients->count == SAMPLE_MAX_PROCESSES)
+		sample->gap_reason = nvml_explain(NVML_INSUFFICIENT_SIZE);
+	/* An empty list is no proof of 0: a container's lacks the host's processes. */
+	if (clients->count > 0 && clients->count < SAMPLE_MAX_PROCESSES)
+		sample->values[INPUT_BYTES].level = total_bytes;
+	self->latest = !self->latest;
 }
 
 static int read_processes(struct source *source, const struct source_request *request,
@@ -223,31 +274,7 @@ static int read_processes(struct source *source, const struct source_request *re
 		sample->gap_reason = nvml_explain(status);
 		has_use = false;
 	}
-
-	struct nvidia_client clients[SAMPLE_MAX_PROCESSES];
-	size_t count = 0;
-	double total_bytes = 0;
-	for (uint32_t i = 0; i < self->entry_count && count < SAMPLE_MAX_PROCESSES; i++) {
-		uint32_t pid = self->entries[i].pid;
-		if (pid == 0 || pid > INT32_MAX || comes_earlier(self, i, false))
-			continue;
-		char name[PROCESS_NAME_MAX + 1] = OUTSIDE_NAME;
-		clients[count] = identify(self, pid);
-		if (!clients[count++].is_outside)
-			process_read_name((int32_t)pid, name, sizeof(name));
-
-		union reading *values = sample_add_process(sample, (int32_t)pid, name);
-		if (values)
-			fill_memory(self, i, values);
-		if (values && has_use)
-			fill_use(self, pid, values);
-		total_bytes += values ? values[INPUT_BYTES].level : NAN;
-	}
-	/* An empty list is no proof of 0: a container's lacks the host's processes. */
-	if (count > 0 && count < SAMPLE_MAX_PROCESSES)
-		sample->values[INPUT_BYTES].level = total_bytes;
-	memcpy(self->clients, clients, count * sizeof(*clients));
-	self->client_count = count;
+	add_processes(self, has_use, sample);
 	return 0;
 }
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import harness
+from support import desktop, harness
 from support.desktop import essentials, inside
 from support.nvidia import (FIRST, GPU_IS_LOST, MIB, NO_PERMISSION, NOT_SUPPORTED, SECOND, UNKNOWN,
                             Machine, Process)
@@ -231,6 +231,16 @@ def test_each_process_counts_once_whichever_lists_it_is_in(tmp_path):
     assert [trace.process_samples(pid, "GPU busy")[0][1] for pid in (10, 11, 13)] == [40, 0, 3]
     assert trace.process_samples(10, "Video encoder busy")[0][1] == 15
     assert trace.memory()[0][1] == 5000 * MIB
+
+
+def test_a_process_that_renames_itself_gets_its_new_name(tmp_path):
+    machine = Machine(tmp_path)
+    machine.set_processes(Process("C", 10, MIB))
+    machine.write({"/proc/10/cmdline": b"python\0"})
+    with machine.recording():
+        desktop.wait_for(machine.trace, lambda trace: trace.process_names()[10] == "python")
+        machine.write({"/proc/10/cmdline": b"worker\0"})
+        desktop.wait_for(machine.trace, lambda trace: trace.process_names()[10] == "worker")
 
 
 def test_a_host_pid_does_not_take_the_name_of_a_process_in_the_container(tmp_path):
