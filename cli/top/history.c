@@ -25,8 +25,10 @@ double top_graph_mean(const struct top_graph *graph, size_t count)
 double top_graph_peak(const struct top_graph *graph, size_t count)
 {
 	double peak = NAN;
-	for (size_t i = 0; i < MIN(count, GRAPH_LENGTH); i++)
-		peak = fmax(peak, graph->values[i]);
+	for (size_t i = 0; i < MIN(count, GRAPH_LENGTH); i++) {
+		if (isnan(peak) || graph->values[i] > peak)
+			peak = graph->values[i];
+	}
 	return peak;
 }
 

@@ -11,7 +11,6 @@ struct top_layout {
 	size_t width;                /* lists of counters are wrapped to fit */
 	size_t graph_rows;           /* of each graph in a block */
 	bool shows_every_counter;    /* and not only those that tell of a bottleneck */
-	bool sorts_by_memory;
 };
 
 /* A block for each GPU, with all that is known of it, and one for the history's app. */
@@ -23,7 +22,10 @@ void layout_gpu_graphs(const struct top_layout *layout, struct array *lines);
 /* A row for each GPU, which ends in that graph. */
 void layout_gpu_rows(const struct top_layout *layout, struct array *lines);
 
-/* Adds the table with at most `limit` rows, and returns how many it left out. */
-size_t layout_processes(const struct top_layout *layout, size_t limit, struct array *lines);
+#define PROCESS_HEADING_LINES 2
+
+/* Adds the table of at most `limit` struct top_row, and returns how many it left out. */
+size_t layout_processes(const struct top_layout *layout, const struct array *rows, size_t limit,
+			struct array *lines);
 
 #endif

@@ -80,17 +80,16 @@ static void choose_columns(const Gputap__Reading *reading, const struct array *r
 	is_shown[COLUMN_GPU_TIME] = is_shown[COLUMN_HITCHES] = is_shown[COLUMN_FPS];
 }
 
-size_t layout_processes(const struct top_layout *layout, size_t limit, struct array *lines)
+size_t layout_processes(const struct top_layout *layout, const struct array *rows, size_t limit,
+			struct array *lines)
 {
-	struct array rows = { 0 };
-	reading_list_rows(layout->reading, layout->sorts_by_memory, &rows);
-	size_t count = array_count(&rows, struct top_row), column_count = 0;
+	size_t count = array_count(rows, struct top_row), column_count = 0;
 	if (count == 0)
 		return 0;
 
 	bool is_shown[COLUMN_COUNT] = { false };
 	struct table_column columns[COLUMN_COUNT];
-	choose_columns(layout->reading, &rows, is_shown);
+	choose_columns(layout->reading, rows, is_shown);
 	for (enum process_column column = 0; column < COLUMN_COUNT; column++) {
 		if (is_shown[column])
 			columns[column_count++] = all_columns[column];
@@ -101,11 +100,10 @@ size_t layout_processes(const struct top_layout *layout, size_t limit, struct ar
 	for (size_t i = 0; i < MIN(count, limit); i++) {
 		for (enum process_column column = 0; column < COLUMN_COUNT; column++) {
 			if (is_shown[column])
-				add_cell(&table, (const struct top_row *)rows.data + i, column);
+				add_cell(&table, (const struct top_row *)rows->data + i, column);
 		}
 	}
 	lines_add(lines, TOP_STYLE_PLAIN, "%s", "");
 	lines_add_table(lines, &table);
-	array_finish(&rows);
 	return count - MIN(count, limit);
 }

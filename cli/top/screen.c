@@ -85,6 +85,7 @@ bool screen_open(void)
 	nodelay(stdscr, true);
 	keypad(stdscr, true);
 	curs_set(0);
+	typeahead(-1); /* or each refresh polls for keys several times */
 	const char *no_color = getenv("NO_COLOR");
 	if (has_colors() && !(no_color && no_color[0])) {
 		start_color();
@@ -158,12 +159,11 @@ static int draw_text(int row, const char *text, attr_t attributes)
 	for (size_t left = strlen(text); left > 0 && count < MAX_COLUMNS;) {
 		wchar_t letter = (unsigned char)*text;
 		size_t size = letter < 0x80 ? 1 : mbrtowc(&letter, text, left, &(mbstate_t){ 0 });
-		if (size > left || wcwidth(letter) < 0)
-			letter = L'?';
-		if (columns + wcwidth(letter) > (int)screen_width())
+		int width = size > left ? -1 : wcwidth(letter);
+		if (columns + abs(width) > (int)screen_width())
 			break;
-		columns += wcwidth(letter);
-		letters[count++] = letter;
+		columns += abs(width);
+		letters[count++] = width < 0 ? L'?' : letter;
 		size = size > left ? 1 : size;
 		text += size;
 		left -= size;

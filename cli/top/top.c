@@ -51,11 +51,13 @@ static void catch_signals(void)
 
 static void print_text(struct top_layout layout, const Gputap__Reading *reading)
 {
-	struct array lines = { 0 };
+	struct array lines = { 0 }, rows = { 0 };
 	layout.reading = reading;
 	layout.width = TEXT_WIDTH;
 	layout_gpu_blocks(&layout, &lines);
-	layout_processes(&layout, SIZE_MAX, &lines);
+	reading_list_rows(reading, false, &rows);
+	layout_processes(&layout, &rows, SIZE_MAX, &lines);
+	array_finish(&rows);
 
 	char clock[32];
 	time_t seconds = (time_t)(reading->unix_ns / NS_PER_S);

@@ -38,16 +38,19 @@ static void lay_out_gpus(struct top_layout *layout, size_t process_lines, struct
 			      MIN(1 + (height - taken) / graph_count, MAX_GRAPH_ROWS), lines);
 }
 
-/* Returns the number of lines in all. Those far below the screen are not made. */
+/* Returns the number of lines in all. The processes below the screen get none. */
 static size_t lay_out(struct top_view *view, struct array *lines)
 {
-	struct array processes = { 0 };
+	struct array rows = { 0 };
+	reading_list_rows(view->layout.reading, view->sorts_by_memory, &rows);
+	size_t row_count = array_count(&rows, struct top_row);
 	view->layout.width = screen_width();
-	size_t left_out =
-		layout_processes(&view->layout, view->first_line + screen_height(), &processes);
-	lay_out_gpus(&view->layout, array_count(&processes, struct top_line), lines);
-	array_append(lines, processes.data, processes.size);
-	array_finish(&processes);
+	lay_out_gpus(&view->layout, row_count ? PROCESS_HEADING_LINES + row_count : 0, lines);
+
+	size_t end = view->first_line + screen_height();
+	size_t room = end - MIN(end, array_count(lines, struct top_line));
+	size_t left_out = layout_processes(&view->layout, &rows, room, lines);
+	array_finish(&rows);
 	return array_count(lines, struct top_line) + left_out;
 }
 
@@ -73,7 +76,7 @@ static void write_bottom_bar(const struct top_view *view, size_t hidden_lines, c
 		format_into(more, sizeof(more), "%zu more below", hidden_lines);
 	format_into(bar, BAR_MAX, "q quit   r %-6s   s sort by %-6s   c %s counters   %s",
 		    view->recorder.pid ? "stop" : "record",
-		    view->layout.sorts_by_memory ? "busy" : "memory",
+		    view->sorts_by_memory ? "busy" : "memory",
 		    view->layout.shows_every_counter ? "main" : "all", more);
 }
 
@@ -113,7 +116,7 @@ bool top_view_update(struct top_view *view)
 		else if (key == TOP_KEY_COUNTERS)
 			view->layout.shows_every_counter = !view->layout.shows_every_counter;
 		else if (key == TOP_KEY_SORT)
-			view->layout.sorts_by_memory = !view->layout.sorts_by_memory;
+			view->sorts_by_memory = !view->sorts_by_memory;
 		else if (key == TOP_KEY_UP || key == TOP_KEY_PAGE_UP)
 			view->first_line -= MIN(view->first_line, step);
 		else if (key == TOP_KEY_DOWN || key == TOP_KEY_PAGE_DOWN)

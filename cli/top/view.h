@@ -16,6 +16,7 @@ struct top_view {
 	struct top_history history;
 	struct top_recorder recorder;
 	size_t first_line;
+	bool sorts_by_memory;
 };
 
 /* Takes a reply that has a reading, and shows it. */
