@@ -32,7 +32,7 @@ enum status {
 #define GPM_REFRESH_NS (100 * NS_PER_MS)
 #define MIB (INT64_C(1) << 20)
 
-#define CELL(name) (*fake_cell(name))
+#define CELL(name) (*(volatile _Atomic int64_t *)fake_cell(name))
 #define PUT(type, base, offset, value) \
 	memcpy((char *)(base) + (offset), &(type){ value }, sizeof(type))
 #define TRY(call) \
