@@ -43,12 +43,7 @@ def null():
         assert frames["count"] == 40_000 and not frames["discarded"], frames
         print(f"  {draws:4} draws a frame: {median_ns(printed) - bare:.0f} ns a frame while "
               f"recording, {idle - bare:.0f} ns with no recorder")
-
-    app = BUILD / "tests/gl/null_app", 10_000, "apart"
-    printed = record(*app)[0]
-    cost_ns = median_ns(printed, "frame") - median_ns(run(*app), "frame")
-    print(f"  frames 100 us apart, so that each reads the thread's CPU clock: {cost_ns:.0f} ns; "
-          f"that system call alone takes {median_ns(printed, 'clock'):.0f} ns")
+    print(f"  the floor, a reading of the thread's CPU clock: {median_ns(printed, 'clock'):.0f} ns")
 
 
 def medians(printed):

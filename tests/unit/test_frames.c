@@ -133,31 +133,18 @@ static int64_t end_frame_after(struct app_stream *stream, int64_t interval_ns)
 	return record.frame.thread_cpu_ns;
 }
 
-static void tiny_frames_share_a_reading_of_the_threads_clock(void **state)
+static void a_frame_has_the_cpu_time_of_its_thread(void **state)
 {
 	(void)state;
 	struct app_stream stream = { 0 };
+	int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	assert_int_equal(end_frame_after(&stream, 1), FRAME_UNKNOWN);
-	int64_t first_reading_ns = stream.counted_ns, total_ns = 0;
-	for (int i = 0; i < 4; i++)
-		total_ns += end_frame_after(&stream, 10 * NS_PER_US);
-	assert_int_equal(total_ns, 40 * NS_PER_US);
-	assert_int_equal(stream.counted_ns, first_reading_ns + total_ns);
-
-	/* What they were given is not counted again. */
-	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < first_reading_ns + NS_PER_MS)
+	int64_t until_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + NS_PER_MS;
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns)
 		continue;
-	total_ns += end_frame_after(&stream, 3600 * NS_PER_S);
-	assert_int_equal(total_ns, stream.counted_ns - first_reading_ns);
-	assert_in_range(stream.counted_ns, first_reading_ns + NS_PER_MS,
-			clock_read_ns(CLOCK_THREAD_CPUTIME_ID));
-
-	/* These claim to take far longer than the thread runs, as if it mostly waited. */
-	for (int i = 0; i < 1000; i++) {
-		total_ns += end_frame_after(&stream, 20 * NS_PER_US);
-		int64_t ran_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - first_reading_ns;
-		assert_in_range(total_ns, 0, ran_ns + 50 * NS_PER_US);
-	}
+	int64_t ran_ns = end_frame_after(&stream, 3600 * NS_PER_S);
+	assert_in_range(ran_ns, NS_PER_MS, clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+	assert_in_range(end_frame_after(&stream, 1), 0, 1);
 }
 
 static void takes_a_name_once_its_holder_has_gone(void **state)
@@ -237,7 +224,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reports_frames_overflow_and_a_frame_that_hangs),
-		cmocka_unit_test(tiny_frames_share_a_reading_of_the_threads_clock),
+		cmocka_unit_test(a_frame_has_the_cpu_time_of_its_thread),
 		cmocka_unit_test(takes_a_name_once_its_holder_has_gone),
 		cmocka_unit_test(a_batch_of_another_version_is_reported_and_hides_no_other),
 		cmocka_unit_test(a_frame_counts_once_whichever_timer_reports_first),

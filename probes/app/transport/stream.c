@@ -6,13 +6,6 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-/*
- * Reading a thread's CPU clock is a system call, and most of what a frame costs the layers. So
- * frames that together take less than this are counted as running throughout, without a reading.
- * If the thread did wait, the frames after them get that much less, so errors do not add up.
- */
-#define UNREAD_FRAMES_NS (50 * NS_PER_US)
-
 static _Thread_local int32_t own_id;
 
 static void forget_id_in_child(void)
@@ -42,16 +35,10 @@ void stream_open(struct app_stream *stream, const char *renderer, const char *dr
 static int64_t thread_cpu_ns(struct app_stream *stream, int32_t tid, int64_t interval_ns)
 {
 	bool follows_on = tid == stream->tid && interval_ns != FRAME_UNKNOWN;
-	if (follows_on && interval_ns < stream->credit_ns) {
-		stream->credit_ns -= interval_ns;
-		stream->counted_ns += interval_ns;
-		return interval_ns;
-	}
 	int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-	int64_t ran_ns = follows_on ? cpu_ns - stream->counted_ns : 0;
+	int64_t ran_ns = cpu_ns - stream->thread_cpu_ns;
 	stream->tid = tid;
-	stream->counted_ns = ran_ns < 0 ? stream->counted_ns : cpu_ns;
-	stream->credit_ns = ran_ns < 0 ? 0 : UNREAD_FRAMES_NS;
+	stream->thread_cpu_ns = cpu_ns;
 	/* The two clocks are not read at one moment, so a busy thread could exceed 100 %. */
 	return follows_on ? MIN(MAX(ran_ns, 0), interval_ns) : FRAME_UNKNOWN;
 }

@@ -10,9 +10,8 @@ struct app_stream {
 	uint32_t frame_count;
 	int64_t last_end_ns; /* 0 makes the next interval unknown */
 
-	int32_t tid;        /* that ended the last frame; 0 makes the next one's CPU time unknown */
-	int64_t counted_ns; /* on that thread's CPU clock: how far the frames have been given it */
-	int64_t credit_ns;  /* how much more they may be given before that clock is read */
+	int32_t tid;           /* that ended the last frame; 0 makes the next CPU time unknown */
+	int64_t thread_cpu_ns; /* that thread's CPU clock then */
 };
 
 /* The caller's id, with no system call after the first. */
