@@ -38,18 +38,17 @@ def test_all_of_a_gpu_fits_in_80_by_24_and_the_rest_scrolls(tmp_path):
     with top(tmp_path, "--root", machine.root, env=machine.env) as terminal:
         wanted = ["NVIDIA Test GPU (nvidia 580.95.05, 0000:01:00.0)", "GPU-5eed0000", "61 %",
                   "1410 MHz", "4.88 / 8 GiB", "120 / 250 W", "64 C", "tensor 5 %", "DRAM 10 %",
-                  "throttled by power 100 %", "Uncorrected ECC errors 2", "more below", "q quit",
-                  "40 %"]
-        screen = terminal.wait_for(lambda screen: all(text in screen for text in wanted))
-        assert line(screen, "7 ").split() == [
-            "7", "1000", "40", "%", "1", "MiB", "a?[2J?]2;title?漢", "/jobs/train"]
+                  "throttled by power 100 %", "Uncorrected ECC errors 2", "more below", "q quit"]
+        row = ["7", "1000", "40", "%", "1", "MiB", "a?[2J?]2;title?漢", "/jobs/train"]
+        terminal.wait_for(lambda screen: all(text in screen for text in wanted) and
+                          line(screen, "7 ").split() == row)
         assert re.search(COLOR, terminal.screen("-e"))
         terminal.press("s")
         terminal.wait_for(lambda screen: "139 MiB" in screen and "/jobs/train" not in screen)
         terminal.press("s", "c")
         terminal.wait_for("memory_temperature 71 C")
         terminal.press("NPage", "NPage", "NPage")
-        assert "more below" not in terminal.wait_for("100 MiB")
+        terminal.wait_for(lambda screen: "100 MiB" in screen and "more below" not in screen)
         terminal.press("Up")
         terminal.wait_for("1 more below")
 
@@ -64,9 +63,8 @@ def test_it_follows_the_size_and_gives_many_gpus_a_row_each(tmp_path, board):
         assert not line(terminal.wait_for("GPU 7: "), "Clock")
         for size in (1, 1), (10, 3), (150, 60):
             terminal.resize(*size)
-        screen = terminal.wait_for(lambda screen: "GPU 7: " in screen and
-                                   len(line(screen, "Clock")) == 150)
-        assert screen.splitlines()[59].startswith("q quit")
+        terminal.wait_for(lambda screen: "GPU 7: " in screen and len(line(screen, "Clock")) == 150
+                          and screen.splitlines()[59].startswith("q quit"))
 
 
 @pytest.mark.parametrize("variables", [{"TERM": "vt100"}, {"NO_COLOR": "1"}])
