@@ -46,7 +46,8 @@ int message_take(struct array *stream, const ProtobufCMessageDescriptor *type, s
 	if (stream->size < sizeof(length) + size)
 		return 0;
 
-	*message = message_unpack(type, (const char *)stream->data + sizeof(length), size);
+	*message = protobuf_c_message_unpack(type, NULL, size,
+					     (uint8_t *)stream->data + sizeof(length));
 	array_remove(stream, stream->data, sizeof(length) + size);
 	return *message ? 1 : -EBADMSG;
 }

@@ -21,7 +21,7 @@ int message_take(struct array *stream, const ProtobufCMessageDescriptor *type, s
 /* NULL if the bytes are malformed. */
 void *message_unpack(const ProtobufCMessageDescriptor *type, const void *data, size_t size);
 
-/* Of a message that we made, or that these functions did. */
+/* NULL only for what message_take has made of malformed bytes that protobuf-c lets pass. */
 void *message_copy(const ProtobufCMessage *message);
 
 /* For what these functions made. Accepts NULL. */

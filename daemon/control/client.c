@@ -79,12 +79,19 @@ static void take_requests(struct control_client *client)
 	int result;
 	while ((result = message_take(&client->received, &gputap__request__descriptor,
 				      MAX_REQUEST_BYTES, &message)) > 0) {
+		/* Parts of a request are copied later, where a failure could not be told. */
+		Gputap__Request *request = message_copy(message);
+		message_destroy(message);
+		if (!request) {
+			result = -EBADMSG;
+			break;
+		}
 		if (!client->request) {
-			client->request = message;
+			client->request = request;
 			client->handler->begin(client);
 		} else {
-			client->handler->interrupt(client, message);
-			message_destroy(message);
+			client->handler->interrupt(client, request);
+			message_destroy(request);
 		}
 	}
 	if (result == -EMSGSIZE)
