@@ -73,13 +73,15 @@ bool screen_open(void)
 	screen.terminal = newterm(NULL, stdout, stdin);
 	if (!screen.terminal)
 		return false;
+	/* Until it has been ended once, ncurses makes a write of each move of the cursor. */
+	endwin();
 	if (!tigetstr("cup")) {
-		endwin();
 		delscreen(screen.terminal);
 		return false;
 	}
 
 	screen.levels = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? L" ▁▂▃▄▅▆▇█" : L" _.-:=+##";
+	refresh();
 	cbreak();
 	noecho();
 	nodelay(stdscr, true);
