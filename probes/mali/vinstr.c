@@ -1,5 +1,6 @@
 /* The counter interface of Arm's driver up to r44: flat dumps of 32-bit values. */
 #include <errno.h>
+#include <poll.h>
 
 #include "base/util.h"
 #include "probes/mali/kbase_reader.h"
@@ -78,15 +79,19 @@ static int start(struct kbase_reader *reader, const struct kbase_device *device)
 	return kbase_ioctl(reader->fd, SET_INTERVAL, (void *)(uintptr_t)reader->timer_ns);
 }
 
+/* Asking for a buffer that has never held a dump makes the kernel log a warning, so poll first. */
 static int take_buffer(const struct kbase_reader *reader, struct buffer_with_cycles *taken)
 {
-	unsigned get = reader->has_cycles ? GET_BUFFER_WITH_CYCLES : GET_BUFFER;
-	int error = reader->timer_ns ? kbase_ioctl(reader->fd, get, taken) : -EAGAIN;
-	if (error != -EAGAIN || reader->is_in_batch)
-		return error;
+	struct pollfd queue = { reader->fd, POLLIN, 0 };
+	bool is_queued = reader->timer_ns && poll(&queue, 1, 0) > 0;
+	if (!is_queued && reader->is_in_batch)
+		return -EAGAIN;
 	/* The timer's dumps fail in silence, so a batch without any asks for one too. */
-	error = kbase_ioctl(reader->fd, DUMP, NULL);
-	return error < 0 && error != -EBUSY ? error : kbase_ioctl(reader->fd, get, taken);
+	int error = is_queued ? 0 : kbase_ioctl(reader->fd, DUMP, NULL);
+	if (error < 0 && error != -EBUSY)
+		return error;
+	return kbase_ioctl(reader->fd, reader->has_cycles ? GET_BUFFER_WITH_CYCLES : GET_BUFFER,
+			   taken);
 }
 
 static int read_sample(struct kbase_reader *reader, const struct source_request *request,

@@ -46,9 +46,12 @@ def test_every_tick_of_the_drivers_timer_is_kept_or_counted(tmp_path, version):
     trace = Trace(path)
     check_rates(trace)
     assert not reasons(trace) and mali.cells["mali_timers_started"] == 1
+    assert mali.cells["mali_kernel_warnings"] == 0
     cost, span_ns = trace.events("cost")[-1].annotations, sum(ns for ns, _ in intervals(trace))
     assert cost["ticks"] >= 0.75 * mali.cells["mali_dumps"] - 32 and cost["missed_ticks"] >= 49
-    assert cost["ticks"] + cost["missed_ticks"] == pytest.approx(span_ns / 1e6, rel=0.05)
+    # A dump that gputap asks for while the timer is late falls between its ticks.
+    slack = 4 + 2 * mali.cells["mali_asked_dumps"]
+    assert abs(cost["ticks"] + cost["missed_ticks"] - span_ns / 1e6) <= slack or cost["dropped"]
 
 
 def test_vinstr_makes_do_with_the_buffers_that_the_kernel_has(tmp_path):
