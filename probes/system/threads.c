@@ -13,8 +13,12 @@
 #define IDLE_NS (SYSTEM_PERIOD_NS / 50)
 #define IDLE_TICKS 25
 
-/* Many threads that each do a little would otherwise be surveyed at every tick. */
+/*
+ * Many threads that each do a little would otherwise be surveyed at every tick. After a survey that
+ * finds nothing the next waits a second, or three unless they have come to use more together.
+ */
 #define TICKS_AFTER_EMPTY_SURVEY 5
+#define TICKS_WHILE_STEADY 15
 
 void thread_watch_init(struct thread_watch *watch, int32_t pid, unsigned *spare_files)
 {
@@ -22,6 +26,7 @@ void thread_watch_init(struct thread_watch *watch, int32_t pid, unsigned *spare_
 	memset(watch, 0, offsetof(struct thread_watch, surveyed));
 	watch->pid = pid;
 	watch->spare_files = spare_files;
+	watch->survey_age = TICKS_AFTER_EMPTY_SURVEY;
 }
 
 static void drop_thread(struct thread_watch *watch, struct busy_thread *thread)
@@ -121,7 +126,7 @@ static bool open_thread(int32_t pid, struct busy_thread *thread)
 	return thread->fd >= 0;
 }
 
-static void survey(struct thread_watch *watch, struct candidates *best)
+static void survey(struct thread_watch *watch, int64_t least_rise_ns, struct candidates *best)
 {
 	int folder = root_open(O_RDONLY | O_DIRECTORY, "/proc/%d/task", watch->pid);
 	struct number_list tids;
@@ -134,7 +139,7 @@ static void survey(struct thread_watch *watch, struct candidates *best)
 			close_fd(&thread.fd);
 			int64_t rise_ns =
 				thread.running_ns - running_at_last_survey(watch, count, tid);
-			if (rise_ns >= BUSY_NS)
+			if (rise_ns >= least_rise_ns)
 				add_candidate(best, tid, rise_ns);
 		}
 		watch->surveyed[count++] = (struct surveyed_thread){ tid, thread.running_ns };
@@ -159,13 +164,16 @@ void thread_watch_tick(struct thread_watch *watch, int64_t process_ns)
 {
 	int64_t unaccounted_ns = process_ns - watch->process_ns - read_busy_threads(watch);
 	watch->process_ns = process_ns;
-	watch->ticks_to_survey -= watch->ticks_to_survey > 0;
-	if (unaccounted_ns < BUSY_NS || watch->ticks_to_survey)
+	watch->survey_age += watch->survey_age < TICKS_WHILE_STEADY;
+	bool has_risen = unaccounted_ns - watch->usual_ns >= BUSY_NS;
+	if (unaccounted_ns < BUSY_NS ||
+	    watch->survey_age < (has_risen ? TICKS_AFTER_EMPTY_SURVEY : TICKS_WHILE_STEADY))
 		return;
 
 	struct candidates best = { 0 };
-	survey(watch, &best);
-	watch->ticks_to_survey = TICKS_AFTER_EMPTY_SURVEY;
+	survey(watch, has_risen ? BUSY_NS : TICKS_WHILE_STEADY * IDLE_NS, &best);
+	watch->survey_age = 0;
+	watch->usual_ns = unaccounted_ns;
 	for (size_t i = 0; i < best.count && make_room(watch); i++) {
 		struct busy_thread thread = { .tid = best.rises[i].tid };
 		if (!open_thread(watch->pid, &thread))
@@ -173,6 +181,7 @@ void thread_watch_tick(struct thread_watch *watch, int64_t process_ns)
 		read_name(watch->pid, &thread);
 		watch->busy[watch->busy_count++] = thread;
 		--*watch->spare_files;
-		watch->ticks_to_survey = 0;
+		watch->survey_age = TICKS_AFTER_EMPTY_SURVEY;
+		watch->usual_ns = 0;
 	}
 }

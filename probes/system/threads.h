@@ -29,8 +29,9 @@ struct thread_watch {
 	struct busy_thread busy[THREADS_MAX_BUSY];
 	size_t busy_count;
 
-	int64_t process_ns; /* its CPU time at the last tick */
-	unsigned ticks_to_survey;
+	int64_t process_ns;  /* its CPU time at the last tick */
+	int64_t usual_ns;    /* what the other threads used in the tick of an empty survey */
+	unsigned survey_age; /* in ticks */
 	size_t surveyed_count;
 	struct surveyed_thread surveyed[THREADS_MAX_SURVEYED];
 };
