@@ -1,11 +1,9 @@
 #include "daemon/fingerprint.h"
 
-#include <string.h>
-
 static void add(struct array *text, const char *part)
 {
-	array_append(text, part, strlen(part));
-	array_append(text, "\n", 1);
+	array_append_text(text, part);
+	array_append_text(text, "\n");
 }
 
 static void add_file(struct array *text, const char *folder, const char *name)

@@ -69,45 +69,25 @@ static bool update_text(char **kept, const char *text)
 	return true;
 }
 
-/* Returns NULL if there is no such track, and then sets *index to where it belongs. */
-static struct stream_track *find(const struct stream_tracks *tracks, uint32_t stream,
-				 const char *pass_name, size_t *index)
+static bool is_before(const void *item, const void *key)
 {
-	struct stream_track **sorted = tracks->sorted.data;
-	size_t low = 0, high = array_count(&tracks->sorted, struct stream_track *);
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		struct stream_track *track = sorted[middle];
-		int order = stream == track->stream  ? compare_texts(pass_name, track->pass_name)
-			    : stream < track->stream ? -1
-						     : 1;
-		if (order == 0)
-			return track;
-		if (order < 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	*index = low;
-	return NULL;
-}
-
-static void insert(struct stream_tracks *tracks, size_t index, struct stream_track *track)
-{
-	size_t after = array_count(&tracks->sorted, struct stream_track *) - index;
-	array_add_pointer(&tracks->sorted, track);
-	struct stream_track **place = (struct stream_track **)tracks->sorted.data + index;
-	memmove(place + 1, place, after * sizeof(struct stream_track *));
-	*place = track;
-	tracks->pass_count += track->pass_name != NULL;
+	const struct stream_track *a = *(struct stream_track *const *)item;
+	const struct stream_track *b = *(struct stream_track *const *)key;
+	return a->stream != b->stream ? a->stream < b->stream
+				      : compare_texts(a->pass_name, b->pass_name) < 0;
 }
 
 struct stream_track *stream_tracks_get(struct stream_tracks *tracks, const struct frame *frame,
 				       uint64_t *last_uuid, struct packets *out)
 {
 	const char *pass_name = frame_is_on_queue(frame) ? NULL : frame->pass_name;
-	size_t index = 0;
-	struct stream_track *track = find(tracks, frame->stream, pass_name, &index);
+	struct stream_track *key =
+		&(struct stream_track){ .stream = frame->stream, .pass_name = (char *)pass_name };
+	struct stream_track **sorted = tracks->sorted.data;
+	size_t place = array_find_place(&tracks->sorted, sizeof(void *), &key, is_before);
+	bool is_known =
+		place < array_count(&tracks->sorted, void *) && !is_before(&key, &sorted[place]);
+	struct stream_track *track = is_known ? sorted[place] : NULL;
 	bool has_changed = !track;
 	if (!track) {
 		if (pass_name && tracks->pass_count == MAX_PASS_TRACKS)
@@ -117,7 +97,9 @@ struct stream_track *stream_tracks_get(struct stream_tracks *tracks, const struc
 						.api = frame->api,
 						.pass_name = pass_name ? xstrdup(pass_name) : NULL,
 						.on_cpu.uuid = ++*last_uuid };
-		insert(tracks, index, track);
+		*(struct stream_track **)array_insert(&tracks->sorted, place, sizeof(void *)) =
+			track;
+		tracks->pass_count += pass_name != NULL;
 	}
 	has_changed |= update_text(&track->renderer, frame->renderer);
 	has_changed |= update_text(&track->driver, frame->driver);

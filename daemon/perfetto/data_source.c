@@ -107,8 +107,8 @@ static char *join_known_names(struct inventory *inventory, const Perfetto__GpuCo
 
 		struct array choices = choose(inventory, name);
 		if (name[0] && choices.size) {
-			array_append(&list, name, strlen(name));
-			array_append(&list, ",", 1);
+			array_append_text(&list, name);
+			array_append_text(&list, ",");
 		} else {
 			note_unknown(problem, quoted);
 		}

@@ -112,8 +112,8 @@ static const struct source_ops counter_ops = {
 static uint64_t get_param(int fd, enum param param, int *error)
 {
 	struct get_param request = { .param = param };
-	if (drmIoctl(fd, GET_PARAM, &request) < 0)
-		*error = -errno;
+	if (!*error)
+		*error = node_ioctl(fd, GET_PARAM, &request);
 	return request.value;
 }
 
