@@ -164,7 +164,8 @@ static void notice_resume(struct engine *engine)
 	array_for_each(struct recording *, recording, &engine->recordings) {
 		if (has_resumed && takes_samples(*recording)) {
 			(*recording)->rules.excused_until_ns = clock_now_ns();
-			(*recording)->consumer->ops->note_resume((*recording)->consumer);
+			if ((*recording)->consumer->ops->note_resume)
+				(*recording)->consumer->ops->note_resume((*recording)->consumer);
 			note_device_event(*recording, DEVICE_RESUMED, NO_NUMBER);
 		}
 	}
@@ -213,7 +214,7 @@ void engine_drain(struct engine *engine)
 static bool is_complete(struct recording *recording, int64_t now_ns)
 {
 	struct consumer *consumer = recording->consumer;
-	bool is_busy = consumer->ops->is_busy(consumer);
+	bool is_busy = consumer->ops->is_busy && consumer->ops->is_busy(consumer);
 	if (is_busy && now_ns - recording->stop_ns < CONSUMER_PATIENCE_NS)
 		return false;
 	if (consumer->has_failed)
@@ -397,6 +398,8 @@ void engine_stop(struct engine *engine, struct recording *recording)
 	if (recording->state != RECORDING_RUNS)
 		return;
 	recording_stop(recording);
+	if (engine->frames)
+		frame_server_admit_waiting(engine->frames);
 	display_poller_catch_up(engine->display);
 	plan(engine, true);
 	timer_set_no_later(engine->timer, recording->stop_ns + STOPPING_POLL_NS);

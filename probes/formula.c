@@ -11,9 +11,7 @@
 #define STACK_DEPTH 32
 
 enum op {
-	OP_NUMBER,
-	OP_INPUT,
-	OP_SECONDS,
+	OP_PUSH,
 	OP_ADD,
 	OP_SUBTRACT,
 	OP_MULTIPLY,
@@ -22,11 +20,21 @@ enum op {
 	OP_MAX,
 };
 
-/* Steps are in postfix order. */
+enum operand {
+	OPERAND_NUMBER,
+	OPERAND_INPUT,
+	OPERAND_SECONDS,
+	OPERAND_POPPED,
+};
+
+/* Steps are in postfix order. Each pushes its operand, or applies it to the top of the stack. */
 struct step {
+	enum operand operand;
 	enum op op;
-	unsigned input;
-	double number;
+	union {
+		unsigned input;
+		double number;
+	};
 };
 
 struct parser {
@@ -42,7 +50,7 @@ static void parse_sum(struct parser *parser);
 static void add_step(struct formula *formula, struct step step)
 {
 	array_append(&formula->steps, &step, sizeof(step));
-	if (step.op != OP_INPUT)
+	if (step.operand != OPERAND_INPUT)
 		return;
 	array_for_each(unsigned, input, &formula->inputs) {
 		if (*input == step.input)
@@ -51,9 +59,15 @@ static void add_step(struct formula *formula, struct step step)
 	array_append(&formula->inputs, &step.input, sizeof(step.input));
 }
 
+/* A push that would be popped at once is left out, which halves most formulas. */
 static void emit(struct parser *parser, enum op op)
 {
-	add_step(parser->formula, (struct step){ .op = op });
+	struct step *steps = parser->formula->steps.data;
+	size_t count = array_count(&parser->formula->steps, struct step);
+	if (count > 0 && steps[count - 1].op == OP_PUSH)
+		steps[count - 1].op = op;
+	else
+		add_step(parser->formula, (struct step){ OPERAND_POPPED, .op = op });
 }
 
 static bool take(struct parser *parser, char symbol)
@@ -112,7 +126,7 @@ static void parse_name(struct parser *parser)
 	} else if (strcmp(name, "max") == 0) {
 		parse_arguments(parser, OP_MAX);
 	} else if (strcmp(name, "t") == 0) {
-		emit(parser, OP_SECONDS);
+		add_step(parser->formula, (struct step){ .operand = OPERAND_SECONDS });
 	} else {
 		insert(parser, parser->lookup(parser->scope, name));
 	}
@@ -126,7 +140,7 @@ static void parse_factor(struct parser *parser)
 	} else if (isdigit((unsigned char)*parser->at)) {
 		char *end;
 		double number = strtod(parser->at, &end);
-		add_step(parser->formula, (struct step){ OP_NUMBER, .number = number });
+		add_step(parser->formula, (struct step){ OPERAND_NUMBER, .number = number });
 		parser->at = end;
 	} else {
 		parse_name(parser);
@@ -155,7 +169,7 @@ static bool fits_stack(const struct formula *formula)
 {
 	int depth = 0;
 	array_for_each(const struct step, step, &formula->steps) {
-		depth += step->op < OP_ADD ? 1 : -1;
+		depth += (step->op == OP_PUSH) - (step->operand == OPERAND_POPPED);
 		if (depth > STACK_DEPTH)
 			return false;
 	}
@@ -178,13 +192,13 @@ int formula_init(struct formula *formula, const char *text, formula_lookup looku
 void formula_init_input(struct formula *formula, unsigned index)
 {
 	*formula = (struct formula){ 0 };
-	add_step(formula, (struct step){ OP_INPUT, .input = index });
+	add_step(formula, (struct step){ OPERAND_INPUT, .input = index });
 }
 
 void formula_init_number(struct formula *formula, double number)
 {
 	*formula = (struct formula){ 0 };
-	add_step(formula, (struct step){ OP_NUMBER, .number = number });
+	add_step(formula, (struct step){ OPERAND_NUMBER, .number = number });
 }
 
 void formula_finish(struct formula *formula)
@@ -215,7 +229,7 @@ static double larger(double left, double right)
 bool formula_uses_time(const struct formula *formula)
 {
 	array_for_each(const struct step, step, &formula->steps) {
-		if (step->op == OP_SECONDS)
+		if (step->operand == OPERAND_SECONDS)
 			return true;
 	}
 	return false;
@@ -228,24 +242,26 @@ double formula_evaluate(const struct formula *formula, const double *inputs, dou
 	const struct step *steps = formula->steps.data;
 	size_t count = array_count(&formula->steps, struct step);
 	for (const struct step *step = steps; step < steps + count; step++) {
-		if (step->op < OP_ADD) {
+		double operand = step->operand == OPERAND_INPUT     ? inputs[step->input]
+				 : step->operand == OPERAND_NUMBER  ? step->number
+				 : step->operand == OPERAND_SECONDS ? seconds
+								    : top;
+		if (step->operand == OPERAND_POPPED)
+			top = depth > 0 ? below[--depth] : NAN;
+		if (step->op == OP_PUSH) {
 			below[depth++] = top;
-			top = step->op == OP_INPUT    ? inputs[step->input]
-			      : step->op == OP_NUMBER ? step->number
-						      : seconds;
-			continue;
+			top = operand;
+		} else if (step->op == OP_MULTIPLY) {
+			top *= operand;
+		} else if (step->op == OP_DIVIDE) {
+			top = operand == 0 ? NAN : top / operand;
+		} else if (step->op == OP_ADD) {
+			top += operand;
+		} else if (step->op == OP_SUBTRACT) {
+			top -= operand;
+		} else {
+			top = step->op == OP_MIN ? smaller(top, operand) : larger(top, operand);
 		}
-		double left = depth > 0 ? below[--depth] : NAN;
-		if (step->op == OP_MULTIPLY)
-			top *= left;
-		else if (step->op == OP_DIVIDE)
-			top = top == 0 ? NAN : left / top;
-		else if (step->op == OP_ADD)
-			top += left;
-		else if (step->op == OP_SUBTRACT)
-			top = left - top;
-		else
-			top = step->op == OP_MIN ? smaller(left, top) : larger(left, top);
 	}
 	return top;
 }

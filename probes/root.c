@@ -115,11 +115,11 @@ bool root_exists(const char *path_format, ...)
 ssize_t reread_text(int fd, char *text, size_t size)
 {
 	ssize_t length = pread(fd, text, size - 1, 0);
+	/* Ticks call this with cold caches, where each further function of libc's costs a page. */
+	while (length > 0 && is_space(text[length - 1]))
+		length--;
 	text[MAX(length, 0)] = '\0';
-	if (length < 0)
-		return -errno;
-	text_trim(text);
-	return (ssize_t)strlen(text);
+	return length < 0 ? -errno : length;
 }
 
 static ssize_t read_text(char *text, size_t size, const char *path)

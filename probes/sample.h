@@ -35,7 +35,8 @@ struct sample {
 	bool gpu_was_reset;     /* the driver says so; implies restarted */
 	bool has_more;          /* read again at once: more samples are queued */
 
-	bool is_extra; /* for the probe to read: a recording starts or stops at this moment */
+	bool is_extra;    /* for the probe to read: a recording starts or stops at this moment */
+	int64_t begun_ns; /* also to read: the time just before this read */
 	size_t value_count;
 	unsigned char *rows;
 	size_t row_count;

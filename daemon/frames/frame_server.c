@@ -307,12 +307,15 @@ void frame_server_set_recording(struct frame_server *server, bool is_recording)
 		client_tell(*client);
 }
 
+void frame_server_admit_waiting(struct frame_server *server)
+{
+	handle_accept(server, EPOLLIN);
+}
+
 void frame_server_drain(struct frame_server *server)
 {
 	if (!server->recording_since_ns)
 		return;
-	/* This may be the last drain, and a short-lived app may not have been let in yet. */
-	handle_accept(server, EPOLLIN);
 
 	/* A copy, since clients may leave. */
 	struct array clients = { 0 };

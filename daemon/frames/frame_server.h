@@ -34,6 +34,9 @@ void frame_server_set_recording(struct frame_server *server, bool is_recording);
 /* Delivers what apps have written. Called at least four times a second while recording. */
 void frame_server_drain(struct frame_server *server);
 
+/* For a last drain, which must not miss a short-lived app that the loop has yet to let in. */
+void frame_server_admit_waiting(struct frame_server *server);
+
 /* Of the connections on which an app has handed over its ring. */
 size_t frame_server_client_count(const struct frame_server *server);
 

@@ -100,12 +100,6 @@ static void end_row(struct consumer *consumer, struct consumer_row *row, int64_t
 	live_processes_end_row(&table_of(consumer)->processes, row);
 }
 
-static void take_fact(struct consumer *consumer, int64_t time_ns,
-		      const struct recording_event *fact)
-{
-	(void)consumer, (void)time_ns, (void)fact;
-}
-
 static bool take_event(struct consumer *consumer, int64_t time_ns,
 		       const struct recording_event *event)
 {
@@ -125,22 +119,6 @@ static void end_frames(struct consumer *consumer, int64_t time_ns, int32_t pid, 
 {
 	(void)time_ns, (void)has_exited;
 	live_processes_end_frames(&table_of(consumer)->processes, pid);
-}
-
-static void note_resume(struct consumer *consumer)
-{
-	(void)consumer;
-}
-
-static void flush(struct consumer *consumer, const struct consumer_flush *flush)
-{
-	(void)consumer, (void)flush;
-}
-
-static bool is_busy(struct consumer *consumer)
-{
-	(void)consumer;
-	return false;
 }
 
 static void destroy(struct consumer *consumer)
@@ -165,13 +143,9 @@ struct consumer *live_table_create(void)
 		.end_source = end_source,
 		.take_row = take_row,
 		.end_row = end_row,
-		.take_fact = take_fact,
 		.take_event = take_event,
 		.take_frame = take_frame,
 		.end_frames = end_frames,
-		.note_resume = note_resume,
-		.flush = flush,
-		.is_busy = is_busy,
 		.destroy = destroy,
 	};
 	struct live_table *table = xcalloc(1, sizeof(*table));

@@ -88,22 +88,23 @@ struct consumer_ops {
 	void (*end_row)(struct consumer *consumer, struct consumer_row *row, int64_t time_ns,
 			enum row_end end);
 
-	/* A fact holds for the whole recording. The two that return false have no room. */
-	void (*take_fact)(struct consumer *consumer, int64_t time_ns,
-			  const struct recording_event *fact);
+	/* These two return false if there is no room. */
 	bool (*take_event)(struct consumer *consumer, int64_t time_ns,
 			   const struct recording_event *event);
 	bool (*take_frame)(struct consumer *consumer, const struct frame *frame);
 	void (*end_frames)(struct consumer *consumer, int64_t time_ns, int32_t pid,
 			   bool has_exited);
+	void (*destroy)(struct consumer *consumer);
+
+	/* The rest are optional. A fact holds for the whole recording. */
+	void (*take_fact)(struct consumer *consumer, int64_t time_ns,
+			  const struct recording_event *fact);
 	/* The system was suspended, so its clocks have moved apart. */
 	void (*note_resume)(struct consumer *consumer);
-
 	/* Follows each drain of the rings. */
 	void (*flush)(struct consumer *consumer, const struct consumer_flush *flush);
 	/* Asked after the last flush, until all is delivered. */
 	bool (*is_busy)(struct consumer *consumer);
-	void (*destroy)(struct consumer *consumer);
 };
 
 struct consumer {
@@ -116,5 +117,12 @@ struct consumer {
 	bool is_full;    /* so the recording drops samples and passes, and counts them */
 	bool has_failed; /* which ends the recording */
 };
+
+static inline void consumer_add_fact(struct consumer *consumer, int64_t time_ns,
+				     const struct recording_event *fact)
+{
+	if (consumer->ops->take_fact)
+		consumer->ops->take_fact(consumer, time_ns, fact);
+}
 
 #endif

@@ -54,12 +54,12 @@ static inline double take_rise(struct meter *meter, struct meter_input *input, u
 {
 	uint64_t baseline = input->baseline;
 	input->baseline = total;
-	if (total == READING_MISSING)
-		meter->problem = "the device gave no reading";
-	if (total == READING_MISSING || baseline == READING_MISSING)
-		return NAN;
-	if (total < baseline) {
-		meter->problem = "a counter stepped back";
+	/* No total is above a baseline that is missing. */
+	if (total == READING_MISSING || total < baseline) {
+		if (total == READING_MISSING)
+			meter->problem = "the device gave no reading";
+		else if (baseline != READING_MISSING)
+			meter->problem = "a counter stepped back";
 		return NAN;
 	}
 
@@ -149,7 +149,7 @@ static double highest_possible(const struct counter *counter)
 	}
 }
 
-double meter_evaluate(struct meter *meter, const struct counter *counter)
+static double evaluate(struct meter *meter, const struct counter *counter)
 {
 	double value = formula_evaluate(&counter->formula, meter->values, meter->seconds);
 	if (isnan(value))
@@ -161,4 +161,11 @@ double meter_evaluate(struct meter *meter, const struct counter *counter)
 	}
 	value += 0.0; /* never -0.0, which marks a gap where NaN cannot */
 	return counter->spec.unit == UNIT_PERCENT ? MIN(value, 100) : value;
+}
+
+void meter_evaluate(struct meter *meter, const struct array *choices, double *values)
+{
+	const struct counter_choice *choice = choices->data;
+	for (size_t i = 0, count = array_count(choices, struct counter_choice); i < count; i++)
+		values[i] = evaluate(meter, choice[i].counter);
 }

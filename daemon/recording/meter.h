@@ -38,7 +38,7 @@ void meter_advance(struct meter *meter, const union reading *readings, int64_t t
 void meter_bank(struct meter *meter, const union reading *readings, int64_t time_ns);
 void meter_rebase(struct meter *meter, const union reading *readings, int64_t time_ns);
 
-/* A counter over the latest interval. An impossible result is NaN, and sets meter->problem. */
-double meter_evaluate(struct meter *meter, const struct counter *counter);
+/* Each choice over the latest interval. An impossible result is NaN, and sets meter->problem. */
+void meter_evaluate(struct meter *meter, const struct array *choices, double *values);
 
 #endif

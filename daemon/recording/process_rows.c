@@ -58,11 +58,11 @@ static void add_reading(struct process_rows *rows, const struct sample_row *read
 	if (restarts)
 		meter_restart(&row->meter);
 	meter_advance(&row->meter, read->values, time_ns);
+	meter_evaluate(&row->meter, &rows->choices, row->values);
 
 	bool has_let_go = false;
 	double *value = row->values;
 	array_for_each(const struct counter_choice, choice, &rows->choices) {
-		*value = meter_evaluate(&row->meter, choice->counter);
 		/* A source of changes has no other way to say that a process has let go. */
 		if (choice->source->reports_changes && *value == 0) {
 			has_let_go = true;

@@ -110,5 +110,5 @@ void processes_note_refusal(struct recording_processes *processes, int32_t pid, 
 		reason,
 		{ NUMBER_NOTE("pid", pid), TEXT_NOTE("program", program[0] ? program : NULL) },
 	};
-	processes->consumer->ops->take_fact(processes->consumer, clock_now_ns(), &fact);
+	consumer_add_fact(processes->consumer, clock_now_ns(), &fact);
 }

@@ -55,12 +55,6 @@ void recording_destroy(struct recording *recording)
 	free(recording);
 }
 
-static void add_fact(struct recording *recording, int64_t time_ns,
-		     const struct recording_event *fact)
-{
-	recording->consumer->ops->take_fact(recording->consumer, time_ns, fact);
-}
-
 void recording_begin(struct recording *recording, enum recording_kind kind,
 		     struct consumer *consumer)
 {
@@ -82,7 +76,7 @@ void recording_begin(struct recording *recording, enum recording_kind kind,
 		  TEXT_NOTE("counters", settings->counters ? settings->counters : "default"),
 		  TEXT_NOTE("app", settings->app) },
 	};
-	add_fact(recording, recording->start_ns, &fact);
+	consumer_add_fact(recording->consumer, recording->start_ns, &fact);
 	if (settings->command)
 		processes_begin_command(&recording->processes, settings->command->program,
 					settings->command->id, recording->client_pid);
@@ -153,7 +147,7 @@ static void add_obstacle(struct recording *recording, const struct gpu *gpu, con
 		{ NUMBER_NOTE("gpu_id", gpu->id), TEXT_NOTE("reason", reason),
 		  TEXT_NOTE("fix", fix) },
 	};
-	add_fact(recording, clock_now_ns(), &fact);
+	consumer_add_fact(recording->consumer, clock_now_ns(), &fact);
 }
 
 /* Android closes many files at once, which make one note. */
@@ -192,7 +186,7 @@ static void describe_gpu(struct recording *recording, const struct gpu *gpu)
 		{ NUMBER_NOTE("gpu_id", gpu->id), TEXT_NOTE("driver", identity->driver),
 		  TEXT_NOTE("bus_id", identity->bus_id) },
 	};
-	add_fact(recording, clock_now_ns(), &fact);
+	consumer_add_fact(recording->consumer, clock_now_ns(), &fact);
 	add_obstacles(recording, gpu);
 
 	struct array choices = { 0 };
@@ -302,7 +296,8 @@ static void flush(struct recording *recording, int64_t time_ns, bool is_urgent, 
 		.trigger_owners = &recording->trigger_owners,
 		.is_last = is_last,
 	};
-	recording->consumer->ops->flush(recording->consumer, &flush);
+	if (recording->consumer->ops->flush)
+		recording->consumer->ops->flush(recording->consumer, &flush);
 	recording->trigger_owners.size = 0;
 }
 

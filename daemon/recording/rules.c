@@ -37,14 +37,14 @@ double rule_unit_factor(const struct watch_rule *rule, const struct counter_spec
 	return quantity_factor(rule->unit, unit);
 }
 
-void rules_bind(const struct watch_rules *rules, const struct counter_spec *counter,
+void rules_bind(const struct watch_rules *rules, const struct counter_spec *counter, size_t index,
 		struct array *checks)
 {
 	array_for_each(const struct watch_rule, rule, &rules->list) {
 		if (rule->kind != RULE_COUNTER || !pattern_matches(rule->subject, counter->name))
 			continue;
 		double scale = rule_unit_factor(rule, counter);
-		struct rule_check check = { .rule = rule, .threshold = scale * rule->threshold };
+		struct rule_check check = { rule, index, .threshold = scale * rule->threshold };
 		if (scale != 0)
 			array_append(checks, &check, sizeof(check));
 	}

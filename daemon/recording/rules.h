@@ -17,6 +17,7 @@ struct watch_rules {
 /* A rule applied to one counter of one GPU. */
 struct rule_check {
 	const struct watch_rule *rule;
+	size_t index; /* of the counter, as rules_bind was told */
 	double threshold;
 	int64_t since_ns; /* of the first in an unbroken row of values that pass, or 0 */
 	bool has_fired;   /* and no value has come back since */
@@ -29,7 +30,7 @@ void rules_finish(struct watch_rules *rules);
 double rule_unit_factor(const struct watch_rule *rule, const struct counter_spec *counter);
 
 /* Adds a struct rule_check for each rule that names the counter, in a unit that suits it. */
-void rules_bind(const struct watch_rules *rules, const struct counter_spec *counter,
+void rules_bind(const struct watch_rules *rules, const struct counter_spec *counter, size_t index,
 		struct array *checks);
 
 bool rule_needs_frames(const struct watch_rule *rule);

@@ -13,13 +13,6 @@
 
 #define GAP_REASON_PAUSED "paused, so that the idle GPU can sleep"
 
-struct metered_counter {
-	const struct counter *counter;
-	bool has_totals;
-	bool counts_work;    /* a rate that is 0 while the GPU is off */
-	struct array checks; /* struct rule_check */
-};
-
 enum tick_absence {
 	ABSENCE_UNREAD, /* the totals run on, so the next value will cover this time too */
 	ABSENCE_LOST,
@@ -39,19 +32,18 @@ static struct array *choices_of_scope(struct subscription *self, const struct co
 							 : &self->out.choices;
 }
 
+static const struct counter_choice *choice_at(const struct subscription *self, size_t index)
+{
+	return (const struct counter_choice *)self->out.choices.data + index;
+}
+
 static void init_counters(struct subscription *self)
 {
 	self->values = xcalloc(value_count(self), sizeof(*self->values));
-	self->counters = xcalloc(value_count(self), sizeof(*self->counters));
-	struct metered_counter *metered = self->counters;
-	array_for_each(const struct counter_choice, choice, &self->out.choices) {
-		metered->counter = choice->counter;
-		metered->has_totals = choice_has_totals(choice);
-		metered->counts_work = choice->source->power == SOURCE_AWAKE_WHILE_OPEN &&
-				       choice_is_rate(choice) &&
-				       choice->counter->spec.unit != UNIT_WATT;
-		rules_bind(self->subscriber.rules, &choice->counter->spec, &metered->checks);
-		metered++;
+	for (size_t i = 0; i < value_count(self); i++) {
+		self->has_totals |= choice_has_totals(choice_at(self, i));
+		rules_bind(self->subscriber.rules, &choice_at(self, i)->counter->spec, i,
+			   &self->checks);
 	}
 	meter_init(&self->meter, &self->out.choices);
 }
@@ -97,13 +89,13 @@ int64_t subscription_period_ns(const struct subscription *self)
 	return MAX(self->subscriber.period_ns, self->sampled->period_ns);
 }
 
-static void set_value(struct subscription *self, size_t index, double value, int64_t time_ns,
-		      bool gpu_is_off)
+static void check_values(struct subscription *self, int64_t time_ns, bool gpu_is_off)
 {
-	self->values[index] = value;
-	self->has_data |= !isnan(value);
-	array_for_each(struct rule_check, check, &self->counters[index].checks) {
+	for (size_t i = 0; !self->has_data && i < value_count(self); i++)
+		self->has_data = !isnan(self->values[i]);
+	array_for_each(struct rule_check, check, &self->checks) {
 		/* The zeros of a sleeping GPU are not what a rule about low values means. */
+		double value = self->values[check->index];
 		double judged = gpu_is_off && value == 0 ? NAN : value;
 		self->subscriber.on_rule(self->subscriber.data,
 					 rule_check_value(check, judged, time_ns), time_ns);
@@ -120,6 +112,13 @@ static void send_tick(struct subscription *self, struct consumer_tick *tick)
 	self->last_ns = MAX(self->last_ns, tick->time_ns);
 }
 
+/* Whether it is a rate that is 0 while the GPU is off. */
+static bool counts_work(const struct counter_choice *choice)
+{
+	return choice->source->power == SOURCE_AWAKE_WHILE_OPEN && choice_is_rate(choice) &&
+	       choice->counter->spec.unit != UNIT_WATT;
+}
+
 static void send_absence(struct subscription *self, int64_t time_ns, enum tick_absence absence,
 			 const char *reason)
 {
@@ -127,12 +126,13 @@ static void send_absence(struct subscription *self, int64_t time_ns, enum tick_a
 	bool was_asleep = !self->last_ns || self->last_state == RECORD_ASLEEP;
 	bool was_idle = was_asleep || self->last_state == RECORD_PAUSED;
 	for (size_t i = 0; i < value_count(self); i++) {
-		enum role role = self->counters[i].counter->role;
+		enum role role = choice_at(self, i)->counter->role;
 		bool is_zero = absence == ABSENCE_GPU_OFF &&
 			       (role == ROLE_FREQUENCY || (role == ROLE_BUSY && was_idle) ||
-				(self->counters[i].counts_work && was_asleep));
-		set_value(self, i, is_zero ? 0 : NAN, time_ns, true);
+				(was_asleep && counts_work(choice_at(self, i))));
+		self->values[i] = is_zero ? 0 : NAN;
 	}
+	check_values(self, time_ns, true);
 	if (absence != ABSENCE_UNREAD) {
 		meter_restart(&self->meter);
 		process_rows_interrupt(&self->processes, self->last_ns);
@@ -154,22 +154,18 @@ static void send_reading(struct subscription *self, const struct sampler_record 
 	if (!is_series && reason)
 		send_absence(self, record->time_ns, ABSENCE_LOST, reason);
 	meter_advance(&self->meter, record->values, record->time_ns);
-
-	bool lost_a_total = false;
-	for (size_t i = 0, count = value_count(self); i < count; i++) {
-		const struct counter *counter = self->counters[i].counter;
-		double value = meter_evaluate(&self->meter, counter);
-		if (record->gpu_is_off && counter->role == ROLE_FREQUENCY)
-			value = 0;
-		set_value(self, i, value, record->time_ns, record->gpu_is_off);
-		lost_a_total |= loses_totals && self->counters[i].has_totals;
+	meter_evaluate(&self->meter, &self->out.choices, self->values);
+	for (size_t i = 0; record->gpu_is_off && i < value_count(self); i++) {
+		if (choice_at(self, i)->counter->role == ROLE_FREQUENCY)
+			self->values[i] = 0;
 	}
+	check_values(self, record->time_ns, record->gpu_is_off);
 	process_rows_add_record(&self->processes, record, self->restarts);
 	process_rows_add_record(&self->threads, record, self->restarts);
 	self->has_data |= self->processes.rows.size || self->threads.rows.size;
 
 	const char *problem = is_series ? self->meter.problem : NULL;
-	if (!problem && lost_a_total)
+	if (!problem && loses_totals && self->has_totals)
 		problem = "the counters were restarted";
 	send_tick(self, &(struct consumer_tick){ .time_ns = record->time_ns,
 						 .gap_reason = problem && reason ? reason : problem,
@@ -267,6 +263,9 @@ void subscription_take(struct subscription *self, const struct sampler_record *r
 	size_t count = self->out.source->reports_changes
 			       ? 1
 			       : pacer_take(&self->pacer, record, self->stop_ns, taken);
+	/* A device's timer can follow a late sample so closely that the two make one. */
+	if (count == 0 && !record->is_extra && record->period_ns >= self->pacer.period_ns)
+		self->missed_ns += record->period_ns;
 	if (count == 2)
 		send_record(self, taken[0]);
 	if (record->restarted) {
@@ -296,12 +295,10 @@ void subscription_destroy(struct subscription *self, int64_t time_ns, const char
 	process_rows_finish(&self->processes, time_ns, reason != NULL);
 
 	array_remove_pointer(&self->sampled->subscriptions, self);
-	for (size_t i = 0; i < value_count(self); i++)
-		array_finish(&self->counters[i].checks);
+	array_finish(&self->checks);
 	array_finish(&self->out.choices);
 	pacer_finish(&self->pacer);
 	meter_finish(&self->meter);
-	free(self->counters);
 	free(self->values);
 	free(self);
 }

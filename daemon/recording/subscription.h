@@ -33,8 +33,9 @@ struct subscription {
 	int64_t stop_ns;  /* 0 while the recording runs */
 
 	struct consumer_source out;
-	struct metered_counter *counters; /* these two have one for each of out.choices */
-	double *values;
+	double *values;      /* one for each of out.choices */
+	struct array checks; /* struct rule_check */
+	bool has_totals;
 	struct pacer pacer;
 	struct meter meter;
 	struct process_rows processes;

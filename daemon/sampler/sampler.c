@@ -25,7 +25,7 @@ static int64_t drain_period_for(int64_t shortest_period_ns)
 {
 	if (shortest_period_ns < NS_PER_MS)
 		return 50 * NS_PER_MS;
-	return (shortest_period_ns < 5 * NS_PER_MS ? 250 : 700) * NS_PER_MS;
+	return (shortest_period_ns < 5 * NS_PER_MS ? 500 : 700) * NS_PER_MS;
 }
 
 void sampler_init(struct sampler *sampler, record_handler handler, void *data)

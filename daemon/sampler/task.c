@@ -153,6 +153,7 @@ static int read_once(struct sampler_task *task, int64_t *cost_ns)
 	sample->has_restarted_inputs = false;
 	sample->row_count = 0;
 	sample->is_extra = task->is_extra;
+	sample->begun_ns = task->now_ns;
 	sampled->source->failure = NULL;
 
 	int result = sampled->source->ops->read(sampled->source, &sampled->opened, sample);

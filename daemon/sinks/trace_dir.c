@@ -151,8 +151,9 @@ static int create_file(struct trace_dir *dir, struct trace_file *file)
 
 static bool is_in_place(const struct trace_dir *dir, const struct open_trace *trace)
 {
-	struct trace_file found;
-	return trace_dir_look_up(dir, trace->file.name, &found) == 0 && found.is_open;
+	struct stat status;
+	return lstat(path_of(dir, trace->file.name).text, &status) == 0 &&
+	       status.st_dev == trace->file.device && status.st_ino == trace->file.inode;
 }
 
 /* The descriptor still reaches the contents, whatever has become of the name. */

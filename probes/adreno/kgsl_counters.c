@@ -326,7 +326,7 @@ static int read_counters(struct source *source, const struct source_request *req
 			 struct sample *sample)
 {
 	struct kgsl *kgsl = source->data;
-	int64_t now_ns = clock_now_ns();
+	int64_t now_ns = sample->begun_ns;
 	if (kgsl->is_paused && count_moved(&kgsl->busy_time)) {
 		kgsl->is_paused = false;
 		kgsl->worked_at_ns = now_ns;

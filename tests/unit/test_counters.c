@@ -62,7 +62,11 @@ static double tick(struct fixture *fixture, const struct counter *counter, doubl
 {
 	union reading readings[] = { { .level = level }, { .total = total }, { .total = total } };
 	meter_advance(&fixture->meter, readings, fixture->meter.time_ns + TICK_NS);
-	return meter_evaluate(&fixture->meter, counter);
+	struct counter_choice choice = { .counter = counter };
+	double value;
+	meter_evaluate(&fixture->meter, &(struct array){ .data = &choice, .size = sizeof(choice) },
+		       &value);
+	return value;
 }
 
 static void formulas_follow_the_usual_rules(void **state)

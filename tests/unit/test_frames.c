@@ -68,6 +68,7 @@ static void time_and_drain(struct frame_server *frames, struct gputap_gl_timer *
 	}
 	gputap_gl_timer_count(timer);
 	seen = (struct seen){ 0 };
+	frame_server_admit_waiting(frames);
 	frame_server_drain(frames);
 }
 
