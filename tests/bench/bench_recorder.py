@@ -1,93 +1,22 @@
 """The daemon polling one frequency file, beside Perfetto's services and a bare loop."""
-import concurrent.futures
 import contextlib
 import os
 import pathlib
-import shutil
+import signal
 import statistics
 import subprocess
 import tempfile
 import threading
 import time
 
-from support import control
-from support.board import FREQUENCY, Board, cpu_ns, now_ns, usage, wake_ups
+from support import control, perfetto_poller
+from support.board import FREQUENCY, Board, cpu_ms_a_second, now_ns, usage, wake_ups
 from support.fake_adreno import FakeKgsl
 from support.harness import BUILD, Daemon, gputap, summary
-from support.tick_cost import ROUNDS as PAIRED_ROUNDS, word_rounds
+from support.tick_cost import ROUNDS, SECONDS, running, word_rounds
 from support.trace import Trace
 
-ROUNDS = 3
-SECONDS = 6
-PERFETTO = pathlib.Path(os.environ.get("GPUTAP_TOOLS", os.path.expanduser("~/.cache/gputap-tools")),
-                        "perfetto")
-PERFETTO_CONFIG = """
-    buffers { size_kb: 1024 } write_into_file: true file_write_period_ms: 1000 duration_ms: %d
-    data_sources { config { name: "linux.sys_stats" sys_stats_config { gpufreq_period_ms: 10 } } }
-"""
-
-
-def measure(pids, period_us):
-    """CPU time per tick in µs and resident KiB, once the start is over."""
-    time.sleep(1)
-    before, start = sum(map(cpu_ns, pids)), time.monotonic()
-    time.sleep(SECONDS)
-    used_ns = sum(map(cpu_ns, pids)) - before
-    per_tick_us = used_ns / 1e9 / (time.monotonic() - start) * period_us
-    return per_tick_us, sum(usage(pid)[2] for pid in pids)
-
-
-def ours(board, period_us):
-    with Daemon(*board.daemon_arguments()) as daemon:
-        daemon.run("start", "--period", f"{period_us}us", "--counters", "GPU frequency")
-        result = measure([daemon.process.pid], period_us)
-        trace = Trace(pathlib.Path(daemon.query("stop")[0]["path"]))
-    cost = trace.events("cost")[-1]
-    due = (cost.time - trace.events("recording")[0].time) / 1000 / period_us
-    ticks, missed = cost.annotations["ticks"], cost.annotations["missed_ticks"]
-    return *result, missed / due, (ticks + missed) / due - 1
-
-
-def bare(path, period_us):
-    loop = subprocess.Popen([BUILD / "tests/bench/bare_loop", path, f"{period_us}us",
-                             f"{SECONDS + 1.5}s"], stdout=subprocess.PIPE)
-    result = measure([loop.pid], period_us)
-    ticks, missed = map(int, loop.communicate()[0].split())
-    return *result, missed / (ticks + missed)
-
-
-def prepare_perfetto(folder, path):
-    """A root of its own, in which the file that it polls is ours and there is no tracefs."""
-    root = folder / "perfetto"
-    shutil.copytree(PERFETTO / "usr", root / "usr", symlinks=True)
-    for name in "lib", "lib64":
-        (root / name).symlink_to(f"usr/{name}")
-    for name in "tmp", "dev", "sys/class/kgsl/kgsl-3d0/devfreq":
-        (root / name).mkdir(parents=True)
-    os.link(path, root / "sys/class/kgsl/kgsl-3d0/devfreq/cur_freq")
-    (root / "config").write_text(PERFETTO_CONFIG % ((SECONDS + 2) * 1000))
-    return root
-
-
-def theirs(root):
-    def run(*command):
-        return subprocess.Popen(["unshare", "--map-root-user", f"--root={root}", *command],
-                                stderr=subprocess.DEVNULL)
-    services = [run("/usr/sbin/traced"), run("/usr/sbin/traced_probes")]
-    try:
-        time.sleep(1.5)
-        consumer = run("/usr/bin/perfetto", "--txt", "-c", "/config", "-o", "/tmp/trace")
-        result = measure([service.pid for service in services], 10_000)
-        assert consumer.wait() == 0
-    finally:
-        for service in services:
-            service.terminate()
-            service.wait()
-    frequency, = summary(root / "tmp/trace")["android_gpu"]["freq_metrics"]
-    assert len(frequency["used_freqs"]) > 1, "Perfetto did not follow the file"
-    polls = sum(packet.HasField("timestamp") for packet in Trace(root / "tmp/trace").packets)
-    assert polls > 90 * SECONDS, f"Perfetto polled only {polls} times"
-    return result
+TURN_SECONDS = 2.1  # which holds three of the daemon's drains, and one look for new GPUs
 
 
 @contextlib.contextmanager
@@ -108,46 +37,87 @@ def changing_frequency(board):
         thread.join()
 
 
-def medians(**runs):
-    """Takes turns, so that a change in the machine's load falls on all alike."""
-    rounds = [{name: run() for name, run in runs.items()} for _ in range(ROUNDS)]
-    return [[statistics.median(figures) for figures in zip(*(r[name] for r in rounds))]
-            for name in runs]
+@contextlib.contextmanager
+def polling(board, period_us):
+    with Daemon(*board.daemon_arguments()) as daemon:
+        daemon.run("start", "--period", f"{period_us}us", "--counters", "GPU frequency")
+        time.sleep(0.5)
+        yield daemon
 
 
-def side_by_side(*runs):
-    """For a close ratio, since the cost of a wake-up drifts from one turn to the next."""
-    with concurrent.futures.ThreadPoolExecutor() as pool:
-        return [list(pool.map(lambda run: run()[0], runs)) for _ in range(PAIRED_ROUNDS)]
+def take_turns(*groups):
+    """
+    The ms a second of each group of pids in each round, while the others are stopped. At 10 ms a
+    tick's cost is mostly cold caches, which programs side by side would warm for each other.
+    """
+    def send(pids, number):
+        for pid in pids:
+            os.kill(pid, number)
+
+    def turn(pids):
+        send(everyone, signal.SIGSTOP)
+        send(pids, signal.SIGCONT)
+        time.sleep(0.1)
+        return cpu_ms_a_second(TURN_SECONDS, pids)[0]
+
+    everyone = [pid for pids in groups for pid in pids]
+    try:
+        return [list(map(turn, groups)) for _ in range(ROUNDS)]
+    finally:
+        send(everyone, signal.SIGCONT)
 
 
-def show(work, figure, other, other_figure, unit, goal):
-    print(f"{work}: {figure:.1f} {unit}, {other} {other_figure:.1f} {unit}, "
-          f"ratio {figure / other_figure:.2f}" + (f" (goal: at most {goal})" if goal else ""))
+def compare_with_perfetto(folder, board):
+    root = perfetto_poller.make_root(folder / "perfetto", {})
+    (root / perfetto_poller.GPU_FREQUENCY).parent.mkdir(parents=True)
+    os.link(board.path(FREQUENCY), root / perfetto_poller.GPU_FREQUENCY)
+    source = 'name: "linux.sys_stats" sys_stats_config { gpufreq_period_ms: 10 }'
+    with (perfetto_poller.polling(root, source) as perfetto, polling(board, 10_000) as daemon,
+          running("bare_loop", board.path(FREQUENCY), "10ms", "1h") as loop):
+        groups = [daemon.process.pid], perfetto, [loop.pid]
+        rounds = [[10 * ms for ms in costs] for costs in take_turns(*groups)]
+        ours, theirs, _ = (sum(usage(pid)[2] for pid in pids) / 1024 for pids in groups)
+    frequency, = summary(root / "tmp/trace")["android_gpu"]["freq_metrics"]
+    assert len(frequency["used_freqs"]) > 1, "Perfetto did not follow the file"
+    polls = sum(packet.HasField("timestamp") for packet in Trace(root / "tmp/trace").packets)
+    assert polls > 90 * ROUNDS * TURN_SECONDS, f"Perfetto polled only {polls} times"
+
+    floor = statistics.median(bare / perfetto for _, perfetto, bare in rounds)
+    print("CPU at 10 ms:", word_rounds([costs[:2] for costs in rounds], 0.5, "Perfetto"))
+    print("The same:", word_rounds([costs[::2] for costs in rounds]) + ", so the floor is "
+          f"{floor:.2f} of Perfetto's")
+    print(f"Resident memory: {ours:.1f} MiB, Perfetto {theirs:.1f} MiB, "
+          f"ratio {ours / theirs:.2f} (goal: at most 0.25)")
+
+
+def compare_with_bare_loop(board, period_us, count, goal=None):
+    """Side by side, since the cost of a wake-up drifts from one second to the next."""
+    loop = subprocess.Popen([BUILD / "tests/bench/bare_loop", board.path(FREQUENCY),
+                             f"{period_us}us", f"{count * SECONDS + 1.5}s"], stdout=subprocess.PIPE)
+    with polling(board, period_us) as daemon:
+        rounds = [[ms * period_us / 1000
+                   for ms in cpu_ms_a_second(SECONDS, [daemon.process.pid], [loop.pid])]
+                  for _ in range(count)]
+        trace = Trace(pathlib.Path(daemon.query("stop")[0]["path"]))
+    cost = trace.events("cost")[-1]
+    due = (cost.time - trace.events("recording")[0].time) / 1000 / period_us
+    ticks, missed = cost.annotations["ticks"], cost.annotations["missed_ticks"]
+    bare_ticks, bare_missed = map(int, loop.communicate()[0].split())
+    print(f"CPU at {period_us} us:", word_rounds(rounds, goal))
+    print(f"  Ticks missed: {missed / due:.2%}, bare loop "
+          f"{bare_missed / (bare_ticks + bare_missed):.2%}; ticks taken and missed differ from "
+          f"those due by {(ticks + missed) / due - 1:+.3%}")
 
 
 def compare_ticks(folder):
     board = Board(folder)
-    path = board.root / f"sys/class/drm/card0/device/{FREQUENCY}"
-    runs = {"ours": lambda: ours(board, 10_000), "bare": lambda: bare(path, 10_000)}
-    if PERFETTO.exists():
-        root = prepare_perfetto(folder, path)
-        runs["theirs"] = lambda: theirs(root)
-    else:
-        print("Perfetto is not measured; .ci/tools/perfetto installs it")
-
     with changing_frequency(board):
-        us, floor, *perfetto = medians(**runs)
-        show("CPU per tick at 10 ms", us[0], "bare loop", floor[0], "us", None)
-        for them in perfetto:
-            show("CPU per tick at 10 ms", us[0], "Perfetto", them[0], "us", 0.5)
-            show("Resident memory", us[1] / 1024, "Perfetto", them[1] / 1024, "MiB", 0.25)
-        rounds = side_by_side(lambda: ours(board, 1000), lambda: bare(path, 1000))
-        print("CPU per tick at 1 ms:", word_rounds(rounds, goal=1.25))
-        us, floor = medians(ours=lambda: ours(board, 100), bare=lambda: bare(path, 100))
-        show("CPU per tick at 100 us", us[0], "bare loop", floor[0], "us", None)
-        print(f"Ticks missed at 100 us: {us[2]:.2%}, bare loop {floor[2]:.2%}; "
-              f"ticks taken and missed differ from those due by {us[3]:+.3%}")
+        if perfetto_poller.PERFETTO.exists():
+            compare_with_perfetto(folder, board)
+        else:
+            print(perfetto_poller.IS_MISSING)
+        compare_with_bare_loop(board, 1000, ROUNDS, goal=1.25)
+        compare_with_bare_loop(board, 100, 3)
 
 
 def median_ms(action):

@@ -37,6 +37,9 @@ class Board:
         (self.root / f"sys/class/drm/card{card}").rename(self.root / "staged")
         shutil.rmtree(self.root / "staged")
 
+    def path(self, name):
+        return self.root / f"sys/class/drm/card0/device/{name}"
+
     def set(self, name, value, card=0):
         write_files(self.root, {f"sys/class/drm/card{card}/device/{name}": value})
 
@@ -55,6 +58,15 @@ def usage(pid):
 def cpu_ns(pid):
     """User and system time of all its threads; the id is what clock_getcpuclockid returns."""
     return time.clock_gettime_ns(~pid << 3 | 2)
+
+
+def cpu_ms_a_second(seconds, *groups):
+    """Of each group of pids, over the same time, since the cost of a wake-up drifts."""
+    def used_ns():
+        return [sum(map(cpu_ns, pids)) for pids in groups]
+    before, start_ns = used_ns(), now_ns()
+    time.sleep(seconds)
+    return [1000 * (b - a) / (now_ns() - start_ns) for a, b in zip(before, used_ns())]
 
 
 def wake_ups(pid):

@@ -220,6 +220,10 @@ class FakeKgsl(FakeAdreno):
         super().set_clock(hz)
         self.write_sysfs(gpuclk=int(hz))
 
+    def reserved(self):
+        """The group and countable of each slot that was reserved."""
+        return (self.root / "reserved.txt").read_text().split()
+
     def write_sysfs(self, **files):
         self.write({f"{SYSFS}/{name}": value for name, value in files.items()})
 

@@ -1,5 +1,6 @@
 """CPU for each tick on a fake GPU, for the daemon and for a bare loop that makes the same calls."""
 import collections
+import contextlib
 import pathlib
 import statistics
 import subprocess
@@ -9,10 +10,22 @@ from support.fake_gpu import wait_for
 from support.harness import BUILD, Daemon
 
 SECONDS = 2  # which holds a whole number of the daemon's drains, and one look for new GPUs
-ROUNDS = 9
+ROUNDS = 7
 
 # `driver_us` is spent by a fake's thread that stands for the kernel's, and is not in `us`.
 Cost = collections.namedtuple("Cost", "us wake_ups driver_us")
+
+
+@contextlib.contextmanager
+def running(program, *arguments, **options):
+    """One of the programs in tests/bench, which run until they are killed."""
+    with subprocess.Popen([BUILD / "tests/bench" / program, *map(str, arguments)],
+                          **options) as process:
+        try:
+            yield process
+            assert process.poll() is None, f"{program} failed"
+        finally:
+            process.terminate()
 
 
 def spent(pid):
@@ -43,19 +56,15 @@ def run_round(gpus, cell, program, arguments, counters):
     with Daemon(ours.root.parent, "--root", ours.root, env=ours.env) as daemon:
         daemon.run("start", "--period", "1ms", *(["--counters", counters] if counters else []))
         wait_for(ours, cell, 1)
-        with subprocess.Popen([BUILD / "tests/bench" / program, *arguments()], cwd=bare.root,
-                              env=bare.env) as loop:
-            try:
-                return costs_per_tick(gpus, (daemon.process, loop), cell)
-            finally:
-                loop.terminate()
+        with running(program, *arguments(), cwd=bare.root, env=bare.env) as loop:
+            return costs_per_tick(gpus, (daemon.process, loop), cell)
 
 
-def word_rounds(rounds, goal):
-    ours, bare = map(statistics.median, zip(*rounds))
+def word_rounds(rounds, goal=None, peer="bare loop"):
+    ours, other = map(statistics.median, zip(*rounds))
     low, ratio, high = statistics.quantiles([a / b for a, b in rounds])
-    return (f"gputapd {ours:.1f} us a tick, bare loop {bare:.1f} us, ratio {ratio:.2f} "
-            f"(quartiles {low:.2f} to {high:.2f}; goal: at most {goal})")
+    return (f"gputapd {ours:.1f} us a tick, {peer} {other:.1f} us, ratio {ratio:.2f} (quartiles "
+            f"{low:.2f} to {high:.2f}" + (f"; goal: at most {goal})" if goal else ")"))
 
 
 def beside_bare_loop(gpus, cell, program, goal, arguments=tuple, counters=None):
