@@ -36,7 +36,7 @@ void quota_charge(struct quota *quota, int64_t owner, int64_t bytes)
 	quota->used_bytes += bytes;
 }
 
-void quota_count(struct quota *quota, const struct array *files)
+static void count_afresh(struct quota *quota, const struct array *files)
 {
 	quota->accounts.size = 0;
 	quota->used_bytes = 0;
@@ -131,7 +131,7 @@ static const struct trace_file *next_to_go(struct quota *quota, const struct arr
 void quota_choose(struct quota *quota, const struct array *files, int64_t owner, int64_t bytes,
 		  struct array *chosen)
 {
-	quota_count(quota, files);
+	count_afresh(quota, files);
 	const struct trace_file *file;
 	while (quota_wants_room(quota, owner, bytes) &&
 	       (file = next_to_go(quota, files, owner, bytes))) {
@@ -141,5 +141,5 @@ void quota_choose(struct quota *quota, const struct array *files, int64_t owner,
 	}
 	if (!quota_allows(quota, owner, bytes))
 		chosen->size = 0;
-	quota_count(quota, files);
+	count_afresh(quota, files);
 }

@@ -23,8 +23,6 @@ struct quota {
 
 void quota_finish(struct quota *quota);
 
-/* Counts afresh from an array of struct trace_file. */
-void quota_count(struct quota *quota, const struct array *files);
 void quota_charge(struct quota *quota, int64_t owner, int64_t bytes);
 
 /* Whether the owner may add so much, and whether an incident is to be removed first. */
