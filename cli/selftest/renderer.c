@@ -48,7 +48,8 @@ const char *renderer_mismatch(const struct load *load, const Gputap__Inventory *
 {
 	for (size_t i = 0; i < ARRAY_LEN(software); i++) {
 		if (strstr(load->renderer, software[i]))
-			return "GL draws on the CPU";
+			return "GL draws on the CPU; the GPU needs its GL driver, "
+			       "and you the right to open its render node";
 	}
 	if (load->device == LOAD_DEVICE_WANTED || (load->phone && inventory->n_gpus == 1))
 		return NULL;

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from support.fake_gles import drawing_adreno, drawing_mali, with_gl
-from support.harness import environment, gputap, spawn, wait_until, write_files
+from support.harness import Daemon, environment, gputap, spawn, wait_until, write_files
 from support.selftest import SHORT, WRONG, conclusive, selftest, verdicts
 
 COMMON = {"gpu_time", "gpu_active_cycles", "vertices", "primitives", "fragments",
@@ -39,10 +39,12 @@ def test_a_scaled_and_a_dead_counter_of_an_adreno_are_named(tmp_path):
 
 @pytest.mark.parametrize("make_gpu, counter", [(drawing_adreno, "TP_BUSY_CYCLES"),
                                                (drawing_mali, "TexFiltIssueCy")])
-def test_a_percentage_that_is_scaled_past_100_is_named(tmp_path, make_gpu, counter):
+def test_a_percentage_that_is_scaled_past_100_is_named_through_the_daemon(tmp_path, make_gpu,
+                                                                          counter):
     """The trace has only a gap in its place."""
     gpu = make_gpu(tmp_path, faults={counter: 4})
-    report = conclusive(lambda: selftest(gpu.root, gpu.env), {"texture_unit_utilization": "off"})
+    with Daemon(tmp_path, "--root", gpu.root, env=gpu.env) as daemon:
+        report = conclusive(lambda: selftest(daemon, gpu.env), {"texture_unit_utilization": "off"})
     assert "impossible" in report["judged"]["texture_unit_utilization"]["reason"]
 
 
@@ -94,7 +96,7 @@ def test_the_load_draws_on_the_chosen_gpu_or_no_counter_is_judged(tmp_path, node
 def test_a_software_renderer_does_not_make_a_gpus_counters_dead(tmp_path):
     gpu = drawing_adreno(tmp_path, renderer_1="Google SwiftShader\x1b[2J", wired_device=0)
     result = gputap("selftest", "--root", gpu.root, *SHORT, env=gpu.env, status=None)
-    assert "No counter was judged: GL draws on the CPU." in result.stdout
+    assert "No counter was judged: GL draws on the CPU;" in result.stdout
     assert " 0 wrong" in result.stdout and "\x1b" not in result.stdout
 
 

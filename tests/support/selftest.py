@@ -2,7 +2,7 @@
 import json
 import subprocess
 
-from support.harness import BUILD
+from support.harness import BUILD, Daemon
 
 SHORT = "--duration", "1.5s", "--period", "2ms"
 WRONG = "off", "dead"
@@ -10,8 +10,9 @@ TRIES = 12
 
 
 def selftest(root, env, *arguments, program=BUILD / "gputap"):
-    """Returns the exit status and the report of a short run."""
-    result = subprocess.run([program, "selftest", "--root", root, *SHORT, "--format", "json",
+    """Returns the exit status and the report of a short run. `root` may be a Daemon."""
+    where = ("--socket", root.socket) if isinstance(root, Daemon) else ("--root", root)
+    result = subprocess.run([program, "selftest", *where, *SHORT, "--format", "json",
                              *map(str, arguments)], env=env, text=True, capture_output=True)
     assert result.stdout, result.stderr
     return result.returncode, json.loads(result.stdout)
