@@ -4,12 +4,12 @@
 GPU_BUNDLE := $(BUILD)/gpu-bundle
 GPU_BUNDLE_SCRIPTS := pytest.ini tests/conftest.py tests/bench/bench_nvidia.py tests/bench/bench_layer.py \
 	$(wildcard tests/gpu/*.py tests/support/*.py)
-GPU_BUNDLE_PROGRAMS := gputap gputapd gputap-demo tests/bench/bare_nvml \
+GPU_BUNDLE_PROGRAMS := gputap gputapd gputap-load gputap-demo tests/bench/bare_nvml \
 	$(addprefix tests/gl/,app null_app wall_time)
 GPU_BUNDLE_PRODUCTS := $(GPU_BUNDLE_PROGRAMS) libgputap-gl.so.0 libgputap-layer.so \
 	tests/gl/libnull-gl.so generated/protos/trace_pb2.py
 # What a GPU server may lack. libc and the GL drivers have to be the machine's own.
-GPU_BUNDLE_LIBRARIES := protobuf-c|json-c|drm|zstd|isal|EGL|GLESv2|GLdispatch
+GPU_BUNDLE_LIBRARIES := protobuf-c|json-c|drm|zstd|isal|ncursesw|tinfo|EGL|GLESv2|GLdispatch
 
 .PHONY: gpu-bundle test-gpu
 
