@@ -84,8 +84,9 @@ static bool run(struct array *output, char *const *argv, struct array *errors,
 	terminate_text(output);
 	terminate_text(errors);
 	if (error)
-		return problem_set(problem, false, "cannot run adb: %s%s", strerror(error),
-				   error == ENOENT ? "; install Android's platform tools (Debian's adb)" : "");
+		return problem_set(
+			problem, false, "cannot run adb: %s%s", strerror(error),
+			error == ENOENT ? "; install Android's platform tools (Debian's adb)" : "");
 
 	int status = -1;
 	if (!is_collected)

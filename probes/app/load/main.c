@@ -150,7 +150,7 @@ int main(int argc, char **argv)
 	struct load_context context;
 	if (!load_context_init(&context, argv[1])) {
 		dprintf(STDERR_FILENO, LOAD_PROGRAM ": no EGL driver gives a GLES 2 context; "
-		"Mesa's are in libgl1-mesa-dri on Debian\n");
+						    "Mesa's are in libgl1-mesa-dri on Debian\n");
 		return 1;
 	}
 	dprintf(STDOUT_FILENO, "renderer %s\nversion %s\ndevice %d\n", glGetString(GL_RENDERER),
