@@ -1,7 +1,9 @@
+/* Each line as a rule of the flight recorder, and as one of --fail-if. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "daemon/recording/rules.h"
+#include "metrics/compare/rule.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -12,8 +14,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	};
 	char *text = strndup((const char *)data, size), *rest = text;
 	struct watch_rules rules = { 0 };
-	for (const char *line; (line = strsep(&rest, "\n"));)
+	for (const char *line; (line = strsep(&rest, "\n"));) {
 		rules_add(&rules, line, &(struct problem){ 0 });
+		struct compare_rule rule;
+		if (rule_parse(line, size % 2, &rule, &(struct problem){ 0 }))
+			rule_find_metric(&rule, &(struct comparison){ 0 });
+	}
 
 	struct array checks = { 0 };
 	for (size_t i = 0; i < sizeof(counters) / sizeof(counters[0]); i++)

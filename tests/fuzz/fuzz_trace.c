@@ -5,6 +5,7 @@
 
 #include "metrics/analyses/analyses.h"
 #include "metrics/compare/output.h"
+#include "metrics/frames_csv.h"
 #include "metrics/reader/read.h"
 #include "metrics/report/report.h"
 #include "metrics/summary_output.h"
@@ -15,23 +16,31 @@ static void compare_with_itself(const struct run *run, FILE *out)
 							       { .path = "new" } } };
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		comparison_add_run(&assessment.comparison, side, run);
-	assessment_judge(&assessment, &(struct array){ 0 }, 1);
+	struct compare_rule rule;
+	if (!rule_parse("frame.gpu.p95 > +3%", false, &rule, &(struct problem){ 0 }))
+		abort();
+	assessment_judge(&assessment, &(struct array){ &rule, .size = sizeof(rule) }, 1);
 	assessment_print_text(&assessment, false, out);
 	assessment_print_markdown(&assessment, false, out);
+	struct array assessments = { &assessment, .size = sizeof(assessment) };
+	assessments_print_junit(&assessments, out);
+	assessments_print_page(&assessments, true, out);
 	assessment_finish(&assessment);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct read_request requests[] = {
+	FILE *out = fopen("/dev/null", "w");
+	struct frames_csv csv = { .out = out };
+	const struct read_request requests[] = {
 		{ .detail = 0 },
 		{ .main_detail = 1000, .detail = 8 },
 		{ .from = { EDGE_AFTER_START, .offset_ns = 1000 },
 		  .to = { EDGE_BEFORE_END, .offset_ns = 5 } },
 		{ .from = { EDGE_MARK, .mark = "start" } },
+		{ .list_frame = frames_csv_print_row, .list_data = &csv },
 	};
 	int fd = memfd_create("trace", 0);
-	FILE *out = fopen("/dev/null", "w");
 	if (!out || write_all(fd, data, size) < 0 || lseek(fd, 0, SEEK_SET) < 0)
 		abort();
 
@@ -45,6 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		report_write(run, out);
 		compare_with_itself(run, out);
 	}
+	frames_csv_finish(&csv);
 	run_destroy(run);
 	fclose(out);
 	close(fd);

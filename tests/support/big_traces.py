@@ -7,6 +7,7 @@ from support.trace import trace_pb2
 from support.trace_builder import GAME, TraceBuilder
 
 MS = 10**6
+ORIGIN_NS = 10**13  # times stay seven bytes long for six days
 VARIETY = 4001  # packets before the values repeat
 
 
@@ -34,7 +35,7 @@ def _repeat(builder, first, period_ns):
 
 
 def _builder():
-    return TraceBuilder(origin_ns=10**13)  # times stay seven bytes long for six days
+    return TraceBuilder(ORIGIN_NS)
 
 
 def counter_packets(count=32):
