@@ -120,6 +120,18 @@ static void add_residency(struct table *table, const struct run *run, const stru
 	}
 }
 
+static void add_track(struct table *table, const struct run *run, const struct track *track)
+{
+	struct process_label thread = process_label(track->thread, track->tid);
+	struct row_head head = { track->pid ? "process" : "device", track->gpu_id, track->pid,
+				 track->process, track->tid ? thread.text : NULL };
+	if (track->kind == TRACK_SYSTEM_COUNTER)
+		head.kind = track->tid ? "thread" : "system";
+	add_row(table, run, &head, track->name, track->unit, (double)track->series.samples,
+		series_statistics(&track->series));
+	add_residency(table, run, track);
+}
+
 void summary_print_csv(const struct run *run, bool with_titles, FILE *out)
 {
 	struct table table;
@@ -128,14 +140,8 @@ void summary_print_csv(const struct run *run, bool with_titles, FILE *out)
 		add_frames(&table, run, *frames);
 	array_for_each(struct frames *const, submissions, &run->submissions)
 		add_frames(&table, run, *submissions);
-	array_for_each(struct track *const, each, &run->tracks) {
-		const struct track *track = *each;
-		struct row_head head = { track->pid ? "process" : "device", track->gpu_id,
-					 track->pid, track->process, NULL };
-		add_row(&table, run, &head, track->name, track->unit, (double)track->series.samples,
-			series_statistics(&track->series));
-		add_residency(&table, run, track);
-	}
+	array_for_each(struct track *const, track, &run->tracks)
+		add_track(&table, run, *track);
 	array_for_each(const struct gpu_sleep, sleep, &run->sleeps) {
 		struct row_head head = { .kind = "sleep", .gpu_id = sleep->gpu_id };
 		add_row(&table, run, &head, "duration", "s", NAN,
@@ -143,14 +149,8 @@ void summary_print_csv(const struct run *run, bool with_titles, FILE *out)
 		add_row(&table, run, &head, "awake frequency", "Hz", NAN,
 			only_average(sleep->awake_hz));
 	}
-	array_for_each(struct track *const, each, &run->system_tracks) {
-		const struct track *track = *each;
-		struct process_label thread = process_label(track->thread, track->tid);
-		struct row_head head = { track->tid ? "thread" : "system", NO_GPU, track->pid,
-					 track->process, track->tid ? thread.text : NULL };
-		add_row(&table, run, &head, track->name, track->unit, (double)track->series.samples,
-			series_statistics(&track->series));
-	}
+	array_for_each(struct track *const, track, &run->system_tracks)
+		add_track(&table, run, *track);
 	table_print_csv(&table, with_titles, out);
 	table_finish(&table);
 }
