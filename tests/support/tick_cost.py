@@ -13,7 +13,7 @@ SECONDS = 2  # which holds a whole number of the daemon's drains, and one look f
 ROUNDS = 7
 
 # `driver_us` is spent by a fake's thread that stands for the kernel's, and is not in `us`.
-Cost = collections.namedtuple("Cost", "us wake_ups driver_us")
+Cost = collections.namedtuple("Cost", "us wake_ups driver_us sampling_us")
 
 
 @contextlib.contextmanager
@@ -29,14 +29,17 @@ def running(program, *arguments, **options):
 
 
 def spent(pid):
-    us = wake_ups = driver_us = 0
+    us = wake_ups = driver_us = sampling_us = 0
     for thread in pathlib.Path(f"/proc/{pid}/task").iterdir():
         run_ns, _, runs = map(int, (thread / "schedstat").read_text().split())
-        if (thread / "comm").read_text() == "kworker\n":
+        name = (thread / "comm").read_text().strip()
+        if name == "gputap-sampler":
+            sampling_us += run_ns / 1000
+        if name == "kworker":
             driver_us += run_ns / 1000
         else:
             us, wake_ups = us + run_ns / 1000, wake_ups + runs
-    return Cost(us, wake_ups, driver_us)
+    return Cost(us, wake_ups, driver_us, sampling_us)
 
 
 def costs_per_tick(gpus, processes, cell):
@@ -75,7 +78,8 @@ def beside_bare_loop(gpus, cell, program, goal, arguments=tuple, counters=None):
     """
     rounds = [run_round(gpus, cell, program, arguments, counters) for _ in range(ROUNDS)]
     wake_ups = statistics.median(ours.wake_ups / bare.wake_ups for ours, bare in rounds)
+    sampling = statistics.median(ours.sampling_us / bare.us for ours, bare in rounds)
     driver_us = statistics.median(ours.driver_us for ours, _ in rounds)
     return (word_rounds([(ours.us, bare.us) for ours, bare in rounds], goal)
-            + f", in {wake_ups:.3f} of its wake-ups"
+            + f", in {wake_ups:.3f} of its wake-ups; without formulas and writing, {sampling:.2f}"
             + (f"; the driver's worker takes {driver_us:.1f} us more" if driver_us else ""))
