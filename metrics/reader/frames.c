@@ -77,14 +77,6 @@ struct frames *frames_get(struct reader *reader, const struct frames_identity *i
 	return frames;
 }
 
-ALWAYS_INLINE void add_duration(struct series *series, int64_t begin_ns, int64_t end_ns, int64_t ns)
-{
-	if (ns == FRAME_UNKNOWN)
-		return;
-	series_add(series, begin_ns, end_ns, (double)ns / 1e6, 1);
-	series->samples++;
-}
-
 static int64_t end_of(const struct frame_times *frame)
 {
 	return MIN(frame_end_ns(frame), TIME_LIMIT_NS - 1);
@@ -99,12 +91,12 @@ static void put_frame(struct aggregator *aggregator, const struct pipeline_task 
 		return;
 	int64_t begin_ns = put->covers_from_ns, end_ns = end_of(frame);
 	frames_count(frames, frame, end_ns, put->no_gpu_reason);
-	add_duration(&frames->gpu_ms, begin_ns, end_ns, frame->gpu_ns);
-	add_duration(&frames->cpu_ms, begin_ns, end_ns, frame->cpu_ns);
-	add_duration(&frames->interval_ms, begin_ns, end_ns, frame->interval_ns);
-	add_duration(&frames->thread_cpu_ms, begin_ns, end_ns, frame->thread_cpu_ns);
+	frames_add_duration(&frames->gpu_ms, begin_ns, end_ns, frame->gpu_ns);
+	frames_add_duration(&frames->cpu_ms, begin_ns, end_ns, frame->cpu_ns);
+	frames_add_duration(&frames->interval_ms, begin_ns, end_ns, frame->interval_ns);
+	frames_add_duration(&frames->thread_cpu_ms, begin_ns, end_ns, frame->thread_cpu_ns);
 	if (frame->compile_ns > 0)
-		add_duration(&frames->compile_ms, begin_ns, end_ns, frame->compile_ns);
+		frames_add_duration(&frames->compile_ms, begin_ns, end_ns, frame->compile_ns);
 	if (frames->kind == FRAME_KIND_FRAME)
 		pacing_add(&frames->pacing, frame);
 }

@@ -19,8 +19,7 @@ struct frames_identity {
 
 /*
  * Finds or makes an entry, which lasts until the file has been read. One that gets nothing is left
- * out of the run. The first thread may write its texts, but what is counted in the entry of a
- * stream or a timer is the pipeline's.
+ * out of the run. The first thread may write its texts, but what is counted in it is the pipeline's.
  */
 struct frames *frames_get(struct reader *reader, const struct frames_identity *identity);
 
@@ -46,6 +45,15 @@ static inline void frames_count(struct frames *frames, const struct frame_times 
 		frames->no_gpu_reason = no_gpu_reason;
 	if (unlikely(frame->is_device_lost) && !frames->device_lost_ns)
 		frames->device_lost_ns = end_ns;
+}
+
+ALWAYS_INLINE void frames_add_duration(struct series *series, int64_t begin_ns, int64_t end_ns,
+				       int64_t ns)
+{
+	if (ns == FRAME_UNKNOWN)
+		return;
+	series_add(series, begin_ns, end_ns, (double)ns / 1e6, 1);
+	series->samples++;
 }
 
 /* Returns FRAME_UNKNOWN for what cannot be a duration. */

@@ -5,6 +5,7 @@
  *
  *   stream -> packets -+-> counters -----> pipeline -> values -> cursor -+-> run
  *                      +-> track_events -> pipeline -> frames -----------+
+ *                      +-> render_stages -> pipeline -> queue_work ------+
  *                      +-> ftrace, and the rest -> sorter -> replay -> cursor
  */
 #ifndef METRICS_READER_PASS_H

@@ -3,6 +3,13 @@
 #include "metrics/reader/frames.h"
 #include "metrics/reader/recordings.h"
 
+struct work_task {
+	struct pipeline_task task;
+	struct frames *frames;
+	int64_t end_ns;
+	struct queue_work work;
+};
+
 static void add_statistics(struct frames *frames, const struct queue_work *work)
 {
 	for (size_t i = 0; i < FRAME_STATISTIC_COUNT; i++) {
@@ -11,6 +18,20 @@ static void add_statistics(struct frames *frames, const struct queue_work *work)
 			tally_merge(&frames->statistics[i],
 				    &(struct tally){ count, count, .sum = count, .weight = 1 });
 	}
+}
+
+static void put_work(struct aggregator *aggregator, const struct pipeline_task *task)
+{
+	const struct work_task *put = (const struct work_task *)task;
+	const struct queue_work *work = &put->work;
+	struct frames *frames = put->frames;
+	struct frame_times flags = { .discarded = work->discarded,
+				     .is_device_lost = work->is_device_lost };
+	frames_count(frames, &flags, put->end_ns, work->no_gpu_reason);
+	frames->first_ns = MIN(frames->first_ns, work->begin_ns);
+	add_statistics(frames, work);
+	if (store_has_memory(aggregator->run))
+		frames_add_duration(&frames->gpu_ms, work->begin_ns, put->end_ns, work->gpu_ns);
 }
 
 void queue_work_add(struct reader *reader, struct frames *frames, const struct queue_work *work)
@@ -23,16 +44,11 @@ void queue_work_add(struct reader *reader, struct frames *frames, const struct q
 	    (plan->drops_repeats && recordings_had_frame(reader, frames, begin_ns)))
 		return;
 
-	struct frame_times flags = { .discarded = work->discarded,
-				     .is_device_lost = work->is_device_lost };
-	frames_count(frames, &flags, end_ns, work->no_gpu_reason);
-	frames->first_ns = MIN(frames->first_ns, begin_ns);
-	add_statistics(frames, work);
-	if (gpu_ns == FRAME_UNKNOWN)
-		return;
-	series_add(&frames->gpu_ms, begin_ns, end_ns, (double)gpu_ns / 1e6, 1);
-	frames->gpu_ms.samples++;
-	if (frames->kind == FRAME_KIND_SUBMISSION) {
+	struct work_task *put = pipeline_reserve(reader->pipeline, sizeof(*put));
+	*put = (struct work_task){ { put_work, sizeof(*put) }, frames, end_ns, *work };
+	put->work.gpu_ns = gpu_ns;
+	pipeline_commit(reader->pipeline, &put->task);
+	if (work->is_submission && gpu_ns != FRAME_UNKNOWN) {
 		struct sorted_event *added =
 			sorter_add(&reader->sorter, EVENT_SUBMISSION, begin_ns);
 		added->end_ns = end_ns;

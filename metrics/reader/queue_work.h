@@ -1,6 +1,4 @@
-/*
- * Work on a GPU's queues: submissions, render passes and dispatches. It stays on the first thread.
- */
+/* Takes work on a GPU's queues through the pipeline: submissions, render passes and dispatches. */
 #ifndef METRICS_READER_QUEUE_WORK_H
 #define METRICS_READER_QUEUE_WORK_H
 
@@ -11,7 +9,7 @@ struct queue_work {
 	int64_t gpu_ns;   /* this and the statistics may be FRAME_UNKNOWN */
 	int64_t statistics[FRAME_STATISTIC_COUNT];
 	const char *no_gpu_reason; /* store_text's, or NULL */
-	bool discarded, is_device_lost;
+	bool is_submission, discarded, is_device_lost;
 };
 
 /*

@@ -260,7 +260,8 @@ bool render_stages_read_event(struct reader *reader, const struct decoded_packet
 	owner.kind = stage->kind;
 	if (event.no_gpu_reason.next)
 		event.work.no_gpu_reason = store_text(reader->run, event.no_gpu_reason);
-	if (event.is_unplaced && stage->kind == FRAME_KIND_SUBMISSION)
+	event.work.is_submission = stage->kind == FRAME_KIND_SUBMISSION;
+	if (event.is_unplaced && event.work.is_submission)
 		place_on_queue(reader, &event);
 	queue_work_add(reader, entry_of(reader, stage, &owner), &event.work);
 	return true;
