@@ -59,7 +59,7 @@ struct timed_value {
 	double value;
 };
 
-#define SERIES_MAX_APPENDED 128
+#define SERIES_MAX_APPENDED 160
 
 /*
  * The quick way into a series of a counter's precision, for 1 to SERIES_MAX_APPENDED values. Each

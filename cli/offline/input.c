@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -40,6 +41,8 @@ struct run *input_read(const char *path, const struct read_request *request)
 		return NULL;
 	}
 	const char *name = is_stdin ? "standard input" : path;
+	/* A second thread's own heap would grow by a system call for every page. */
+	mallopt(M_ARENA_MAX, 1);
 	struct problem problem;
 	struct run *run = run_read(fd, name, request, &problem);
 	if (!is_stdin)

@@ -19,7 +19,8 @@ struct frames_identity {
 
 /*
  * Finds or makes an entry, which lasts until the file has been read. One that gets nothing is left
- * out of the run. The first thread may write its texts, but what is counted in it is the pipeline's.
+ * out of the run. The first thread may write its texts, but what is counted in it is the
+ * pipeline's.
  */
 struct frames *frames_get(struct reader *reader, const struct frames_identity *identity);
 
