@@ -160,3 +160,17 @@ def test_what_is_expanded_on_other_threads_keeps_its_order(tmp_path, wrap):
                env=environment(TMPDIR="/nonexistent"))
         for content in (b"".join(pieces), wrap(pieces)))
     assert (packed.stdout, packed.stderr) == (plain.stdout, "")
+
+
+def test_work_on_a_queue_is_counted_on_the_second_thread(tmp_path):
+    builder = TraceBuilder()
+    builder.process(GAME, "game")
+    stream = builder.stream(GAME, 1, "vulkan")
+    for i in range(4000):
+        builder.stage(stream, i / 100, 5)
+        builder.stage(stream, i / 100, 1 + i % 2, name="shadows", kind="pass", vertices=i)
+    report = summary(builder.write(tmp_path / "long"))
+    (submissions,), (shadows,) = report["submissions"], report["passes"]
+    assert (submissions["count"], shadows["count"]) == (4000, 4000)
+    assert submissions["gpu_ms_per_second"] == pytest.approx(4000 * 5 / 39.995)
+    assert (shadows["gpu_ms"]["avg"], shadows["vertices"]) == (1.5, 1999.5)
