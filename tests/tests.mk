@@ -25,7 +25,7 @@ check-asan:
 		CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 THREADED_TESTS := tests/unit $(patsubst %,tests/e2e/test_%.py,record daemon faults flight_recorder \
-	summary_long trace_folder)
+	summary_long trace_folder top prometheus_file)
 check-tsan:
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) BUILD=$(BUILD)/tsan check TESTS='$(THREADED_TESTS)' \
 		CFLAGS='-O1 -g1 -fsanitize=thread'

@@ -7,8 +7,6 @@ import struct
 import subprocess
 import time
 
-import pytest
-
 from support import control
 from support.board import FREQUENCY, LIMIT, Board, now_ns, usage, wake_ups
 from support.harness import BUILD, Daemon, gputap, spawn, wait_until
@@ -108,8 +106,6 @@ def test_idle_daemon_holds_no_device_and_never_wakes(daemon, board, tmp_path):
     time.sleep(0.3)
     held = [os.readlink(fd) for fd in pathlib.Path(f"/proc/{pid}/fd").iterdir()]
     assert not [name for name in held if "/sys/" in name]
-    if "tsan" in pathlib.Path(f"/proc/{pid}/maps").read_text():
-        pytest.skip("ThreadSanitizer has a thread of its own that wakes")
     before = wake_ups(pid)
     time.sleep(2.5)
     assert wake_ups(pid) == before

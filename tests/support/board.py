@@ -3,6 +3,8 @@ import pathlib
 import shutil
 import time
 
+import pytest
+
 from support.fake_device import Cells
 from support.harness import environment, write_files
 
@@ -70,5 +72,7 @@ def cpu_ms_a_second(seconds, *groups):
 
 
 def wake_ups(pid):
+    if "libtsan" in pathlib.Path(f"/proc/{pid}/maps").read_text():
+        pytest.skip("ThreadSanitizer has a thread of its own that wakes")
     return sum(int(line.split()[1]) for status in pathlib.Path(f"/proc/{pid}/task").glob("*/status")
                for line in status.read_text().splitlines() if "ctxt_switches" in line)
