@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	struct array checks = { 0 };
 	for (size_t i = 0; i < sizeof(counters) / sizeof(counters[0]); i++)
-		rules_bind(&rules, &counters[i], &checks);
+		rules_bind(&rules, &counters[i], i, &checks);
 	array_for_each(struct rule_check, check, &checks) {
 		/* A value that stays as it is fires once at most. */
 		bool is_early = rule_check_value(check, 90, 1) && check->rule->for_ns;
