@@ -73,10 +73,13 @@ static void widen(struct timeline *timeline, unsigned shift)
 	timeline->shift = shift;
 	timeline->first >>= step;
 	timeline->buckets.size = 0;
-	for (int64_t i = old.first; i < old.first + bucket_count(&old); i++) {
-		struct tally bucket = *bucket_at(&old, i);
-		extend_to(timeline, i >> step);
-		tally_merge(bucket_at(timeline, i >> step), &bucket);
+	for (int64_t i = old.first, end = old.first + bucket_count(&old); i < end;) {
+		int64_t index = i >> step;
+		struct tally merged = TALLY_EMPTY;
+		for (; i < end && i >> step == index; i++)
+			tally_merge(&merged, bucket_at(&old, i));
+		*bucket_at(timeline, index) = merged;
+		timeline->buckets.size += sizeof(merged);
 	}
 }
 

@@ -11,22 +11,29 @@
 /* A rate has no mean if its gaps, at its highest value, would add this much to its sum. */
 #define MOST_HIDDEN_SHARE 0.03
 
+static unsigned detail_halvings(size_t counter_count)
+{
+	unsigned halvings = 0;
+	while (halvings < MAX_DETAIL_HALVINGS &&
+	       counter_count > (size_t)COUNTERS_IN_FULL_DETAIL << halvings)
+		halvings++;
+	return halvings;
+}
+
 static size_t detail_of(const struct aggregator *aggregator, const struct track *track)
 {
 	const struct read_request *request = aggregator->plan.request;
 	if (track->kind == TRACK_FREQUENCY)
 		return request->main_detail;
-	unsigned halvings = 0;
-	while (halvings < MAX_DETAIL_HALVINGS &&
-	       aggregator->counter_count > (size_t)COUNTERS_IN_FULL_DETAIL << halvings)
-		halvings++;
-	return role_is_common(role_of_name(track->name)) ? request->detail
-							 : request->detail >> halvings;
+	if (request->detail == 0 || role_is_common(role_of_name(track->name)))
+		return request->detail;
+	return request->detail >> detail_halvings(aggregator->counter_count);
 }
 
 static void count_counter(struct aggregator *aggregator)
 {
-	if (++aggregator->counter_count > COUNTERS_IN_FULL_DETAIL << MAX_DETAIL_HALVINGS)
+	size_t count = ++aggregator->counter_count;
+	if (detail_halvings(count) == detail_halvings(count - 1))
 		return;
 	array_for_each(struct map_entry *, entry, &aggregator->cursors.entries) {
 		struct track *track = ((struct track_cursor *)(*entry)->value)->track;
