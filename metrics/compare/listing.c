@@ -5,9 +5,11 @@
 static struct pretty pretty_percent(double percent)
 {
 	struct pretty result = { "" };
-	if (!isnan(percent))
-		format_into(result.text, sizeof(result.text),
-			    fabs(percent) < 1000 ? "%+.1f %%" : "%+.3g %%", percent + 0.0);
+	if (fabs(percent) < 1e7)
+		format_into(result.text, sizeof(result.text), "%+.*f %%",
+			    fabs(percent) < 1000 ? 1 : 0, percent + 0.0);
+	else if (!isnan(percent))
+		format_into(result.text, sizeof(result.text), "%+.3g %%", percent);
 	return result;
 }
 

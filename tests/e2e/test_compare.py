@@ -58,6 +58,12 @@ def test_a_slower_driver_fails_its_rule(compare):
         "frame.gpu.avg", "frame.gpu.p95", "GPU busy.avg", "game:GPU busy.avg"]
 
 
+@pytest.mark.parametrize("old_ms, change", [(1, "+900.0 %"), (0.5, "+1900 %"), (0.04, "+24900 %")])
+def test_a_change_of_many_times_is_written_in_digits(compare, old_ms, change):
+    lines = compare([run(gpu_ms=old_ms)], [run(gpu_ms=10)]).stdout.splitlines()
+    assert next(line for line in lines if line.startswith("frame.gpu.avg")).endswith(change)
+
+
 def with_passes(scale, triangles, names=3):
     builder = TraceBuilder()
     builder.process(GAME, "game")
