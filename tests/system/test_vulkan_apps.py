@@ -16,7 +16,8 @@ def record_validated(folder, *command, env, wrapper=XVFB, known=()):
     env = {**env, **VALIDATION}
     recorded = record(folder, *command, env=env, passes=True, wrapper=wrapper)
     if found := faults(recorded.printed + recorded.errors) - {*known}:
-        bare = run(*wrapper, *command, env=env, cwd=folder)
+        (folder / "bare").mkdir()  # so that it overwrites no file of the recorded run
+        bare = run(*wrapper, *command, env=env, cwd=folder / "bare")
         assert found <= faults(bare.stdout + bare.stderr), recorded.printed
     return recorded
 
@@ -60,10 +61,14 @@ def test_mpv(tmp_path):
         "--gpu-context=x11vk", f"--vulkan-device={device}", "--framedrop=no", "--dump-stats=stats",
         "av://lavfi:testsrc=size=160x120:rate=25:duration=2", env=env,
         known=["VUID-vkDestroySemaphore-semaphore-01137"])  # in about half of its bare runs too
-    flips_us = [int(us) for us in re.findall(r"^(\d+) start video-flip",
-                                             (tmp_path / "stats").read_text(), re.M)]
-    assert len(recorded.frames) == len(flips_us) == 50
-    assert fps(recorded.frames) == pytest.approx(49e6 / (flips_us[-1] - flips_us[0]), rel=0.05)
+    stats = (tmp_path / "stats").read_text()
+    # mpv may also redraw a frame, and logs no flip for that. Each drawing has two subtitle tracks.
+    drawn_us = [int(us) for us in re.findall(r"^(\d+) start sub-render", stats, re.M)][::2]
+    assert stats.count("start video-flip") == 50 and len(recorded.frames) == len(drawn_us) >= 50
+
+    # The first drawing compiles shaders between that line and its present.
+    its_fps = 1e6 * (len(drawn_us) - 2) / (drawn_us[-1] - drawn_us[1])
+    assert fps(recorded.frames[1:]) == pytest.approx(its_fps, rel=0.05)
     assert all(frame["gpu_ns"] > 0 for frame in recorded.frames)
 
 
