@@ -14,8 +14,8 @@
 static unsigned detail_halvings(size_t counter_count)
 {
 	unsigned halvings = 0;
-	while (halvings < MAX_DETAIL_HALVINGS && counter_count > (size_t)COUNTERS_IN_FULL_DETAIL
-									 << halvings)
+	for (size_t room = COUNTERS_IN_FULL_DETAIL;
+	     room < counter_count && halvings < MAX_DETAIL_HALVINGS; room *= 2)
 		halvings++;
 	return halvings;
 }
