@@ -42,10 +42,13 @@ void command_init(struct command_run *command, char **arguments, Gputap__Setting
 	description->id |= 1;
 	format_into(command->mark, sizeof(command->mark), COMMAND_ID_VARIABLE "=%" PRIx64,
 		    description->id);
+	environment_init(&command->environment);
+	environment_set(&command->environment, COMMAND_ID_VARIABLE, strchr(command->mark, '=') + 1);
 }
 
 void command_finish(struct command_run *command)
 {
+	environment_finish(&command->environment);
 	array_finish(&command->processes);
 	array_finish(&command->signalled);
 }
@@ -67,12 +70,11 @@ bool command_start(struct command_run *command, struct problem *problem)
 	char **arguments = command->arguments;
 	if (!arguments)
 		return true;
-	setenv(COMMAND_ID_VARIABLE, strchr(command->mark, '=') + 1, 1);
 	command->has_other_children = has_children() || getpid() == 1; /* in a container */
 	prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
 
 	pid_t pid;
-	int error = signals_spawn(&pid, arguments, NULL, 0);
+	int error = signals_spawn(&pid, arguments, command->environment.variables.data, NULL, 0);
 	if (error) {
 		set_exit_status(command, error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 		return problem_set(problem, false, "cannot run %s: %s", arguments[0],

@@ -7,11 +7,13 @@
 
 #include "base/array.h"
 #include "base/problem.h"
+#include "cli/environment.h"
 #include "protos/control.pb-c.h"
 
 struct command_run {
 	char **arguments; /* or NULL */
 	Gputap__Command description;
+	struct environment environment;
 	char mark[48];           /* the variable that holds its id, as NAME=VALUE */
 	bool has_duration;       /* so waiting for a daemon has an end */
 	bool has_other_children; /* of ours, so not every orphan that we adopt is the command's */

@@ -6,9 +6,13 @@
 #include "base/problem.h"
 #include "protos/control.pb-c.h"
 
+/* Tells `gputap mark` where the recording of its command is made. */
+#define MARK_SOCKET_VARIABLE "GPUTAP_MARK_SOCKET"
+
 struct connection {
 	int fd;
-	struct local *local; /* the engine, if it runs in this process */
+	struct local *local;     /* the engine, if it runs in this process */
+	const char *socket_name; /* where other processes here reach the engine, or NULL */
 	struct array received;
 	Gputap__Reply *reply; /* the latest, or NULL */
 	int64_t silent_ns;    /* for how long we have waited in vain */

@@ -89,8 +89,12 @@ static bool run(struct foreground *self, const struct call *call, struct problem
 	self->end_ns = self->duration_ns ? clock_now_ns() + self->duration_ns : INT64_MAX;
 	self->signal_fd = signals_catch();
 	bool has_layers = call->operand_count && started->frames_socket;
+	struct environment *environment = &self->command->environment;
 	if (has_layers)
-		layer_prepare_environment(started->frames_socket, call_option(call, "passes"));
+		layer_prepare_environment(environment, started->frames_socket,
+					  call_option(call, "passes"));
+	if (call->operand_count && self->connection.socket_name)
+		environment_set(environment, MARK_SOCKET_VARIABLE, self->connection.socket_name);
 	bool is_whole = command_start(self->command, problem) && follow(self, problem);
 	progress_clear(&self->progress);
 	connection_close(&self->connection);

@@ -17,7 +17,10 @@ bool host_ask_local(struct connection *connection, const struct call *call,
 {
 	connection->local = local_create(call_option(call, "root"), request->kind_case,
 					 &connection->fd, problem);
-	return connection->local && connection_exchange(connection, request, problem);
+	if (!connection->local)
+		return false;
+	connection->socket_name = local_socket_name(connection->local);
+	return connection_exchange(connection, request, problem);
 }
 
 /* Anyone can take an abstract name, and would be told what we record and could feed us lies. */
@@ -42,8 +45,6 @@ bool host_ask_daemon(struct connection *connection, const struct call *call,
 	if (!given && request->kind_case == GPUTAP__REQUEST__KIND_MARK)
 		given = getenv(MARK_SOCKET_VARIABLE);
 	const char *name = given ? given : DEFAULT_SOCKET;
-	if (request->kind_case == GPUTAP__REQUEST__KIND_RECORD)
-		setenv(MARK_SOCKET_VARIABLE, name, 1);
 	/* A blocking connect would wait for ever on a stopped daemon whose queue is full. */
 	int fd = socket_connect(name, SOCK_STREAM | SOCK_NONBLOCK);
 	bool is_absent = fd == -ENOENT || fd == -ECONNREFUSED;
@@ -57,6 +58,7 @@ bool host_ask_daemon(struct connection *connection, const struct call *call,
 			    given ? "" : advice);
 	} else {
 		connection->fd = fd;
+		connection->socket_name = name;
 		if (check_owner(fd, name, problem) &&
 		    connection_exchange(connection, request, problem))
 			return true;

@@ -43,34 +43,35 @@ static const char *variable_or(const char *name, const char *otherwise)
 	return value && value[0] ? value : otherwise;
 }
 
-static void prepend_to_variable(const char *name, const char *item, const char *default_rest)
+static void prepend_to_variable(struct environment *environment, const char *name, const char *item,
+				const char *default_rest)
 {
 	const char *rest = variable_or(name, default_rest);
 	char *list = rest ? xasprintf("%s:%s", item, rest) : xstrdup(item);
-	setenv(name, list, 1);
+	environment_set(environment, name, list);
 	free(list);
 }
 
-static void preload(char *path)
+static void preload(struct environment *environment, char *path)
 {
 	/* LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not. */
 	if (strchr(path, ' ')) {
 		char *name = strrchr(path, '/');
 		*name++ = '\0';
-		prepend_to_variable("LD_LIBRARY_PATH", path, NULL);
-		prepend_to_variable("LD_PRELOAD", name, NULL);
+		prepend_to_variable(environment, "LD_LIBRARY_PATH", path, NULL);
+		prepend_to_variable(environment, "LD_PRELOAD", name, NULL);
 	} else {
-		prepend_to_variable("LD_PRELOAD", path, NULL);
+		prepend_to_variable(environment, "LD_PRELOAD", path, NULL);
 	}
 	/* An app built with AddressSanitizer would refuse to start behind a preloaded library. */
-	prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0", NULL);
+	prepend_to_variable(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", NULL);
 }
 
-static void enable_gl_layer(void)
+static void enable_gl_layer(struct environment *environment)
 {
 	char *obstacle = NULL, *path = find_usable(GL_LAYER, &obstacle);
 	if (path)
-		preload(path);
+		preload(environment, path);
 	else
 		log_info("only GL apps that use libgputap-gl will have frames: %s", obstacle);
 	free(path);
@@ -78,12 +79,12 @@ static void enable_gl_layer(void)
 }
 
 /* An implicit layer is the only kind that every loader takes, and Steam's container keeps. */
-static void enable_vulkan_layer(void)
+static void enable_vulkan_layer(struct environment *environment)
 {
 	char *obstacle = NULL, *folder = find_vulkan_folder(&obstacle);
 	if (folder) {
-		prepend_to_variable("XDG_DATA_DIRS", folder, DEFAULT_DATA_DIRS);
-		setenv(VULKAN_LAYER_VARIABLE, "1", 1);
+		prepend_to_variable(environment, "XDG_DATA_DIRS", folder, DEFAULT_DATA_DIRS);
+		environment_set(environment, VULKAN_LAYER_VARIABLE, "1");
 	} else {
 		log_info("Vulkan apps will have no frames: %s", obstacle);
 	}
@@ -91,13 +92,14 @@ static void enable_vulkan_layer(void)
 	free(obstacle);
 }
 
-void layer_prepare_environment(const char *frames_socket, bool wants_passes)
+void layer_prepare_environment(struct environment *environment, const char *frames_socket,
+			       bool wants_passes)
 {
-	setenv(FRAMES_SOCKET_VARIABLE, frames_socket, 1);
+	environment_set(environment, FRAMES_SOCKET_VARIABLE, frames_socket);
 	if (wants_passes)
-		setenv(PASSES_VARIABLE, "1", 1);
-	enable_gl_layer();
-	enable_vulkan_layer();
+		environment_set(environment, PASSES_VARIABLE, "1");
+	enable_gl_layer(environment);
+	enable_vulkan_layer(environment);
 }
 
 /* Returns the setting that a Vulkan loader needs to find the manifest, if any, to be freed. */

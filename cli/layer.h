@@ -4,11 +4,14 @@
 
 #include <stdbool.h>
 
+#include "cli/environment.h"
+
 /*
- * Sets up this process's environment so that the commands it starts load both layers and send
- * their frames to `frames_socket`. Says so if a layer cannot be used.
+ * Adds what makes a command load both layers and send its frames to `frames_socket`. Says so if a
+ * layer cannot be used.
  */
-void layer_prepare_environment(const char *frames_socket, bool wants_passes);
+void layer_prepare_environment(struct environment *environment, const char *frames_socket,
+			       bool wants_passes);
 
 /* Says what that environment is, for an app that the user starts. */
 void layer_explain_environment(const char *frames_socket);

@@ -57,14 +57,10 @@ static void *serve(void *data)
 	return NULL;
 }
 
-/* A recorded command finds the socket in its environment. */
 static int listen_privately(struct local *local)
 {
 	local->socket_name = socket_private_name("@gputap-marks");
-	int fd = socket_listen(local->socket_name.text, SOCK_STREAM);
-	if (fd >= 0)
-		setenv(MARK_SOCKET_VARIABLE, local->socket_name.text, 1);
-	return fd;
+	return socket_listen(local->socket_name.text, SOCK_STREAM);
 }
 
 const char *local_socket_name(const struct local *local)

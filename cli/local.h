@@ -5,9 +5,6 @@
 #include "base/problem.h"
 #include "protos/control.pb-c.h"
 
-/* Tells `gputap mark` where the recording of its command is made. */
-#define MARK_SOCKET_VARIABLE "GPUTAP_MARK_SOCKET"
-
 struct local;
 
 /* `root` may be NULL. Gives our end of the connection, or returns NULL. */

@@ -56,8 +56,8 @@ void signals_release(int *fd)
 	pthread_sigmask(SIG_UNBLOCK, &interrupts, NULL);
 }
 
-int signals_spawn(pid_t *pid, char *const *argv, const posix_spawn_file_actions_t *actions,
-		  short flags)
+int signals_spawn(pid_t *pid, char *const *argv, char *const *envp,
+		  const posix_spawn_file_actions_t *actions, short flags)
 {
 	sigset_t none;
 	sigemptyset(&none);
@@ -65,7 +65,7 @@ int signals_spawn(pid_t *pid, char *const *argv, const posix_spawn_file_actions_
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, (short)(flags | POSIX_SPAWN_SETSIGMASK));
-	int error = posix_spawnp(pid, argv[0], actions, &attributes, argv, environ);
+	int error = posix_spawnp(pid, argv[0], actions, &attributes, argv, envp);
 	posix_spawnattr_destroy(&attributes);
 	return error;
 }

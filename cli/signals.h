@@ -22,8 +22,8 @@ bool signals_take_interrupt(int fd, struct interrupt *interrupt);
 void signals_release(int *fd);
 
 /* posix_spawnp for a program that must not inherit the signals that we block. */
-int signals_spawn(pid_t *pid, char *const *argv, const posix_spawn_file_actions_t *actions,
-		  short flags);
+int signals_spawn(pid_t *pid, char *const *argv, char *const *envp,
+		  const posix_spawn_file_actions_t *actions, short flags);
 
 /* Outside a recording: a signal that ends the process first removes this file, if any. */
 void signals_guard_file(const char *path);

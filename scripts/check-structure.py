@@ -58,10 +58,18 @@ def tags_with_two_meanings(sources: Sources) -> Iterator[str]:
             yield f"the tag {tag} is defined in " + " and ".join(map(str, paths))
 
 
+def changes_of_environment(sources: Sources) -> Iterator[str]:
+    """They crash a thread that is reading it."""
+    for path, text in sources.items():
+        for function in re.findall(r"\b(setenv|unsetenv|putenv|clearenv)\(", text):
+            yield f"{path}: {function} is unsafe beside threads; see cli/environment.h"
+
+
 def main() -> int:
     sources = {path.relative_to(ROOT): path.read_text()
                for folder in MAY_INCLUDE for path in sorted((ROOT / folder).rglob("*.[ch]"))}
-    faults = [*wrong_folders(sources), *circles(sources), *tags_with_two_meanings(sources)]
+    faults = [*wrong_folders(sources), *circles(sources), *tags_with_two_meanings(sources),
+              *changes_of_environment(sources)]
     for fault in faults:
         print(fault)
     return 1 if faults else 0

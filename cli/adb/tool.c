@@ -32,7 +32,7 @@ static int spawn(pid_t *pid, char *const *argv, int output_fd, int errors_fd)
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, errors_fd, STDERR_FILENO);
-	int error = signals_spawn(pid, argv, &actions, POSIX_SPAWN_SETPGROUP);
+	int error = signals_spawn(pid, argv, environ, &actions, POSIX_SPAWN_SETPGROUP);
 	posix_spawn_file_actions_destroy(&actions);
 	return error;
 }

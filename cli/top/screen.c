@@ -65,11 +65,16 @@ void screen_latest_message(char *text, size_t size)
 	text_make_printable(text);
 }
 
-bool screen_open(void)
+bool screen_prepare(void)
 {
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return false;
 	setlocale(LC_CTYPE, "");
+	return true;
+}
+
+bool screen_open(void)
+{
 	screen.terminal = newterm(NULL, stdout, stdin);
 	if (!screen.terminal)
 		return false;

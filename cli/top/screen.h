@@ -17,7 +17,10 @@ enum top_key {
 	TOP_KEY_PAGE_DOWN,
 };
 
-/* Returns false, having done nothing, if there is no terminal that can move its cursor. */
+/* Returns whether there is a terminal. It sets the locale, so call it before any thread starts. */
+bool screen_prepare(void);
+
+/* Returns false, having done nothing, if the terminal cannot move its cursor. */
 bool screen_open(void);
 
 /* Puts the terminal back, and prints what was written to stderr meanwhile. */

@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/parse.h"
-#include "cli/local.h"
 #include "cli/output.h"
 #include "cli/settings.h"
 #include "cli/targets.h"
@@ -132,6 +131,7 @@ static bool follow(const struct call *call, Gputap__Settings *settings,
 				   count_text);
 	if (!call_option(call, "period"))
 		SET_OPTIONAL(settings, period_ns, DEFAULT_PERIOD_NS);
+	bool wants_screen = !count_text && !call_option(call, "format") && screen_prepare();
 	if (!target_ask(connection, call, &REQUEST(LIVE, live, settings), problem))
 		return false;
 	if (!connection->reply->started)
@@ -140,11 +140,11 @@ static bool follow(const struct call *call, Gputap__Settings *settings,
 	struct top_view view = {
 		.call = call,
 		.period_ns = settings->period_ns,
-		.socket_name = connection->local ? local_socket_name(connection->local) : NULL,
+		.socket_name = connection->local ? connection->socket_name : NULL,
 		.layout.shows_every_counter = settings->counters != NULL,
 	};
 	catch_signals();
-	bool has_screen = !count_text && !call_option(call, "format") && screen_open();
+	bool has_screen = wants_screen && screen_open();
 	output_obstacles(connection->reply->started->inventory);
 	return has_screen ? show_readings(&view, connection, problem)
 			  : print_readings(&view, connection, count, problem);

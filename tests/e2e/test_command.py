@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from support.harness import BUILD, gputap, spawn, summary, wait_until
+from support.harness import BUILD, environment, gputap, spawn, summary, wait_until
 from support.trace import Trace, eventually
 
 GAME = "sh -c 'echo $$ >pid; exec sleep 600'"
@@ -125,6 +125,18 @@ def test_children_that_gputap_inherits_are_left_alone(board):
     for pid in others:
         assert state(pid) in "RS"
         os.kill(pid, signal.SIGKILL)
+
+
+def test_command_gets_our_environment_with_the_recordings_variables_replaced(board):
+    """As when one `record` runs inside another."""
+    kept = {"GPUTAP_MARK_SOCKET_2": "a=b", "GPUTAP_MARK": ""}
+    env = {**kept, **environment(GPUTAP_MARK_SOCKET="@outer", XDG_DATA_DIRS="/data")}
+    output = gputap("record", "--root", board.root, "-q", "-o", "t", "--", "env", "-0", env=env)
+    pairs = [setting.split("=", 1) for setting in output.stdout.split("\0")[:-1]]
+    given = dict(pairs)
+    assert len(given) == len(pairs) and given.items() >= kept.items() and given.keys() > env.keys()
+    assert given["GPUTAP_MARK_SOCKET"].startswith("@gputap-marks")
+    assert given["XDG_DATA_DIRS"].endswith(":/data")
 
 
 class Terminal:

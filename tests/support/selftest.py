@@ -14,7 +14,7 @@ def selftest(root, env, *arguments, program=BUILD / "gputap"):
     where = ("--socket", root.socket) if isinstance(root, Daemon) else ("--root", root)
     result = subprocess.run([program, "selftest", *where, *SHORT, "--format", "json",
                              *map(str, arguments)], env=env, text=True, capture_output=True)
-    assert result.stdout, result.stderr
+    assert result.stdout, f"exit {result.returncode}\n{result.stderr}"
     return result.returncode, json.loads(result.stdout)
 
 
