@@ -86,6 +86,13 @@ bool thread_is_busy(const double *level)
 	return wanted_core_percent(level) >= BUSY_THREAD_PERCENT;
 }
 
+/* Frames tell how long their own thread ran, but not of its waits for a core, or of the others. */
+bool threads_are_known(const double *level)
+{
+	return !isnan(level[THREAD_WAITING]) ||
+	       (level[THREAD_RUNNING] < 100 * IDLE_CORES && !(level[CORES_USED] >= MOST));
+}
+
 double thread_work_ms(const double *level)
 {
 	return level[THREAD_RUNNING] / 100 * level[INTERVAL];

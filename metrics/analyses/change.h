@@ -67,7 +67,8 @@ bool change_left_cpu_limiting(const struct change *change);
 bool gpu_is_saturated(const double *level);
 bool gpu_fills_frames(const double *level);
 double gpu_work_ms(const double *level);
-bool thread_is_busy(const double *level); /* it ran, or tried to, nearly all the time */
+bool thread_is_busy(const double *level);    /* it ran, or tried to, nearly all the time */
+bool threads_are_known(const double *level); /* well enough to say that none was busy */
 double thread_work_ms(const double *level);
 bool app_fills_its_cores(const double *level);
 bool system_reports_heat(const double *level);

@@ -68,6 +68,11 @@ static void say_what_is_missing(struct finding *finding, const struct change *ch
 		say_lack(finding,
 			 "the GPU or a thread was full, but its work did not grow to match",
 			 "Record again with nothing else running.");
+	else if (!threads_are_known(after))
+		say_lack(finding,
+			 "without the times of its threads, a limiter, a busy worker and a taken "
+			 "core look alike",
+			 RECORD_THREADS);
 	else
 		say_lack(finding,
 			 "neither the GPU nor any one thread was full, so the app was waiting",

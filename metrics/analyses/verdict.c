@@ -5,6 +5,7 @@
 #include "metrics/analyses/wording.h"
 
 #define MOST_HEADLINES 16
+#define NO_THREAD_TIMES "; with no thread times, what limits it cannot be told"
 
 static bool concerns(const struct finding *finding, const struct frames *app)
 {
@@ -36,7 +37,8 @@ static void say_software_pace(struct finding *line, const char *driver, const do
 	if (drawing_share >= MOST || (cpu_is_full && !(drawing_share < 0.5)))
 		finding_say(line, ", as fast as %s draws on the CPU", driver);
 	else if (!cpu_is_full && !(drawing_share >= 0.5))
-		finding_say(line, ", with time to spare");
+		finding_say(line, "%s",
+			    threads_are_known(level) ? ", with time to spare" : NO_THREAD_TIMES);
 	else
 		finding_say(line, ", and no single limit stands out");
 }
@@ -53,11 +55,14 @@ static void say_pace(struct finding *line, const struct workload *app)
 	else if (frames_are_paced(level) || level[INTERVAL] <= FAST_ENOUGH_MS)
 		finding_say(line, ", and nothing went wrong");
 	else if (isnan(level[THREAD_RUNNING]))
-		finding_say(line, "; with no thread times, what limits it cannot be told");
+		finding_say(line, NO_THREAD_TIMES);
 	else if (app->software_driver)
 		say_software_pace(line, app->software_driver, level);
 	else if (gpu_work_ms(level) < MOST * level[INTERVAL])
-		finding_say(line, ", and neither the GPU nor any thread was full");
+		finding_say(line, "%s",
+			    threads_are_known(level)
+				    ? ", and neither the GPU nor any thread was full"
+				    : NO_THREAD_TIMES);
 	else if (isnan(level[BUSY]))
 		finding_say(line, "; with no GPU busy counter, what limits it cannot be told");
 	else

@@ -5,9 +5,6 @@
 /* Buckets that share their frames would look less noisy than they are. */
 #define LEAST_FRAMES_PER_BUCKET 4
 
-/* A process that uses less has no thread that the recorder would follow. */
-#define IDLE_CORES 0.1
-
 const struct measure_info measures[MEASURE_COUNT] = {
 	[GPU_TIME] = { "GPU time per frame", "ms", ROLE_NONE },
 	[CPU_TIME] = { "CPU time per frame", "ms", ROLE_NONE },

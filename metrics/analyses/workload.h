@@ -5,6 +5,9 @@
 #include "metrics/analyses/hitches.h"
 #include "metrics/analyses/segments.h"
 
+/* A process that uses less has no thread that the recorder would follow. */
+#define IDLE_CORES 0.1
+
 /* What is followed over time. */
 enum measure {
 	GPU_TIME,

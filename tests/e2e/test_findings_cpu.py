@@ -101,6 +101,31 @@ def test_a_limiter_that_sleeps_is_no_finding(judge, fps):
         f"game (100) ran at {fps} fps, and neither the GPU nor any thread was full."
 
 
+@pytest.mark.parametrize("thread_ms, cores, ending", [
+    (1, 0.05, "and neither the GPU nor any thread was full."),
+    (10, 0.4, "with no thread times, what limits it cannot be told."),
+    (1, 1.05, "with no thread times, what limits it cannot be told."),
+], ids=["asleep", "may wait for a core", "may wait for a worker"])
+def test_without_schedstat_only_an_idle_app_is_said_to_have_room(judge, thread_ms, cores, ending):
+    builder = TraceBuilder()
+    for i in range(200):
+        builder.frame(GAME, i / 40, 24, 2, 25, thread_cpu_ns=thread_ms * 10**6)
+    builder.system_counter("Cores used", [(0, cores), (5, cores)], "", GAME)
+    assert judge(builder)["verdict"].endswith(ending)
+
+
+@pytest.mark.parametrize("thread_ms, words", [(1, "the app was waiting"), (10, "a taken core")])
+def test_without_schedstat_only_an_idle_app_is_said_to_have_slowed_by_waiting(judge, thread_ms,
+                                                                              words):
+    builder = TraceBuilder()
+    for start, fps in (0, 60), (5, 30):
+        for i in range(5 * fps):
+            builder.frame(GAME, start + i / fps, 990 / fps, 2, 1000 / fps,
+                          thread_cpu_ns=thread_ms * 10**6)
+    [(kind, text)] = told(judge(builder))
+    assert kind == "unknown" and words in text
+
+
 def test_a_healthy_run_and_one_that_cannot_be_judged_open_differently(tmp_path):
     few, old, counters = TraceBuilder(), TraceBuilder(), TraceBuilder()
     for i in range(200):
