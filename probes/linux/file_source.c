@@ -21,6 +21,14 @@ struct file {
 	uint32_t next; /* 0 at the end of the chain */
 	int fd;
 	bool is_passed_over; /* another of its name proved alive first */
+	bool repeats_path;   /* of the one before it */
+};
+
+/* The last read of this tick. */
+struct file_text {
+	const struct file *file;
+	ssize_t length;
+	char text[SYSFS_FILE_MAX];
 };
 
 static struct file *file_at(const struct source *source, uint32_t index)
@@ -64,24 +72,28 @@ static int open_files(struct source *source, const struct source_request *reques
 }
 
 /* -EBADMSG if the text holds no reading. */
-static int read_file(struct file *file, int64_t *value)
+static int read_file(struct file *file, struct file_text *last, int64_t *value)
 {
-	if (file->fd < 0)
-		file->fd = root_open(O_RDONLY, "%s", file->path);
-	char text[SYSFS_FILE_MAX];
-	ssize_t length = file->fd < 0 ? file->fd : reread_text(file->fd, text, sizeof(text));
-	if (length < 0)
-		return (int)length;
-	return file->parse(text, value) ? 0 : -EBADMSG;
+	if (!file->repeats_path || last->file != file - 1) {
+		if (file->fd < 0)
+			file->fd = root_open(O_RDONLY, "%s", file->path);
+		last->length = file->fd < 0 ? file->fd
+					    : reread_text(file->fd, last->text, sizeof(last->text));
+	}
+	last->file = file;
+	if (last->length < 0)
+		return (int)last->length;
+	return file->parse(last->text, value) ? 0 : -EBADMSG;
 }
 
 /* A file that is busy or refused may be the best or the highest, so no other stands in for it. */
-static int read_chain(const struct source *source, struct file *first, int64_t *value)
+static int read_chain(const struct source *source, struct file *first, struct file_text *last,
+		      int64_t *value)
 {
 	int result = -EBADMSG;
 	for (struct file *file = first; file; file = next_file(source, file)) {
 		int64_t reading;
-		int error = file->is_passed_over ? -EBADMSG : read_file(file, &reading);
+		int error = file->is_passed_over ? -EBADMSG : read_file(file, last, &reading);
 		if (error == -EBADMSG || error == -ENODATA)
 			continue;
 		if (error < 0)
@@ -98,10 +110,13 @@ static int read_chain(const struct source *source, struct file *first, int64_t *
 static int read_files(struct source *source, const struct source_request *request,
 		      struct sample *sample)
 {
+	struct file_text last;
+	last.file = NULL;
 	for (size_t i = 0; i < request->count; i++) {
 		struct file *file = file_at(source, request->tags[i]);
 		int64_t value = 0;
-		int error = file->next ? read_chain(source, file, &value) : read_file(file, &value);
+		int error = file->next ? read_chain(source, file, &last, &value)
+				       : read_file(file, &last, &value);
 		/* An open sysfs file stays dead once its device has gone, even if that returns. */
 		if (error == -ENODEV)
 			return error;
@@ -193,6 +208,8 @@ size_t file_source_add(struct source *source, const char *folder, const struct f
 		else if (source_add_input(source, input->name, declared) < 0)
 			continue;
 
+		bool repeats_path =
+			declared.tag && strcmp(file_at(source, declared.tag - 1)->path, path) == 0;
 		*(struct file *)array_add(files, sizeof(struct file)) = (struct file){
 			.name = xstrdup(input->name),
 			.path = xstrdup(path),
@@ -200,6 +217,7 @@ size_t file_source_add(struct source *source, const char *folder, const struct f
 			.parse = input->parse ? input->parse : parse_integer,
 			.choice = input->choice,
 			.fd = -1,
+			.repeats_path = repeats_path,
 		};
 	}
 	return array_count(files, struct file) - count_before;

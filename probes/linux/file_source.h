@@ -27,7 +27,8 @@ struct source *file_source_create(struct gpu *gpu, const char *name, enum source
 /*
  * Adds the files that can be read, and returns how many. It tries each once, unless that would
  * wake the GPU. A file that is absent is passed over, one that fails for good becomes an obstacle,
- * and one that is only busy is kept. Of files with one name, list the better first.
+ * and one that is only busy is kept. Of files with one name, list the better first. Inputs that are
+ * listed together with one path share a read, so that a ratio of them is of one moment.
  */
 size_t file_source_add(struct source *source, const char *folder, const struct file_input *inputs,
 		       size_t count);

@@ -1,12 +1,14 @@
 """Discovery, devfreq, hwmon, thermal zones and fdinfo."""
 import os
 import subprocess
+import time
 
 import pytest
 
 from support.desktop import (
     BUS_ID, DEVICE, HWMON, Reads, card, client, faked, i915_gt, inside, integral, levels, listed,
     reasons, wait_for, with_real_processes)
+from support.fake_device import Cells
 from support.harness import capture, query, record, recording, summary, wait_until, write_files
 from support.trace import Trace
 
@@ -59,6 +61,16 @@ def test_devfreq_residency_gives_the_mean_clock(root, trace, make_table):
         wait_until(lambda: reads.counts[path] >= 4)
         write_files(root, {path: table.replace("59866", "59941").replace("29833", "29858")})
         assert wait_for(trace, lambda t: t.values("Average GPU frequency")) == [3e8]
+
+
+def test_the_mean_clocks_cycles_and_time_come_from_one_read(root, trace):
+    """The kernel adds to the table at each read, so two would not match."""
+    write_files(platform_gpu(root), {f"{DEVFREQ}/trans_stat": table_of_our_own()})
+    cells, start = Cells(root), time.monotonic()
+    with recording(root, trace, "--counters", "default,Average*",
+                   env=faked(root, "faults", FAULTY_FILE="trans_stat")):
+        wait_until(lambda: cells["reads"] >= 20)
+    assert cells["reads"] <= 4 + (time.monotonic() - start) / 0.1
 
 
 def test_the_hottest_gpu_zone_is_the_temperature(root, trace):
