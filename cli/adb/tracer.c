@@ -37,8 +37,14 @@
 		EVENT("thermal/thermal_temperature") EVENT("thermal/cdev_update") "}")
 /* clang-format on */
 
-/* perfetto may not touch a file in our folder, so its streams are pipes or /dev/null. */
-#define STOP "perfetto --attach=$key --stop </dev/null >/dev/null 2>&1"
+/*
+ * perfetto may not touch a file in our folder, so its streams are pipes or /dev/null.
+ *
+ * It waits forever for a session that has stopped by itself, at its limit of size or just now at
+ * the end of its duration. Ending perfetto frees that session. A real stop takes up to 5 s to flush
+ * and 5 s to stop the sources. perfetto catches SIGTERM, and policy forbids us SIGKILL.
+ */
+#define STOP "timeout -s ALRM 12 perfetto --attach=$key --stop </dev/null >/dev/null 2>&1"
 
 /* The name of a session's file follows. `omissions` has a digit for each of those. */
 #define READ_SESSION "read -r key omissions path <"

@@ -260,6 +260,18 @@ def test_both_halves_stay_on_the_device_until_the_joined_trace_is_whole(tmp_path
         phone.assert_nothing_is_left()
 
 
+def test_a_tracer_that_stopped_at_its_limit_of_size_loses_no_frame(tmp_path):
+    with GamePhone(tmp_path, tracer_bytes=20000) as phone:
+        process = phone.record()
+        wait_until(lambda: "Tracing sessions: 1 (started: 0)" in phone.run(
+            "adb", "shell", "perfetto --query").stdout)
+        time.sleep(PHASE_SECONDS)
+        phone.finish(process)
+        phone.assert_nothing_is_left()
+        check_frames(phone, phone.trace)
+    assert any(p.trusted_packet_sequence_id > 16384 for p in Trace(phone.trace).packets), "joined"
+
+
 def test_a_tracer_without_frames_loses_only_those(tmp_path):
     with GamePhone(tmp_path, "mediatek", sources=["linux.ftrace"]) as phone:
         result = phone.gputap("record", "--app", game.PACKAGE, "-d", "2s", "-o", "run.pftrace",
