@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "daemon/abandoned_thread.h"
 #include "daemon/fingerprint.h"
 #include "probes/probe.h"
 
@@ -252,7 +253,7 @@ void inventory_destroy(struct inventory *inventory)
 		if (slot->attachment)
 			collect_attachment(inventory, slot);
 		if (slot->attachment)
-			pthread_detach(slot->attachment->thread);
+			thread_abandon(slot->attachment->thread, slot->attachment);
 		array_for_each(struct counter_name, counter, &slot->counter_names)
 			free(counter->name);
 		array_finish(&slot->counter_names);

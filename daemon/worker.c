@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/util.h"
+#include "daemon/abandoned_thread.h"
 
 #define LAST_JOBS_NS (2 * NS_PER_S)
 
@@ -107,7 +108,7 @@ bool worker_destroy(struct worker *worker)
 	pthread_cond_signal(&worker->changed);
 	watch_destroy(worker->has_run);
 	if (is_late) {
-		pthread_detach(worker->thread);
+		thread_abandon(worker->thread, worker);
 		return false;
 	}
 	pthread_join(worker->thread, NULL);

@@ -286,5 +286,7 @@ void sampler_finish(struct sampler *sampler)
 	sampler_plan(sampler, &(struct array){ 0 }, false);
 	for (sampler_drain(sampler); !sampler_is_settled(sampler); sampler_drain(sampler))
 		nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
+	array_for_each(struct sampler_thread *, thread, &sampler->threads)
+		sampler_thread_abandon(*thread);
 	array_finish(&sampler->threads);
 }

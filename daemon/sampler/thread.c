@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "daemon/abandoned_thread.h"
 #include "daemon/sampler/device.h"
 #include "daemon/sampler/task.h"
 
@@ -261,6 +262,11 @@ void sampler_thread_destroy(struct sampler_thread *thread)
 {
 	pthread_join(thread->handle, NULL);
 	free_thread(thread);
+}
+
+void sampler_thread_abandon(struct sampler_thread *thread)
+{
+	thread_abandon(thread->handle, thread);
 }
 
 void sampler_thread_drain(struct sampler_thread *thread, record_handler handler, void *data)

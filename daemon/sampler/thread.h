@@ -31,6 +31,9 @@ bool sampler_thread_is_awaited(const struct sampler_thread *thread);
 /* Only once it has ended. */
 void sampler_thread_destroy(struct sampler_thread *thread);
 
+/* For one that was retired and does not end. */
+void sampler_thread_abandon(struct sampler_thread *thread);
+
 void sampler_thread_drain(struct sampler_thread *thread, record_handler handler, void *data);
 
 #endif
