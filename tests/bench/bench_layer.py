@@ -48,7 +48,7 @@ def null():
 
 def medians(printed):
     """Of `app timed`: the time of a frame's work, and that of its GL calls."""
-    rows = [tuple(map(int, row)) for row in re.findall(r"^(\d+) (\d+)$", printed, re.M)]
+    rows = [tuple(map(int, row)) for row in re.findall(r"^(\d+) (\d+) \d+$", printed, re.M)]
     return [statistics.median(column) for column in zip(*rows)]
 
 

@@ -68,11 +68,13 @@ def test_the_demo_records_frames_and_passes_through_the_daemon(tmp_path):
 
 
 def test_the_layers_gpu_time_agrees_with_wall_time(tmp_path):
-    printed, trace = record_command(tmp_path, APP, "timed", 20, 64)
-    wall_ns = [int(line.split()[0]) for line in printed.splitlines()[:20]]
-    frames = trace.events("frame")
-    ratios = [gpu / wall for gpu, wall in zip(column(frames, "gpu_ns"), wall_ns, strict=True)]
-    assert 0.9 < statistics.median(ratios) <= 1
+    printed, trace = record_command(tmp_path, APP, "timed", 100, 16)
+    rows = [map(int, line.split()) for line in printed.splitlines()[:100]]
+    gpu_ns = column(trace.events("frame"), "gpu_ns")
+    # A thread is often preempted just after its work, and that wait is wall time alone.
+    ratios = [gpu / wall for gpu, (wall, _, preemptions) in zip(gpu_ns, rows, strict=True)
+              if not preemptions]
+    assert len(ratios) >= 10 and 0.9 < statistics.median(ratios) <= 1
     assert trace.events("gpu_work")
 
 
@@ -95,12 +97,20 @@ def test_gpu_time_that_holds_a_sleep_is_unknown(tmp_path):
 
 
 @pytest.mark.parametrize("scenario, counts", [
-    ("off-screen", [10]), ("finishing-before-swap", [10]),
-    ("own-queries", [10]), ("three-threads", [30]), ("two-contexts", [20]), ("forking", [10, 20])])
+    ("off-screen", [10]), ("finishing-before-swap", [10]), ("own-queries", [10]),
+    ("threads-in-turns", [30]), ("two-contexts", [20]), ("forking", [10, 20])])
 def test_every_frame_is_counted_and_the_app_notices_nothing(tmp_path, scenario, counts):
     trace = record_command(tmp_path, APP, scenario, 10)[1]
     assert frame_counts(tmp_path) == counts
     assert len(column(trace.events("frame"), "gpu_ns")) == sum(counts)
+
+
+def test_threads_that_draw_at_once_lose_only_the_gpu_time_that_holds_a_wait_for_a_lock(tmp_path):
+    frames = record_command(tmp_path, APP, "three-threads", 10)[1].events("frame")
+    assert frame_counts(tmp_path) == [30]
+    reasons = column(frames, "no_gpu_reason")
+    assert all("wait for the app" in reason for reason in reasons)
+    assert len(column(frames, "gpu_ns")) == 30 - len(reasons) > 20
 
 
 def test_child_processes_are_measured(tmp_path):

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,17 +44,26 @@ static void plain(struct headless *gl)
 		draw_frame(gl);
 }
 
-/* Prints the wall time of each frame's work, and the time that its GL calls took. */
+static long count_preemptions(void)
+{
+	struct rusage usage;
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
+/* Prints the wall time of each frame's work, the time that its GL calls took, and preemptions. */
 static void timed(struct headless *gl)
 {
 	for (int i = 0; i < frame_count; i++) {
+		long preemptions = count_preemptions();
 		int64_t begin_ns = clock_now_ns();
 		headless_draw(gl, steps);
 		swap(gl);
 		int64_t issued_ns = clock_now_ns();
 		glFinish();
-		printf("%lld %lld\n", (long long)(clock_now_ns() - begin_ns),
-		       (long long)(issued_ns - begin_ns));
+		int64_t end_ns = clock_now_ns();
+		printf("%lld %lld %ld\n", (long long)(end_ns - begin_ns),
+		       (long long)(issued_ns - begin_ns), count_preemptions() - preemptions);
 	}
 }
 
@@ -203,6 +213,36 @@ static void three_threads(struct headless *gl)
 		pthread_join(threads[i], NULL);
 }
 
+static pthread_barrier_t turn_ended;
+static int thread_numbers[] = { 0, 1, 2 };
+
+/* Nothing else runs during a thread's turn, so it never waits for a lock while it draws. */
+static void *draw_in_turns(void *number)
+{
+	struct headless gl;
+	headless_init(&gl, pixels);
+	for (int turn = 0; turn < 3 * frame_count; turn++) {
+		pthread_barrier_wait(&turn_ended);
+		if (turn % 3 == *(int *)number)
+			draw_frame(&gl);
+	}
+	pthread_barrier_wait(&turn_ended);
+	CHECK(glGetError() == GL_NO_ERROR);
+	eglDestroyContext(gl.display, gl.context);
+	return NULL;
+}
+
+static void threads_in_turns(struct headless *gl)
+{
+	(void)gl;
+	pthread_t threads[3];
+	pthread_barrier_init(&turn_ended, NULL, ARRAY_LEN(threads));
+	for (size_t i = 0; i < ARRAY_LEN(threads); i++)
+		CHECK(pthread_create(&threads[i], NULL, draw_in_turns, &thread_numbers[i]) == 0);
+	for (size_t i = 0; i < ARRAY_LEN(threads); i++)
+		pthread_join(threads[i], NULL);
+}
+
 static void two_contexts(struct headless *gl)
 {
 	struct headless other;
@@ -269,6 +309,7 @@ static const struct {
 	{ "own-queries", own_queries },
 	{ "with-library", with_library },
 	{ "three-threads", three_threads },
+	{ "threads-in-turns", threads_in_turns },
 	{ "two-contexts", two_contexts },
 	{ "forking", forking },
 	{ "closing-descriptors", closing_descriptors },

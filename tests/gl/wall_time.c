@@ -17,6 +17,7 @@
 struct sample {
 	struct gputap_gl_measurement timer;
 	int64_t wall_ns;
+	bool was_held_up; /* in the timer's calls, where a wait for a CPU is wall time alone */
 };
 
 static struct sample measure(const struct headless *headless, struct gputap_gl_timer *timer,
@@ -25,12 +26,23 @@ static struct sample measure(const struct headless *headless, struct gputap_gl_t
 	struct sample sample = { .timer.gpu_ns = -1 };
 	int64_t begin_ns = clock_now_ns();
 	gputap_gl_timer_start(timer);
+	int64_t started_ns = clock_now_ns();
 	headless_draw(headless, steps);
+	int64_t drawn_ns = clock_now_ns();
 	gputap_gl_timer_stop(timer);
+	int64_t calls_ns = started_ns - begin_ns + clock_now_ns() - drawn_ns;
 	glFinish();
 	sample.wall_ns = clock_now_ns() - begin_ns;
+	sample.was_held_up = calls_ns > sample.wall_ns / 20;
 	gputap_gl_timer_take(timer, &sample.timer);
 	return sample;
+}
+
+static bool is_better(const struct sample *sample, const struct sample *best)
+{
+	if (sample->was_held_up != best->was_held_up)
+		return best->was_held_up;
+	return sample->wall_ns < best->wall_ns;
 }
 
 /*
@@ -43,7 +55,7 @@ static void measure_best(const struct headless *headless, struct gputap_gl_timer
 	for (int repeat = 0; repeat < REPEATS; repeat++) {
 		for (int i = 0, steps = lightest_steps; i < count; i++, steps *= 3) {
 			struct sample sample = measure(headless, timer, steps);
-			if (repeat == 0 || sample.wall_ns < best[i].wall_ns)
+			if (repeat == 0 || is_better(&sample, &best[i]))
 				best[i] = sample;
 		}
 	}
