@@ -9,6 +9,7 @@ from support.harness import Daemon, gputap, summary, write_files
 CPUFREQ = "/sys/devices/system/cpu/cpufreq"
 
 # One thread works among 60 that sleep. It prints what the kernel says of that thread at the end.
+# The process outlasts it, since a last value holds for the part of a tick that ends the recording.
 WORKER = """
 import ctypes, threading, time
 def work():
@@ -19,7 +20,10 @@ def work():
     print(threading.get_native_id(), open("/proc/thread-self/schedstat").read())
 for _ in range(60):
     threading.Thread(target=time.sleep, args=[99], daemon=True).start()
-threading.Thread(target=work).start()
+worker = threading.Thread(target=work)
+worker.start()
+worker.join()
+time.sleep(0.5)
 """
 
 
