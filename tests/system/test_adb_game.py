@@ -78,6 +78,11 @@ def boot_offset_ns():
     return time.clock_gettime_ns(time.CLOCK_BOOTTIME) - time.monotonic_ns()
 
 
+def is_from_tracer(packet):
+    """Joining numbers the tracer's sequences above ours."""
+    return packet.trusted_packet_sequence_id > 16384
+
+
 def read_until(process, text):
     while text not in (line := process.stderr.readline()):
         assert line, f"it ended without saying {text!r}"
@@ -135,8 +140,7 @@ def test_one_command_gives_the_frame_rate_the_moment_and_the_cause(tmp_path, mod
     assert ("--unlock, which adds the Adreno counters" in output) == (model == "snapdragon")
     # Only a Pixel 9 opens its clock to us, and only a Snapdragon closes its total of memory.
     trace = Trace(phone.trace)
-    events = [(p.trusted_packet_sequence_id > 16384, e) for p in trace.packets
-              for e in p.ftrace_events.event]
+    events = [(is_from_tracer(p), e) for p in trace.packets for e in p.ftrace_events.event]
     assert {is_tracers for is_tracers, event in events if event.HasField("gpu_frequency")} == {
         model != "pixel-9"}
     report = summary(phone.trace)
@@ -269,7 +273,7 @@ def test_a_tracer_that_stopped_at_its_limit_of_size_loses_no_frame(tmp_path):
         phone.finish(process)
         phone.assert_nothing_is_left()
         check_frames(phone, phone.trace)
-    assert any(p.trusted_packet_sequence_id > 16384 for p in Trace(phone.trace).packets), "joined"
+    assert any(map(is_from_tracer, Trace(phone.trace).packets))
 
 
 def test_a_tracer_without_frames_loses_only_those(tmp_path):
