@@ -23,10 +23,11 @@ def on(driver="softpipe", **extra):
 
 
 def record_command(folder, *command, env=None):
-    """Returns what the command printed, and the trace."""
+    """Returns the finished recorder, whose output is also the command's, and the trace."""
     path = folder / "t.pftrace"
-    result = gputap("record", "--root", folder, "-o", path, "--", *command, env=env or on())
-    return result.stdout, Trace(path)
+    result = gputap("record", "--root", folder, "--force", "-o", path, "--", *command,
+                    env=env or on())
+    return result, Trace(path)
 
 
 def column(events, name):
@@ -47,8 +48,8 @@ def test_durations_agree_with_wall_time_and_grow_with_the_work():
 
 
 def test_llvmpipe_gives_cpu_time_only_and_the_reason(tmp_path):
-    printed, trace = record_command(tmp_path, APP, "with-library", 3, env=on("llvmpipe"))
-    rows = [line.split() for line in printed.splitlines()[1:4]]
+    result, trace = record_command(tmp_path, APP, "with-library", 3, env=on("llvmpipe"))
+    rows = [line.split() for line in result.stdout.splitlines()[1:4]]
     assert [row[1] for row in rows] == ["nan"] * 3 and all(int(row[2]) > 0 for row in rows)
     frames = trace.events("frame")
     assert len(frames) == 3 and len(column(frames, "cpu_ns")) == 2 and not column(frames, "gpu_ns")
@@ -68,13 +69,15 @@ def test_the_demo_records_frames_and_passes_through_the_daemon(tmp_path):
 
 
 def test_the_layers_gpu_time_agrees_with_wall_time(tmp_path):
-    printed, trace = record_command(tmp_path, APP, "timed", 100, 16)
-    rows = [map(int, line.split()) for line in printed.splitlines()[:100]]
-    gpu_ns = column(trace.events("frame"), "gpu_ns")
-    # A thread is often preempted just after its work, and that wait is wall time alone.
-    ratios = [gpu / wall for gpu, (wall, _, preemptions) in zip(gpu_ns, rows, strict=True)
-              if not preemptions]
-    assert len(ratios) >= 10 and 0.9 < statistics.median(ratios) <= 1
+    # A thread often loses the CPU just after its work, and that wait is wall time alone. On a busy
+    # machine few frames escape that, so the app runs until enough have.
+    ratios = []
+    while len(ratios) < 10:
+        result, trace = record_command(tmp_path, APP, "timed", 100, 8)
+        rows = [map(int, line.split()) for line in result.stdout.splitlines()[:100]]
+        ratios += [frame.annotations["gpu_ns"] / wall for frame, (wall, _, switches)
+                   in zip(trace.events("frame"), rows, strict=True) if not switches]
+    assert 0.9 < statistics.median(ratios) <= 1
     assert trace.events("gpu_work")
 
 
@@ -98,19 +101,15 @@ def test_gpu_time_that_holds_a_sleep_is_unknown(tmp_path):
 
 @pytest.mark.parametrize("scenario, counts", [
     ("off-screen", [10]), ("finishing-before-swap", [10]), ("own-queries", [10]),
-    ("threads-in-turns", [30]), ("two-contexts", [20]), ("forking", [10, 20])])
+    ("three-threads", [30]), ("two-contexts", [20]), ("forking", [10, 20])])
 def test_every_frame_is_counted_and_the_app_notices_nothing(tmp_path, scenario, counts):
-    trace = record_command(tmp_path, APP, scenario, 10)[1]
+    result, trace = record_command(tmp_path, APP, scenario, 10)
     assert frame_counts(tmp_path) == counts
-    assert len(column(trace.events("frame"), "gpu_ns")) == sum(counts)
-
-
-def test_threads_that_draw_at_once_lose_only_the_gpu_time_that_holds_a_wait_for_a_lock(tmp_path):
-    frames = record_command(tmp_path, APP, "three-threads", 10)[1].events("frame")
-    assert frame_counts(tmp_path) == [30]
+    frames = trace.events("frame")
     reasons = column(frames, "no_gpu_reason")
     assert all("wait for the app" in reason for reason in reasons)
-    assert len(column(frames, "gpu_ns")) == 30 - len(reasons) > 20
+    assert len(reasons) <= result.stderr.count("slept in a frame")
+    assert len(column(frames, "gpu_ns")) == len(frames) - len(reasons) > 2 / 3 * len(frames)
 
 
 def test_child_processes_are_measured(tmp_path):

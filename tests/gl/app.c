@@ -30,11 +30,27 @@ static void swap(const struct headless *gl)
 	CHECK(eglSwapBuffers(gl->display, gl->surface));
 }
 
+static struct rusage thread_usage(void)
+{
+	struct rusage usage;
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage;
+}
+
+/* A lock or a page fault may put the thread to sleep, and the layer then withholds the GPU time. */
+static void report_sleep_since(const struct rusage *before)
+{
+	if (thread_usage().ru_nvcsw != before->ru_nvcsw)
+		fputs("slept in a frame\n", stderr);
+}
+
 /* Swapping a pbuffer does not hold an app back, as swapping a window would. */
 static void draw_frame(const struct headless *gl)
 {
+	struct rusage before = thread_usage();
 	headless_draw(gl, steps);
 	swap(gl);
+	report_sleep_since(&before);
 	glFinish();
 }
 
@@ -44,18 +60,17 @@ static void plain(struct headless *gl)
 		draw_frame(gl);
 }
 
-static long count_preemptions(void)
+static long count_switches(void)
 {
-	struct rusage usage;
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nivcsw;
+	struct rusage usage = thread_usage();
+	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
-/* Prints the wall time of each frame's work, the time that its GL calls took, and preemptions. */
+/* Prints each frame's wall time, the time that its GL calls took, and its context switches. */
 static void timed(struct headless *gl)
 {
 	for (int i = 0; i < frame_count; i++) {
-		long preemptions = count_preemptions();
+		long switches = count_switches();
 		int64_t begin_ns = clock_now_ns();
 		headless_draw(gl, steps);
 		swap(gl);
@@ -63,7 +78,7 @@ static void timed(struct headless *gl)
 		glFinish();
 		int64_t end_ns = clock_now_ns();
 		printf("%lld %lld %ld\n", (long long)(end_ns - begin_ns),
-		       (long long)(issued_ns - begin_ns), count_preemptions() - preemptions);
+		       (long long)(issued_ns - begin_ns), count_switches() - switches);
 	}
 }
 
@@ -99,19 +114,23 @@ static void sleeping_in_frame(struct headless *gl)
 static void off_screen(struct headless *gl)
 {
 	for (int i = 0; i < frame_count; i++) {
+		struct rusage before = thread_usage();
 		headless_draw(gl, steps);
 		if (i % 3 != 0)
 			glFinish();
 		if (i % 3 != 1)
 			glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, (GLubyte[4]){ 0 });
+		report_sleep_since(&before);
 	}
 }
 
 static void finishing_before_swap(struct headless *gl)
 {
 	for (int i = 0; i < frame_count; i++) {
+		struct rusage before = thread_usage();
 		headless_draw(gl, steps);
 		glFinish();
+		report_sleep_since(&before);
 		swap(gl);
 	}
 }
@@ -213,36 +232,6 @@ static void three_threads(struct headless *gl)
 		pthread_join(threads[i], NULL);
 }
 
-static pthread_barrier_t turn_ended;
-static int thread_numbers[] = { 0, 1, 2 };
-
-/* Nothing else runs during a thread's turn, so it never waits for a lock while it draws. */
-static void *draw_in_turns(void *number)
-{
-	struct headless gl;
-	headless_init(&gl, pixels);
-	for (int turn = 0; turn < 3 * frame_count; turn++) {
-		pthread_barrier_wait(&turn_ended);
-		if (turn % 3 == *(int *)number)
-			draw_frame(&gl);
-	}
-	pthread_barrier_wait(&turn_ended);
-	CHECK(glGetError() == GL_NO_ERROR);
-	eglDestroyContext(gl.display, gl.context);
-	return NULL;
-}
-
-static void threads_in_turns(struct headless *gl)
-{
-	(void)gl;
-	pthread_t threads[3];
-	pthread_barrier_init(&turn_ended, NULL, ARRAY_LEN(threads));
-	for (size_t i = 0; i < ARRAY_LEN(threads); i++)
-		CHECK(pthread_create(&threads[i], NULL, draw_in_turns, &thread_numbers[i]) == 0);
-	for (size_t i = 0; i < ARRAY_LEN(threads); i++)
-		pthread_join(threads[i], NULL);
-}
-
 static void two_contexts(struct headless *gl)
 {
 	struct headless other;
@@ -309,7 +298,6 @@ static const struct {
 	{ "own-queries", own_queries },
 	{ "with-library", with_library },
 	{ "three-threads", three_threads },
-	{ "threads-in-turns", threads_in_turns },
 	{ "two-contexts", two_contexts },
 	{ "forking", forking },
 	{ "closing-descriptors", closing_descriptors },
