@@ -5,11 +5,12 @@ GPU_BUNDLE := $(BUILD)/gpu-bundle
 GPU_BUNDLE_SCRIPTS := pytest.ini tests/conftest.py tests/bench/bench_nvidia.py tests/bench/bench_layer.py \
 	$(wildcard tests/gpu/*.py tests/support/*.py)
 GPU_BUNDLE_PROGRAMS := gputap gputapd gputap-load gputap-demo tests/bench/bare_nvml \
-	$(addprefix tests/gl/,app null_app wall_time)
+	$(addprefix tests/gl/,app null_app wall_time) tests/vulkan/app
 GPU_BUNDLE_PRODUCTS := $(GPU_BUNDLE_PROGRAMS) libgputap-gl.so.0 libgputap-layer.so \
-	tests/gl/libnull-gl.so generated/protos/trace_pb2.py
-# What a GPU server may lack. libc and the GL drivers have to be the machine's own.
-GPU_BUNDLE_LIBRARIES := protobuf-c|json-c|drm|zstd|isal|ncursesw|tinfo|EGL|GLESv2|GLdispatch
+	libgputap-vulkan.so vulkan/implicit_layer.d/gputap.json tests/gl/libnull-gl.so \
+	generated/protos/trace_pb2.py
+# What a GPU server may lack. libc and the GPU's drivers have to be the machine's own.
+GPU_BUNDLE_LIBRARIES := protobuf-c|json-c|drm|zstd|isal|ncursesw|tinfo|EGL|GLESv2|GLdispatch|vulkan
 
 .PHONY: gpu-bundle test-gpu
 
@@ -19,7 +20,7 @@ gpu-bundle: all $(addprefix $(BUILD)/,$(GPU_BUNDLE_PROGRAMS))
 	cp tests/gpu/Makefile.bundle $(GPU_BUNDLE)/Makefile
 	cp --parents $(GPU_BUNDLE_SCRIPTS) $(GPU_BUNDLE)
 	cd $(BUILD) && cp --parents $(GPU_BUNDLE_PRODUCTS) $(abspath $(GPU_BUNDLE))/build
-	ldd $(BUILD)/gputap $(BUILD)/gputap-demo | \
+	ldd $(BUILD)/gputap $(BUILD)/gputap-demo $(BUILD)/tests/vulkan/app | \
 		awk '$$1 ~ /^lib($(GPU_BUNDLE_LIBRARIES))\./ { print $$3 }' | xargs cp -t $(GPU_BUNDLE)/lib
 
 test-gpu: gpu-bundle

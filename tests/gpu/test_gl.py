@@ -45,6 +45,18 @@ def test_the_layer_leaves_out_the_time_that_an_app_sleeps(tmp_path):
     assert frames["interval_ms"]["p50"] >= 29 and frames["gpu_ms"]["p50"] < 5
 
 
+@pytest.mark.parametrize("scenario", ["flushing-and-sleeping", "sleeping-in-frame"])
+def test_a_sleep_before_the_swap_is_not_gpu_time(tmp_path, scenario):
+    trace = tmp_path / "run.pftrace"
+    harness.gputap("record", "-o", trace, "--", APP, scenario, 20)
+    frames = [frame.annotations for frame in Trace(trace).events("frame")]
+    print(f"{scenario}:", [frame.get("gpu_ns") for frame in frames])
+    assert len(frames) == 20
+    for frame in frames[1:]:
+        is_withheld = scenario == "sleeping-in-frame" and "wait" in frame.get("no_gpu_reason", "")
+        assert is_withheld or frame["gpu_ns"] < 5e6
+
+
 @pytest.mark.parametrize("scenario", ["own-queries", "with-library", "three-threads",
                                       "two-contexts"])
 def test_the_layer_does_not_disturb_an_app(tmp_path, scenario):

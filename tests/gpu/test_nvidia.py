@@ -1,5 +1,6 @@
 """gputap against nvidia-smi and known loads, on the first NVIDIA GPU. It must be otherwise idle."""
 import contextlib
+import json
 import os
 import pathlib
 import shutil
@@ -127,6 +128,30 @@ def test_each_load_lights_its_own_counters(tmp_path, gpu_id, gpm, load, high, lo
         _, ours = record(tmp_path / "run.pftrace", gpu_id, "1s")
     print(f"{load}:", ", ".join(f"{name} {ours[name]:.1f}" for name in high + low))
     assert all(ours[name] > 50 for name in high) and all(ours[name] < 3 for name in low)
+
+
+@pytest.mark.parametrize("load, limit", [("matrix", "tensor"), ("fp32", "arithmetic"),
+                                         ("copy", "bandwidth"), ("one_sm", "unclear")])
+def test_each_load_gets_its_bottleneck(tmp_path, gpm, load, limit):
+    path = tmp_path / "run.pftrace"
+    with running(load):
+        harness.gputap("record", "--duration", "3s", "-o", path)
+    assert [finding["limit"] for finding in harness.summary(path)["findings"]
+            if finding["kind"] == "bottleneck"] == [limit]
+
+
+def test_top_agrees_with_nvidia_smi(gpu_id):
+    with running("fp32") as load:
+        reading = json.loads(harness.gputap("top", "--count", 2, "--format", "json")
+                             .stdout.splitlines()[-1])
+    [gpu] = [gpu for gpu in reading["gpus"] if gpu["gpu_id"] == gpu_id]
+    theirs = subprocess.check_output(smi("--query-gpu=name,uuid,driver_version,memory.total"),
+                                     text=True)
+    assert theirs.strip().split(", ") == [gpu["name"], gpu["uuid"], gpu["driver_version"],
+                                          str(gpu["memory_bytes"] // MIB)]
+    [process] = [process for process in reading["processes"] if process["pid"] == load.pid]
+    assert gpu["counters"]["busy"]["value"] > 95 and process["counters"]["busy"]["value"] > 90
+    assert process["counters"]["memory"]["value"] > cuda_load.HELD_BYTES
 
 
 def test_pcie_traffic_is_the_upload_and_its_overhead(tmp_path, gpu_id):

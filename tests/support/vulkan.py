@@ -1,4 +1,4 @@
-"""Records Vulkan programs on the drivers that need no GPU."""
+"""Records Vulkan programs and reads what they drew."""
 import collections
 import json
 import os
@@ -14,6 +14,8 @@ from support.streams import render_stages
 from support.trace import Trace
 
 APP = BUILD / "tests/vulkan/app"
+PIXELS = 64 * 64
+EVERY_KIND = "classic:2", "dynamic:1", "kernel:3", "inherited:1", "suspended:4", "repeated:1"
 CHROMIUM = pathlib.Path("/usr/lib/chromium")
 SWIFTSHADER = CHROMIUM / "vk_swiftshader_icd.json"
 LAVAPIPE = pathlib.Path(os.environ.get(
@@ -68,3 +70,17 @@ def record(folder, *command, env, passes=False, wrapper=(), program=BUILD / "gpu
         env=env, text=True, errors="replace", capture_output=True, cwd=folder)
     assert result.returncode == 0, result.stdout + result.stderr
     return read(path, result.stdout, result.stderr)
+
+
+def printed_times(recorded):
+    """For each frame, the app's own time from submit to fence, and its time compiling."""
+    return [tuple(map(int, row)) for row in re.findall(r"^(\d+) (\d+)$", recorded.printed, re.M)]
+
+
+def counts(stage):
+    names = "vertices", "primitives", "fragments", "compute_invocations"
+    return {name: int(stage.extras[name]) for name in names if name in stage.extras}
+
+
+def drawn(triangles):
+    return {"vertices": 3 * triangles, "primitives": triangles, "fragments": triangles * PIXELS}

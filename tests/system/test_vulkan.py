@@ -10,27 +10,11 @@ from support.harness import BUILD, Daemon, gputap
 from support.streams import streams
 from support.system import build_lock, make, run
 from support.trace import Trace
-from support.vulkan import APP, LAVAPIPE, SWIFTSHADER, VALIDATION, on_driver, record
+from support.vulkan import (APP, EVERY_KIND, LAVAPIPE, PIXELS, SWIFTSHADER, VALIDATION, counts,
+                            drawn, on_driver, printed_times, record)
 from system import test_perfetto_ui
 
 ui = test_perfetto_ui.ui
-
-PIXELS = 64 * 64
-EVERY_KIND = "classic:2", "dynamic:1", "kernel:3", "inherited:1", "suspended:4", "repeated:1"
-
-
-def printed_times(recorded):
-    """For each frame, the app's own time from submit to fence, and its time compiling."""
-    return [tuple(map(int, row)) for row in re.findall(r"^(\d+) (\d+)$", recorded.printed, re.M)]
-
-
-def counts(stage):
-    names = "vertices", "primitives", "fragments", "compute_invocations"
-    return {name: int(stage.extras[name]) for name in names if name in stage.extras}
-
-
-def drawn(triangles):
-    return {"vertices": 3 * triangles, "primitives": triangles, "fragments": triangles * PIXELS}
 
 
 @pytest.mark.parametrize("steps, options", [

@@ -52,14 +52,21 @@ static void create_device(struct scene *scene, bool has_windows, bool has_statis
 	vkGetDeviceQueue(scene->device, 0, 0, &scene->queue);
 }
 
-/* The drivers that the tests use have the host see their first type of memory. */
-static VkDeviceMemory allocate(VkDevice device, VkMemoryRequirements needs)
+static VkDeviceMemory allocate(const struct scene *scene, VkMemoryRequirements needs,
+			       VkMemoryPropertyFlags flags)
 {
+	VkPhysicalDeviceMemoryProperties properties;
+	vkGetPhysicalDeviceMemoryProperties(scene->physical, &properties);
+	uint32_t type = 0;
+	while (type + 1 < properties.memoryTypeCount &&
+	       (!(needs.memoryTypeBits >> type & 1) ||
+		(properties.memoryTypes[type].propertyFlags & flags) != flags))
+		type++;
 	VkDeviceMemory memory;
-	CHECK(vkAllocateMemory(
-		device,
-		INFO(MemoryAllocateInfo, MEMORY_ALLOCATE_INFO, .allocationSize = needs.size), NULL,
-		&memory));
+	CHECK(vkAllocateMemory(scene->device,
+			       INFO(MemoryAllocateInfo, MEMORY_ALLOCATE_INFO,
+				    .allocationSize = needs.size, .memoryTypeIndex = type),
+			       NULL, &memory));
 	return memory;
 }
 
@@ -74,7 +81,7 @@ static void create_target(struct scene *scene)
 			    NULL, &scene->image));
 	VkMemoryRequirements needs;
 	vkGetImageMemoryRequirements(device, scene->image, &needs);
-	scene->image_memory = allocate(device, needs);
+	scene->image_memory = allocate(scene, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
 	CHECK(vkBindImageMemory(device, scene->image, scene->image_memory, 0));
 	CHECK(vkCreateImageView(device,
 				INFO(ImageViewCreateInfo, IMAGE_VIEW_CREATE_INFO,
@@ -117,7 +124,9 @@ static void create_results(struct scene *scene)
 			     NULL, &scene->buffer));
 	VkMemoryRequirements needs;
 	vkGetBufferMemoryRequirements(device, scene->buffer, &needs);
-	scene->buffer_memory = allocate(device, needs);
+	scene->buffer_memory = allocate(scene, needs,
+					VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+						VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
 	CHECK(vkBindBufferMemory(device, scene->buffer, scene->buffer_memory, 0));
 	CHECK(vkMapMemory(device, scene->buffer_memory, 0, needs.size, 0,
 			  (void **)&scene->results));
