@@ -36,7 +36,13 @@ def run_scene(folder, program, scene):
 def test_glmark2s_own_figures_are_matched(tmp_path, program):
     light, its_fps = run_scene(tmp_path, program, "build:nframes=300:duration=150")
     assert light["count"] == pytest.approx(300, rel=0.02)
-    assert light["fps"] == pytest.approx(its_fps, rel=0.02)
+
+    # glmark2 starts its clock within its first frame, and stops it within its last.
+    first, second, *_, last = Trace(tmp_path / "t.pftrace").events("frame")
+    second_swap, last_swap = (frame.time + frame.annotations["cpu_ns"] for frame in (second, last))
+    assert 0.98 * (last.time - second.time) <= 300e9 / its_fps <= 1.02 * (last_swap - first.time)
+    swaps_ns = last_swap - second_swap + second.annotations["interval_ns"]
+    assert light["fps"] == pytest.approx(1e9 * (light["count"] - 1) / swaps_ns, rel=1e-3)
 
     heavy, _ = run_scene(tmp_path, program, "build:model=bunny:nframes=15:duration=150")
     assert heavy["gpu_ms"]["p50"] > 2 * light["gpu_ms"]["p50"]

@@ -22,8 +22,8 @@ def record_validated(folder, *command, env, wrapper=XVFB, known=()):
     return recorded
 
 
-def fps(frames):
-    return 1e9 * (len(frames) - 1) / sum(frame["interval_ns"] for frame in frames[1:])
+def total_ns(frames):
+    return sum(frame["interval_ns"] for frame in frames)
 
 
 @pytest.mark.parametrize("driver", [SWIFTSHADER, LAVAPIPE], ids=["swiftshader", "lavapipe"])
@@ -44,12 +44,13 @@ def test_glmark2_on_zink_counts_once(tmp_path, without_gl_layer):
     assert "zink" in recorded.printed and len(recorded.frames) == 150
     assert sum(stage.name == "Pass 200x200 depth" for stage in recorded.passes) == 150
 
-    # glmark2 also counts its first frame, whose start the layer cannot see.
+    # glmark2 also counts its first frame, whose start the layer cannot see, and stops its clock
+    # before its last swap.
     its_ns = 150e6 * float(re.search(r"FrameTime: (\S+) ms", recorded.printed)[1])
-    ours_ns = 149e9 / fps(recorded.frames)
+    ours_ns = total_ns(recorded.frames[1:])
     last = recorded.submissions[-1]
     span_ns = last.time + last.duration - recorded.submissions[0].time
-    assert 0.98 * ours_ns <= its_ns <= 1.02 * max(ours_ns, span_ns)
+    assert 0.98 * total_ns(recorded.frames[1:-1]) <= its_ns <= 1.02 * max(ours_ns, span_ns)
 
 
 def test_mpv(tmp_path):
@@ -66,9 +67,9 @@ def test_mpv(tmp_path):
     drawn_us = [int(us) for us in re.findall(r"^(\d+) start sub-render", stats, re.M)][::2]
     assert stats.count("start video-flip") == 50 and len(recorded.frames) == len(drawn_us) >= 50
 
-    # The first drawing compiles shaders between that line and its present.
-    its_fps = 1e6 * (len(drawn_us) - 2) / (drawn_us[-1] - drawn_us[1])
-    assert fps(recorded.frames[1:]) == pytest.approx(its_fps, rel=0.05)
+    # Each present lies between the start of its own drawing and that of the next.
+    ours_us = total_ns(recorded.frames[2:-1]) / 1000
+    assert drawn_us[-2] - drawn_us[2] < ours_us < drawn_us[-1] - drawn_us[1]
     assert all(frame["gpu_ns"] > 0 for frame in recorded.frames)
 
 
