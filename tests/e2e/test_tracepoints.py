@@ -105,6 +105,14 @@ def test_changes_shorter_than_the_period_keep_their_own_times(gpu, tracefs):
     assert since_start(trace.memory(0)) == [(6, 500 << 20)]
 
 
+@pytest.mark.parametrize("period", ["10ms", "250ms"])
+def test_a_change_just_before_the_end_is_kept(gpu, tracefs, period):
+    with recording(gpu, "--period", period) as path:
+        tracefs.send("\n")
+        tracefs.pipe.write(clock_line(now_us(), 800_000).encode())
+    assert max(Trace(path).frequencies_khz())[1] == 800_000
+
+
 def test_the_instance_is_private_and_is_removed(gpu, tracefs):
     with tracing(gpu, tracefs, "--counters", "GPU frequency"):
         assert len(list(tracefs.instances.iterdir())) == 1
