@@ -116,7 +116,7 @@ void hang_report_attach(struct gpu *gpu)
 	reports->find = drivers[i].find;
 	struct source *source = source_create(gpu, SOURCE_NAME, &report_ops, reports);
 	source->min_period_ns = source->max_period_ns = PERIOD_NS;
-	source->reports_resets = true;
+	source->reports_resets = source->holds_samples_back = true;
 	source->is_slow = true; /* i915 formats its whole report at the first read */
 	source_add_input(source, "is_kept", (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, counters, ARRAY_LEN(counters));

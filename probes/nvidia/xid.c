@@ -157,7 +157,7 @@ void nvidia_add_xids(struct gpu *gpu, const struct nvml *nvml)
 	source->power = SOURCE_AWAKE_WHILE_OPEN;
 	source->min_period_ns = MIN_PERIOD_NS;
 	source->max_period_ns = MAX_PERIOD_NS;
-	source->is_slow = source->reports_resets = true;
+	source->is_slow = source->reports_resets = source->holds_samples_back = true;
 	source_add_input(source, "count", (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_input(source, "latest", (struct source_input){ .kind = INPUT_LEVEL });
 	source_add_counters(source, counters, ARRAY_LEN(counters));

@@ -34,6 +34,15 @@ def test_xids_are_counted_for_their_own_gpu_and_few_are_resets(tmp_path):
     assert (machine.cells["event_sets"], machine.cells["connections"]) == (0, 0)
 
 
+def test_a_hang_just_before_the_end_is_kept(tmp_path):
+    machine = Machine(tmp_path)
+    with machine.recording("--counters", "*xid*"):
+        machine.wait_for(event_calls=2)
+        machine.raise_xids(109)
+    trace = Trace(machine.trace)
+    assert resets(trace) == [0] and trace.values("Last Xid")[-1] == 109
+
+
 @pytest.mark.parametrize("xids, fault", [((31, 119, 45), 0), ((), GPU_IS_LOST)])
 def test_a_reset_rule_fires(tmp_path, xids, fault):
     machine = Machine(tmp_path)

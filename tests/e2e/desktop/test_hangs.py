@@ -43,6 +43,13 @@ def test_a_new_report_is_one_reset_and_an_old_one_is_none(root, trace, driver):
     assert len(resets(Trace(trace))) == 1 and Trace(trace).values(REPORT)[-1] == 1
 
 
+def test_a_report_just_before_the_end_is_kept(root, trace):
+    with recording(gpu(root, "amdgpu"), trace, "--counters", REPORT):
+        wait_for(trace, lambda t: t.values(REPORT))
+        set_report(root, "amdgpu", 1)
+    assert len(resets(Trace(trace))) == 1
+
+
 def test_watch_saves_an_incident_for_a_hang(root, tmp_path):
     card(gpu(root, "amdgpu"), "amdgpu", mem_info_vram_used=4096)
     with Daemon(tmp_path, "--root", root) as daemon:
