@@ -19,6 +19,14 @@
 #include "base/clock.h"
 #include "tests/support/fake_device.h"
 
+static int64_t origin_ns;
+
+/* The count is read as a frequency, so it starts at 1 GHz. Uptime would soon be implausible. */
+__attribute__((constructor)) static void set_origin(void)
+{
+	origin_ns = clock_now_ns() - 1000 * NS_PER_S;
+}
+
 #define CELL(name) ((_Atomic int64_t *)fake_cell(name))
 
 static _Atomic int64_t *suspended_ns;
@@ -68,7 +76,8 @@ static ssize_t faulty_pread(int fd, void *buffer, size_t size, int64_t offset)
 	if (lifetime && lseek(fd, 1, SEEK_CUR) > lifetime)
 		return fail_with(ENODEV);
 	if (*CELL("counts_microseconds"))
-		return snprintf(buffer, size, "%lld\n", (long long)(clock_now_ns() / NS_PER_US));
+		return snprintf(buffer, size, "%lld\n",
+				(long long)((clock_now_ns() - origin_ns) / NS_PER_US));
 	return syscall(SYS_pread64, fd, buffer, size, offset);
 }
 
