@@ -35,8 +35,8 @@ void task_init(struct sampler_task *task, struct sampled_source *sampled)
 		tags[count++] = input->tag;
 	}
 	task->request = (struct source_request){ inputs, tags, count, sampled->period_ns };
-	task->trails_clock = source->holds_samples_back || source->reports_changes ||
-			     source_timer_ns(source, sampled->period_ns);
+	task->trails_clock =
+		source->holds_samples_back || source_timer_ns(source, sampled->period_ns);
 	task->asks_if_off = sampled->planned.frequency && source->gpu &&
 			    source->power == SOURCE_HARMLESS && source->gpu->power.pause_after_ns &&
 			    !source->reports_changes;

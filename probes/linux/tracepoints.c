@@ -175,7 +175,7 @@ static void attach(struct gpu *gpu)
 	points->driver = driver;
 	points->mount = mount;
 	struct source *source = source_create(gpu, SOURCE_NAME, &event_ops, points);
-	source->reports_changes = true;
+	source->reports_changes = source->holds_samples_back = true;
 	source->min_period_ns = MIN_PERIOD_NS;
 	source->max_period_ns = MAX_PERIOD_NS;
 	source_add_input(source, has_frequency ? "khz" : NULL,
