@@ -49,6 +49,7 @@ void command_init(struct command_run *command, char **arguments, Gputap__Setting
 void command_finish(struct command_run *command)
 {
 	environment_finish(&command->environment);
+	array_finish(&command->others);
 	array_finish(&command->processes);
 	array_finish(&command->signalled);
 }
@@ -71,6 +72,8 @@ bool command_start(struct command_run *command, struct problem *problem)
 	if (!arguments)
 		return true;
 	command->has_other_children = has_children() || getpid() == 1; /* in a container */
+	if (command->has_other_children)
+		process_tree_list(&command->others, 0, NULL, NULL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
 
 	pid_t pid;
@@ -86,13 +89,16 @@ bool command_start(struct command_run *command, struct problem *problem)
 
 static bool is_running(const struct command_run *command)
 {
-	return command->pid || command->processes.size;
+	return command->pid || command->processes.size || command->may_have_more;
 }
 
 static void list_processes(struct command_run *command)
 {
-	process_tree_list(&command->processes, command->pid,
-			  command->has_other_children ? command->mark : NULL);
+	bool is_complete = process_tree_list(&command->processes, command->pid,
+					     command->has_other_children ? command->mark : NULL,
+					     &command->others);
+	command->may_have_more =
+		!is_complete && clock_now_ns() - command->changed_ns < FORK_TO_EXEC_NS;
 }
 
 static void log_processes(const struct command_run *command, const char *before, const char *after)
@@ -239,18 +245,20 @@ static void follow(struct command_run *command)
 	int64_t now_ns = clock_now_ns();
 	if (command->pid && !command->interrupted_ns)
 		return;
-	if (!has_children())
+	if (!has_children()) {
 		command->processes.size = 0;
-	else if (command->interrupted_ns)
+		command->may_have_more = false;
+	} else if (command->interrupted_ns) {
 		list_processes(command);
-	else if (now_ns >= command->list_ns)
+	} else if (now_ns >= command->list_ns) {
 		review_leftovers(command, now_ns);
+	}
 
-	if (is_running(command) && now_ns >= command->name_ns)
+	if (command->processes.size && now_ns >= command->name_ns)
 		say_what_is_awaited(command);
 	if (command->interrupted_ns && !command->pid)
 		terminate_at(command, now_ns + INTERRUPT_TO_SIGTERM_NS);
-	if (is_running(command) && command->terminate_ns && now_ns >= command->terminate_ns)
+	if (command->processes.size && command->terminate_ns && now_ns >= command->terminate_ns)
 		end_processes(command, now_ns - command->terminate_ns);
 	command->has_ended = !is_running(command);
 }

@@ -17,8 +17,10 @@ struct command_run {
 	char mark[48];           /* the variable that holds its id, as NAME=VALUE */
 	bool has_duration;       /* so waiting for a daemon has an end */
 	bool has_other_children; /* of ours, so not every orphan that we adopt is the command's */
+	struct array others;     /* struct tree_process: our descendants from before it started */
 	pid_t pid;               /* of its first process, until that has ended */
 	struct array processes;  /* struct tree_process, as last seen */
+	bool may_have_more;      /* than those, since an orphan could not yet be identified */
 	struct array signalled;  /* those of them that have had SIGTERM */
 	int64_t changed_ns;      /* when one last ended */
 	int64_t list_ns;         /* when to list them again */

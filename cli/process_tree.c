@@ -70,9 +70,18 @@ static bool is_server(const struct tree_process *process)
 	return false;
 }
 
-/* Whether one of a process's files in /proc has an entry that holds one of the texts. */
-static bool mentions(pid_t pid, const char *name, int delimiter, const char *const *texts,
-		     size_t count)
+enum search_result {
+	TEXT_FOUND,
+	TEXT_ABSENT,
+	TEXT_UNREADABLE
+};
+
+/*
+ * Looks for any of the texts in the entries of one of a process's files in /proc. The file ends
+ * early, with no error, if the process calls exec or exits, and from then on it reads as empty.
+ */
+static enum search_result search(pid_t pid, const char *name, int delimiter,
+				 const char *const *texts, size_t count)
 {
 	char path[32], *entry = NULL;
 	format_into(path, sizeof(path), "/proc/%d/%s", pid, name);
@@ -82,17 +91,18 @@ static bool mentions(pid_t pid, const char *name, int delimiter, const char *con
 		for (size_t i = 0; i < count; i++)
 			is_found |= strstr(entry, texts[i]) != NULL;
 	}
+	bool is_whole = file && ftell(file) > 0 && pread(fileno(file), &(char){ 0 }, 1, 0) == 1;
 	free(entry);
 	if (file)
 		fclose(file);
-	return is_found;
+	return is_found ? TEXT_FOUND : is_whole ? TEXT_ABSENT : TEXT_UNREADABLE;
 }
 
 bool process_tree_is_only_daemons(const struct array *tree)
 {
 	array_for_each(const struct tree_process, process, tree) {
-		if (process->session == getsid(0) ||
-		    mentions(process->pid, "maps", '\n', gpu_files, ARRAY_LEN(gpu_files)))
+		if (process->session == getsid(0) || search(process->pid, "maps", '\n', gpu_files,
+							    ARRAY_LEN(gpu_files)) == TEXT_FOUND)
 			return false;
 	}
 	return true;
@@ -107,7 +117,8 @@ bool process_tree_has(const struct array *tree, pid_t pid)
 	return false;
 }
 
-void process_tree_list(struct array *tree, pid_t first, const char *mark)
+bool process_tree_list(struct array *tree, pid_t first, const char *mark,
+		       const struct array *others)
 {
 	struct array all = { 0 };
 	list_all(&all);
@@ -115,12 +126,18 @@ void process_tree_list(struct array *tree, pid_t first, const char *mark)
 	struct array known = *tree;
 	*tree = (struct array){ 0 };
 	pid_t self = getpid();
+	bool is_complete = true;
 	array_for_each(const struct tree_process, process, &all) {
-		if (process->parent == self &&
-		    (process->pid == first ||
-		     (!is_server(process) && (!mark || process_tree_has(&known, process->pid) ||
-					      mentions(process->pid, "environ", '\0', &mark, 1)))))
+		pid_t pid = process->pid;
+		if (process->parent != self || (pid != first && is_server(process)))
+			continue;
+		enum search_result marked = pid == first || !mark || process_tree_has(&known, pid)
+						    ? TEXT_FOUND
+						    : search(pid, "environ", '\0', &mark, 1);
+		if (marked == TEXT_FOUND)
 			array_append(tree, process, sizeof(*process));
+		else if (marked == TEXT_UNREADABLE && !process_tree_has(others, pid))
+			is_complete = false;
 	}
 	if (first && !process_tree_has(tree, first))
 		array_append(
@@ -136,4 +153,5 @@ void process_tree_list(struct array *tree, pid_t first, const char *mark)
 	}
 	array_finish(&known);
 	array_finish(&all);
+	return is_complete;
 }

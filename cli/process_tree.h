@@ -19,8 +19,11 @@ struct tree_process {
  * Fills an array of struct tree_process, with parents before their children. `first` is the
  * command's own process, or 0 once that has ended. An orphan is left out, with its descendants, if
  * it is a known server, or if its environment lacks `mark`, which is NAME=VALUE or NULL.
+ * Returns false if one was left out that may yet show the mark: its environment is empty or cannot
+ * be read, as during an exec, and it is not among `others`.
  */
-void process_tree_list(struct array *tree, pid_t first, const char *mark);
+bool process_tree_list(struct array *tree, pid_t first, const char *mark,
+		       const struct array *others);
 
 bool process_tree_has(const struct array *tree, pid_t pid);
 

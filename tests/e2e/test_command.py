@@ -115,16 +115,35 @@ def test_unknown_daemon_is_left_running_unless_it_uses_a_gpu(board):
     assert drawing.wait() == 0
 
 
-def test_children_that_gputap_inherits_are_left_alone(board):
-    orphan = f"({READY}; sleep 600 & echo $! >orphan) >/dev/null 2>&1 &"
-    line = shlex.join(map(str, [BUILD / "gputap", *arguments(board, f"{GAME} &")]))
-    process = subprocess.Popen(["sh", "-c", f"sleep 600 & echo $! >child; {orphan} exec {line}"])
-    others = pid_in("child"), pid_in("orphan")
-    process.terminate()
-    assert process.wait() == 0 and state(pid_in()) is None
+def spawn_with_child(board, script, also=""):
+    line = shlex.join(map(str, [BUILD / "gputap", *arguments(board, script)]))
+    return subprocess.Popen(["sh", "-c", f"sleep 600 2>&- & echo $! >child; {also} exec {line}"],
+                            text=True, stderr=subprocess.PIPE)
+
+
+@pytest.mark.parametrize("program", ["sleep", "env -i sleep"])
+def test_children_that_gputap_inherits_are_left_alone(board, program):
+    orphan = f"({READY}; {program} 600 & echo $! >orphan) >/dev/null 2>&1 &"
+    with spawn_with_child(board, f"{GAME} &", orphan) as process:
+        others = pid_in("child"), pid_in("orphan")
+        process.terminate()
+        assert process.wait() == 0 and state(pid_in()) is None
     for pid in others:
         assert state(pid) in "RS"
         os.kill(pid, signal.SIGKILL)
+
+
+def test_game_that_shows_its_environment_late_is_told_from_inherited_children(board):
+    """/proc shows no environment during an exec. `env -i` makes that last long enough to test."""
+    game = shlex.quote(f"touch hidden; sleep 0.3; exec env GPUTAP_COMMAND=$0 {GAME}")
+    launcher = (f"env -i sh -c {game} $GPUTAP_COMMAND 2>&- & "
+                "until test -e hidden; do sleep 0.02; done")
+    with spawn_with_child(board, launcher) as process:
+        read_until(process, "waiting for")
+        game_pid = pid_in()
+        process.terminate()
+        assert process.wait() == 0 and state(game_pid) is None
+    os.kill(pid_in("child"), signal.SIGKILL)
 
 
 def test_command_gets_our_environment_with_the_recordings_variables_replaced(board):
