@@ -19,23 +19,18 @@
 #include "base/clock.h"
 #include "tests/support/fake_device.h"
 
-static int64_t origin_ns;
-
-/* The count is read as a frequency, so it starts at 1 GHz. Uptime would soon be implausible. */
-__attribute__((constructor)) static void set_origin(void)
-{
-	origin_ns = clock_now_ns() - 1000 * NS_PER_S;
-}
-
 #define CELL(name) ((_Atomic int64_t *)fake_cell(name))
 
 static _Atomic int64_t *suspended_ns;
+static int64_t origin_ns; /* of the count of microseconds */
 static int (*real_clock_gettime)(clockid_t clock, struct timespec *time);
 
 __attribute__((constructor)) static void set_up(void)
 {
 	*(void **)&real_clock_gettime = dlsym(RTLD_NEXT, "clock_gettime");
 	suspended_ns = CELL("suspended_ns");
+	/* The count is read as a frequency, so it starts at 1 GHz. Uptime grows implausible. */
+	origin_ns = clock_now_ns() - 1000 * NS_PER_S;
 }
 
 static bool is_named(int fd, const char *ending)
