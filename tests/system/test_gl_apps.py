@@ -9,6 +9,10 @@ import pytest
 from support.harness import BUILD, environment, gputap, summary
 from support.trace import Trace
 
+# Xvfb signals xvfb-run when it resets after its last client. If that falls in xvfb-run's clean-up
+# after a command that failed, the command's exit status is replaced with 5.
+XVFB = "xvfb-run", "-a", "-s", "-screen 0 1280x1024x24 -noreset"
+
 
 def record_app(folder, *command, status=0, driver="softpipe"):
     """Returns what the app printed, and the trace's path."""
@@ -17,7 +21,7 @@ def record_app(folder, *command, status=0, driver="softpipe"):
             pytest.skip(f"{tool} is not installed")
     trace = folder / "t.pftrace"
     result = subprocess.run(
-        ["xvfb-run", "-a", BUILD / "gputap", "record", "--root", folder, "--force", "-o", trace,
+        [*XVFB, BUILD / "gputap", "record", "--root", folder, "--force", "-o", trace,
          "--", *command],
         env=environment(GALLIUM_DRIVER=driver, LIBGL_ALWAYS_SOFTWARE=1, HOME=folder),
         text=True, capture_output=True)
